@@ -13,7 +13,7 @@ from benchmarks import class_defaults
 from benchmarks.class_sets import RealSet, real_sets
 from benchmarks.harness import crowdtk, table
 from crowdtk.config import load_config
-from crowdtk.data.answers import Answer, Labelling, Task
+from crowdtk.data.answers import Answer, Labelling
 from crowdtk.data.dataset import Dataset
 from crowdtk.experiments.thinning import Thinning
 from crowdtk.metrics.scores import score
@@ -22,6 +22,7 @@ from crowdtk.reading.read import read, read_labelling
 from crowdtk.reading.settings import InputSettings
 from crowdtk.simulate import simulate
 from crowdtk.simulate.settings import SimulateSettings
+from crowdtk.tasks import CLASSES
 
 METHODS = ("mv", "ir", "pan", "auto")
 SEEDS = range(5)
@@ -146,7 +147,7 @@ def _crowd_kit(dataset: Dataset) -> Labelling:
         Answer(item, label=max(own, key=own.get), confidence=max(own.values()), probabilities=own)
         for item, own in probabilities.to_dict("index").items()
     ]
-    return Labelling(Task.CLASSES, answers)
+    return Labelling(CLASSES, answers)
 
 
 def _cuts(folder: Path) -> Iterator[tuple]:
@@ -161,7 +162,7 @@ def _sample(dataset: Dataset, gold: Labelling, size: int, seed: int) -> tuple[Da
     by_item = {each.item: each for each in gold.answers}
     graded = np.flatnonzero([item in by_item for item in dataset.corpus.ids])
     cut = dataset.take(np.sort(np.random.default_rng(seed).choice(graded, size, replace=False)))
-    return cut, Labelling(Task.CLASSES, [by_item[item] for item in cut.corpus.ids])
+    return cut, Labelling(CLASSES, [by_item[item] for item in cut.corpus.ids])
 
 
 def _simulated() -> Iterator[tuple]:
@@ -173,7 +174,7 @@ def _simulated() -> Iterator[tuple]:
             labels = rng.choice(classes, items, p=rng.dirichlet(np.full(classes, 3)))
             answers = [Answer(str(item), label=f"class{each}") for item, each in enumerate(labels)]
             settings = SimulateSettings(**usual | changes)
-            simulation = simulate(Labelling(Task.CLASSES, answers), settings, rng)
+            simulation = simulate(Labelling(CLASSES, answers), settings, rng)
             cases.append((simulation.dataset, simulation.gold))
         yield name, *_accuracies(cases)
 

@@ -11,14 +11,15 @@ import numpy as np
 
 from benchmarks.harness import table
 from crowdtk.config import load_config
-from crowdtk.data.answers import Answer, Labelling, Task
+from crowdtk.data.answers import Answer, Labelling
 from crowdtk.data.dataset import Dataset
 from crowdtk.experiments.thinning import Thinning
-from crowdtk.methods import ratings
 from crowdtk.metrics.scores import score
 from crowdtk.pipeline import aggregate
 from crowdtk.reading.read import read, read_answers, read_labelling
 from crowdtk.reading.settings import InputSettings
+from crowdtk.tasks import RATINGS
+from crowdtk.tasks.ratings import methods as ratings
 
 AS_RATINGS = InputSettings(task="ratings")
 METHODS = {
@@ -89,7 +90,7 @@ def _expert(cases: dict[str, Case]) -> Iterator[tuple]:
             taught = _labels(
                 read_answers([*crowd, *told], settings=AS_RATINGS).dataset, trust=["expert"]
             )
-            rest = Labelling(Task.RATINGS, [gold.answers[at] for at in unseen])
+            rest = Labelling(RATINGS, [gold.answers[at] for at in unseen])
             before.append(score(alone, rest)["mae"])
             after.append(score(taught, rest))
         errors = [each["mae"] for each in after]
@@ -143,7 +144,7 @@ def _from_text(cases: dict[str, Case]) -> Iterator[tuple]:
             read = [each for each, is_hidden in zip(found, hidden, strict=True) if is_hidden]
             usual = mean(each.value for each in found)
             errors = (
-                score(Labelling(Task.RATINGS, answers), gold, skip_missing=True)["mae"]
+                score(Labelling(RATINGS, answers), gold, skip_missing=True)["mae"]
                 for answers in ([Answer(each.item, value=usual) for each in read], read)
             )
             yield name, *(f"{each:.3f}" for each in errors)
@@ -173,7 +174,7 @@ def _separate(dataset: Dataset, parts: list[np.ndarray]) -> list[Answer]:
 def _shared(dataset: Dataset, parts: list[np.ndarray]) -> list[Answer]:
     """One fit learns the annotators from all questions. Ratings keep each question's own centre."""
     whole = aggregate(dataset.take(np.sort(np.concatenate(parts))), load_config())
-    if dataset.task is not Task.RATINGS:
+    if dataset.task is not RATINGS:
         return list(whole.consensus.answers())
     shared, learn = whole.fits[0].annotators, ratings.learn_raters
 

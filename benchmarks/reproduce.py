@@ -1,7 +1,7 @@
 """`python -m benchmarks.reproduce DATA OUT [PART...]`: the Sembler and PAN papers' experiments.
 
 Each part runs crowdtk's own commands, leaves their files in OUT, and rewrites its tables and
-plots in docs/reproduction.md.
+plots in benchmarks/results/reproduction.md.
 """
 
 import argparse
@@ -243,7 +243,7 @@ PARTS = {
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.reproduce", description=__doc__)
-    parser.add_argument("data", type=Path, help="the data folder; see docs/benchmarks.md")
+    parser.add_argument("data", type=Path, help="the data folder; see docs/evidence.md")
     parser.add_argument("out", type=Path, help="a folder for the crowds and their scores")
     parser.add_argument("parts", nargs="*", help=f"of: {', '.join(PARTS)}; all by default")
     arguments = parser.parse_args()

@@ -9,7 +9,7 @@ import numpy as np
 
 from benchmarks.harness import table
 from crowdtk.config import load_config
-from crowdtk.data.answers import Labelling, Task
+from crowdtk.data.answers import Labelling
 from crowdtk.data.consensus import Consensus
 from crowdtk.data.corpus import Corpus
 from crowdtk.data.dataset import Dataset
@@ -23,6 +23,7 @@ from crowdtk.select.plan import plan
 from crowdtk.select.replay import Step, replay
 from crowdtk.select.selector import Selector
 from crowdtk.select.sellers import GoldExpert, RecordedCrowd
+from crowdtk.tasks import CLASSES
 
 SEEDS = 5
 WEATHER_SEEDS = 10
@@ -138,7 +139,7 @@ def speed() -> Iterator[list[object]]:
         label = np.where(rng.random(len(site)) < 0.6, site % 5, rng.integers(5, size=len(site)))
         names = tuple(f"annotator{index:02}" for index in range(n_annotators))
         votes = Votes.sorted(corpus, site, annotator, label)
-        dataset = Dataset(Task.CLASSES, corpus, (Evidence(LabelSet(tuple("abcde")), names, votes),))
+        dataset = Dataset(CLASSES, corpus, (Evidence(LabelSet(tuple("abcde")), names, votes),))
         config = load_config(flags={"select.batch": 100})
         result = aggregate(dataset, config)
         started = time.process_time()

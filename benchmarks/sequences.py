@@ -13,14 +13,15 @@ import numpy as np
 import crowdtk
 from benchmarks import harness
 from crowdtk.config import load_config
-from crowdtk.data.answers import Answer, Labelling, Task
+from crowdtk.data.answers import Answer, Labelling
 from crowdtk.data.dataset import Dataset
 from crowdtk.metrics.scores import score
-from crowdtk.models.sequences.annotators import AnnotatorModel
 from crowdtk.pipeline import aggregate
 from crowdtk.reading.read import read, read_labelling
 from crowdtk.simulate import simulate
 from crowdtk.simulate.settings import SimulateSettings, SpanErrors
+from crowdtk.tasks import TOKENS
+from crowdtk.tasks.tokens.model.annotators import AnnotatorModel
 
 CROWDS = ("ner-mturk", "pico", "pos-twitter")
 PARTIAL = ("twitter-by-type", "bc5cdr-rules", "laptop-rules", "wikigold-rules", "wnut-systems")
@@ -260,4 +261,4 @@ def _by_character(gold: Labelling, segment: bool) -> Labelling:
         pairs = zip(each.tokens or (), each.labels or (), strict=True)
         labels = [label for pair in pairs for label in spelled(*pair)]
         answers.append(Answer(each.item, tokens=list("".join(each.tokens or ())), labels=labels))
-    return Labelling(Task.TOKENS, answers)
+    return Labelling(TOKENS, answers)

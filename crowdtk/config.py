@@ -19,10 +19,10 @@ MAX_CONFIG_DEPTH = 20
 # Each section's dataclass is named, not imported, so that a run loads only the code it uses.
 SECTIONS = {
     **{name: f"{method.module}:{method.settings}" for name, method in METHODS.items()},
-    "ratings": "crowdtk.methods.ratings:RatingSettings",
+    "ratings": "crowdtk.tasks.ratings.methods:RatingSettings",
     "input": "crowdtk.reading.settings:InputSettings",
     "words": "crowdtk.text.matching:WordSettings",
-    "train": "crowdtk.models.sequences.tagger:TaggerSettings",
+    "train": "crowdtk.tasks.tokens.model.tagger:TaggerSettings",
     "simulate": "crowdtk.simulate.settings:SimulateSettings",
     "compare": "crowdtk.experiments.settings:CompareSettings",
     "select": "crowdtk.select.settings:SelectSettings",

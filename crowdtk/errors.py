@@ -44,6 +44,10 @@ class UsageError(CrowdtkError):
     exit_code = 2
 
 
+class Caution(str):
+    """A note that tells of lost or doubtful data. It is shown as a warning, even under --quiet."""
+
+
 def suggest(given: str, valid: Iterable[str], most: int = 20) -> str:
     """A remedy for a name that is not among `valid`: the nearest one, or the list."""
     from difflib import get_close_matches
@@ -63,4 +67,6 @@ def counted(number: int, noun: str, plural: str | None = None) -> str:
 
 def about(question: str | None, notes: Iterable[str]) -> list[str]:
     """The notes, each naming the question that it concerns if that has a name."""
-    return [note if question is None else f"question {question!r}: {note}" for note in notes]
+    if question is None:
+        return list(notes)
+    return [type(note)(f"question {question!r}: {note}") for note in notes]

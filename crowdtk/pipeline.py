@@ -9,7 +9,6 @@ import numpy as np
 
 from crowdtk import __version__
 from crowdtk.config import Config
-from crowdtk.data.answers import Task
 from crowdtk.data.consensus import Consensus
 from crowdtk.data.dataset import Dataset
 from crowdtk.data.evidence import Evidence, Measurement
@@ -18,6 +17,7 @@ from crowdtk.data.posterior import Posterior
 from crowdtk.errors import UsageError, counted, suggest
 from crowdtk.methods import METHODS
 from crowdtk.models.fit import Fit
+from crowdtk.tasks import RATINGS
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,7 +104,7 @@ def details(
     return {
         "version": __version__,
         "method": config.run.method,
-        "task": dataset.task.value,
+        "task": dataset.task.name,
         "labels": dataset.label_names,
         "settings": config.resolved("input"),
         "input": account,
@@ -139,8 +139,8 @@ def _fit_layer(dataset: Dataset, layer: Evidence, config: Config) -> Fit:
         return Fit(Posterior(marginals, np.zeros(sites, np.int32), np.zeros(sites, bool)))
     name = config.run.method
     rng = np.random.default_rng(config.run.seed)
-    if dataset.task is Task.RATINGS:
-        from crowdtk.methods import ratings
+    if dataset.task is RATINGS:
+        from crowdtk.tasks.ratings import methods as ratings
 
         return ratings.fit(dataset.corpus, layer, name, config.named("ratings"), rng)
     fit: Fit = import_module(METHODS[name].module).fit(
@@ -152,14 +152,14 @@ def _fit_layer(dataset: Dataset, layer: Evidence, config: Config) -> Fit:
 def _check_task(name: str, dataset: Dataset) -> None:
     task = "sequences" if dataset.task.is_sequence else "classes"
     # The methods on ratings give their own refusal.
-    if task not in METHODS[name].tasks and len(dataset.corpus) and dataset.task is not Task.RATINGS:
+    if task not in METHODS[name].tasks and len(dataset.corpus) and dataset.task is not RATINGS:
         able = ", ".join(other for other, method in METHODS.items() if task in method.tasks)
         raise UsageError(f"{name} cannot label {task}, which this input holds", f"use {able}")
 
 
 def _uses(dataset: Dataset, config: Config) -> tuple[str, ...]:
     uses = METHODS[config.run.method].uses
-    return tuple({*uses} - {"measurements", "covers"}) if dataset.task is Task.RATINGS else uses
+    return tuple({*uses} - {"measurements", "covers"}) if dataset.task is RATINGS else uses
 
 
 def _unused_input(dataset: Dataset, config: Config) -> list[str]:
@@ -169,13 +169,13 @@ def _unused_input(dataset: Dataset, config: Config) -> list[str]:
         unused = counted(len(dataset.measurements), "measurement")
         notes.append(
             f"ratings cannot use word labels or proportions: {unused} ignored"
-            if dataset.task is Task.RATINGS
+            if dataset.task is RATINGS
             else f"{name} cannot use word labels or proportions: {unused} ignored; auto can"
         )
     for key, given in (("groups", config.run.groups), ("covers", config.run.covers)):
         if given and key not in uses and not (key == "covers" and dataset.choices):
             able = ", ".join(other for other, method in METHODS.items() if key in method.uses)
-            remedy = "ratings have no use for it" if dataset.task is Task.RATINGS else f"use {able}"
+            remedy = "ratings have no use for it" if dataset.task is RATINGS else f"use {able}"
             notes.append(f"{key} has no effect on this run; {remedy}")
     for label in sorted({*chain(*config.run.covers.values())}.difference(dataset.label_names)):
         notes.append(

@@ -6,7 +6,6 @@ from typing import Any
 
 from crowdtk import pipeline
 from crowdtk.config import Config
-from crowdtk.data.answers import Task
 from crowdtk.data.corpus import Corpus
 from crowdtk.data.dataset import Dataset
 from crowdtk.data.evidence import Evidence
@@ -14,8 +13,9 @@ from crowdtk.errors import DataError, about
 from crowdtk.methods import METHODS
 from crowdtk.metrics.annotators import profiles
 from crowdtk.models.fit import Fit, Model
-from crowdtk.models.sequences import tagger
 from crowdtk.store.model import EncoderUsed, QuestionModel, SavedModel
+from crowdtk.tasks import SPANS
+from crowdtk.tasks.tokens.model import tagger
 from crowdtk.text.matching import WordSettings
 
 _TEXTLESS = "no item has a text, so the model can weigh new votes but cannot read"
@@ -73,7 +73,7 @@ def question_model(result: pipeline.Aggregation, config: Config) -> QuestionMode
         remedy = "add votes, or word labels that match with --method auto"
         raise DataError(about(dataset.question, [cause])[0], remedy)
     layers = list(zip(dataset.layers, result.fits, strict=True))
-    while dataset.task is Task.SPANS and layers[1:] and not layers[-1][1].posterior.best.any():
+    while dataset.task is SPANS and layers[1:] and not layers[-1][1].posterior.best.any():
         layers.pop()  # a depth of nesting that the consensus never reaches
     # A class model takes what measurements say into its classifier, and reads no more of them.
     uses_words = dataset.task.is_sequence and "measurements" in METHODS[config.run.method].uses
@@ -96,7 +96,7 @@ def _layer_model(corpus: Corpus, evidence: Evidence, fit: Fit, config: Config) -
         return fit.model()
     if corpus.tokens is not None:
         return tagger.learn(corpus, evidence, fit.posterior, config.named("train"))
-    from crowdtk.models.classes.model import learn
+    from crowdtk.tasks.classes.model.model import learn
 
     return learn(corpus, evidence, fit.posterior)
 

@@ -1,5 +1,5 @@
-from crowdtk.reading.files.inputs import Records
 from crowdtk.reading.read import read
+from crowdtk.reading.sources.inputs import Records
 
 
 def read_records(records, *settings, **more):

@@ -13,10 +13,10 @@ from crowdtk.api.inputs import FilePath
 from crowdtk.api.records import Record, per_question, plain
 from crowdtk.api.run import Run
 from crowdtk.data import consensus
-from crowdtk.data.answers import Task
 from crowdtk.errors import UsageError, counted
 from crowdtk.numeric.arrays import Floats
 from crowdtk.reading.format import Output
+from crowdtk.tasks import CHOICES, CLASSES
 from crowdtk.writing.outputs import consensus_output
 from crowdtk.writing.records import records
 from crowdtk.writing.write import write_answers
@@ -66,7 +66,7 @@ class Consensus:
         for dataset in (each.dataset for each in self._parts):
             name = "" if dataset.question is None else f"{dataset.question!r} with "
             sizes = counted(len(dataset.corpus), "item"), counted(len(dataset.label_names), "label")
-            parts.append(f"{name}{sizes[0]} ({dataset.task.value}, {sizes[1]})")
+            parts.append(f"{name}{sizes[0]} ({dataset.task.name}, {sizes[1]})")
         shown = ", ".join(parts[:3]) + (", ..." if parts[3:] else "")
         return f"<Consensus: {shown}; {counted(len(self.notes), 'note')}>"
 
@@ -93,11 +93,11 @@ class Consensus:
     def probabilities(self) -> Floats:
         """[items, labels] The probability of each class or choice."""
         dataset, posteriors = self._only.dataset, self._only.posteriors
-        if dataset.task is Task.CLASSES:
+        if dataset.task is CLASSES:
             return posteriors[0].marginals.astype(np.float64)
-        if dataset.task is not Task.CHOICES:
+        if dataset.task is not CHOICES:
             remedy = "read the confidences in its records"
-            raise UsageError(f"a consensus on {dataset.task.value} has no such matrix", remedy)
+            raise UsageError(f"a consensus on {dataset.task.name} has no such matrix", remedy)
         return np.column_stack([each.marginals[:, 1] for each in posteriors])[:, : len(self.labels)]
 
     def question(self, name: str) -> "Consensus":

@@ -6,9 +6,9 @@ from functools import reduce
 from typing import Any
 
 from crowdtk.config import Config, RunSettings
-from crowdtk.data.answers import Task
 from crowdtk.data.dataset import Dataset
 from crowdtk.methods import METHODS
+from crowdtk.tasks import RATINGS
 
 FIT = ("method", "trust", "groups", "covers", "encoder")  # the top-level settings of a fit
 KEEP = "input.keep_columns"  # the one input setting that concerns the output
@@ -68,7 +68,7 @@ def idle_notes(config: Config, used: Sequence[str], datasets: Sequence[Dataset])
         remedy = f"use {_some(twins)}" if twins else f"that is for {_SCOPES.get(scope, scope)}"
         if not fits and scope.partition(".")[0] in (*METHODS, "ratings"):
             remedy = f"that is for {_FOR_A_FIT}"
-        elif scope == config.run.method and any(each.task is Task.RATINGS for each in datasets):
+        elif scope == config.run.method and any(each.task is RATINGS for each in datasets):
             remedy += " on other tasks than ratings"
         yield f"{cause}; {remedy}"
 

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any, Protocol, TypeAlias
 
 from crowdtk.errors import UsageError
-from crowdtk.reading.files.inputs import Records
 from crowdtk.reading.read import Given
+from crowdtk.reading.sources.inputs import Records
 
 REMEDY = "pass a path, a list of records or a data frame"
 

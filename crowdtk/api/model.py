@@ -33,7 +33,7 @@ class Model:
         self.notes = tuple(notes)
 
     def __repr__(self) -> str:
-        tasks = ", ".join(dict.fromkeys(each.task.value for each in self._saved.questions))
+        tasks = ", ".join(dict.fromkeys(each.task.name for each in self._saved.questions))
         return f"<Model: {tasks}, {counted(len(self.labels), 'label')}>"
 
     def predict(

@@ -16,7 +16,7 @@ from crowdtk.data.consensus import Consensus
 from crowdtk.data.dataset import Dataset
 from crowdtk.errors import DataError, UsageError, about, suggest
 from crowdtk.reading.account import Account
-from crowdtk.reading.assembly.rereading import Readings
+from crowdtk.reading.join.rereading import Readings
 from crowdtk.reading.read import Given, Reading, check_names, read_golds, read_questions
 from crowdtk.reading.settings import InputSettings
 

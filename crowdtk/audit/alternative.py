@@ -13,12 +13,12 @@ import numpy as np
 from scipy.special import stdtr
 
 from crowdtk.audit.result import Verdict
-from crowdtk.data.answers import Task
 from crowdtk.data.dataset import Dataset
 from crowdtk.errors import DataError
 from crowdtk.metrics.outcomes import outcomes
 from crowdtk.metrics.pairing import PairedItems
 from crowdtk.numeric.arrays import Bools, Floats, Ints, distinct, sums
+from crowdtk.tasks import CLASSES, RATINGS
 
 EPSILON = 0.1  # the authors' strictest, which they suggest for crowd workers
 LEAST_ITEMS = 30
@@ -67,13 +67,13 @@ def _lead(dataset: Dataset, item: Ints, people: Ints, candidate: Ints) -> Floats
     difference for ratings, and otherwise the accuracy or F1 of one answer against the other.
     """
     labels, given = dataset.layers[0].labels, dataset.layers[0].votes.label
-    if dataset.task is Task.RATINGS:
+    if dataset.task is RATINGS:
         value = np.array(labels.values)[given] / max(np.ptp(labels.values), _TIE)
         own, rival, others = value[people], value[candidate], sums(item, 0)[item] - 1
         total = sums(item, 0, own)[item] - own
         lead: Floats = (rival - own) * (others * (rival + own) - 2 * total)
         return lead
-    if dataset.task is Task.CLASSES:
+    if dataset.task is CLASSES:
         own, rival = given[people], given[candidate]
         _, cell = distinct(np.tile(item.astype(np.int64), 2) * len(labels) + np.append(own, rival))
         agree = sums(cell[: len(item)], len(cell))[cell].reshape(2, -1)

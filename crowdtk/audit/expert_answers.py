@@ -7,11 +7,12 @@ import numpy as np
 from crowdtk.audit.cross_fitting import without_experts
 from crowdtk.audit.sampling import drawing_order, drawn_sample, expert_batches, random_batches
 from crowdtk.config import Config
-from crowdtk.data.answers import Answer, Labelling, Task
+from crowdtk.data.answers import Answer, Labelling
 from crowdtk.data.consensus import Consensus
 from crowdtk.errors import DataError, counted
 from crowdtk.metrics.pairing import gold_within
 from crowdtk.numeric.arrays import Bools, Ints
+from crowdtk.tasks import Task
 
 _NOT_RANDOM = (
     "the checked items don't look like a random sample: they differ from the others in their "

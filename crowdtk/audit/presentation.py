@@ -8,9 +8,9 @@ from crowdtk.audit.alternative import LEAST_ITEMS
 from crowdtk.audit.cuts import RISK
 from crowdtk.audit.intervals import Moments, whole_ratio
 from crowdtk.audit.result import AnnotatorFigure, Audit, Figure
-from crowdtk.data.answers import Task
 from crowdtk.errors import counted
 from crowdtk.metrics.score_tables import MAX_LABEL_ROWS, TITLES, aligned
+from crowdtk.tasks import CLASSES, RATINGS, Task
 
 _MOST_ANNOTATORS = 20  # in the table: those with the most checked answers
 
@@ -39,7 +39,7 @@ def precision(size: int, items: int, task: Task) -> str:
     if size >= items:
         return f"The sample is all {counted(items, 'item')}, so the figures will be exact."
     bought = f"A sample of {size:,} of the {items:,} items gives"
-    if task is Task.RATINGS:
+    if task is RATINGS:
         # The standard deviation of absolute errors is seldom above their mean.
         reach = 2 * np.sqrt(1 / size - 1 / items)
         return f"{bought} the mean absolute error to within about {reach:.0%} of itself."
@@ -47,7 +47,7 @@ def precision(size: int, items: int, task: Task) -> str:
     sample = Moments(whole, right, whole, right, right, whole)
     _, low, high = whole_ratio(sample, whole * 0 + items - size, right, whole)
     worst, usual = 50 * (high - low)
-    figure = "accuracy" if task is Task.CLASSES else "accuracy or F1"
+    figure = "accuracy" if task is CLASSES else "accuracy or F1"
     return (
         f"{bought} the {figure} to within about {usual:.1f} points if it is near 90%, and "
         f"{worst:.1f} if it is near 50%. Four times the answers would halve that, or better."

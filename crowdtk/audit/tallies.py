@@ -6,15 +6,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from crowdtk.audit.result import Metric
-from crowdtk.data.answers import Answer, Task
+from crowdtk.data.answers import Answer
 from crowdtk.data.consensus import DECIMALS, Consensus
 from crowdtk.data.dataset import Dataset
 from crowdtk.metrics.outcomes import Outcomes
 from crowdtk.metrics.pairing import PairedItems
 from crowdtk.metrics.rating_errors import RatingErrors
 from crowdtk.metrics.scores import compared
-from crowdtk.models.ratings.scale import Scale
 from crowdtk.numeric.arrays import Bools, Floats, Ints, sums
+from crowdtk.tasks import CHOICES, RATINGS, Task
+from crowdtk.tasks.ratings.model.scale import Scale
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,7 +59,7 @@ class Tallier:
         self.counts_spans = own.has_spans
         found = self._compared(truth, truth)
         self.metric: Metric = found.metric
-        if dataset.task is Task.RATINGS:
+        if dataset.task is RATINGS:
             self.scale = Scale.of(own)
             self.labels = self.labels if self.scale.is_coarse else ()
             assert isinstance(found, RatingErrors)
@@ -96,7 +97,7 @@ class Tallier:
         if self.counts_spans:
             spans, _ = consensus.spans()
             return _table(corpus.item_of[spans.start], spans.type, (len(corpus), width))
-        if self.dataset.task is Task.CHOICES:
+        if self.dataset.task is CHOICES:
             each_choice = (p.best if chosen else p.marginals[:, 1] for p in consensus.posteriors)
             table = np.column_stack(list(each_choice)).astype(np.float64)
         elif chosen:

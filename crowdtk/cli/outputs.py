@@ -10,7 +10,7 @@ from pathlib import Path
 import click
 
 from crowdtk.errors import DataError, Source, UsageError
-from crowdtk.reading.files.own_outputs import checksum, is_own_output, marker
+from crowdtk.reading.sources.own_outputs import checksum, is_own_output, marker
 
 _NEVER_ANSWERS = (".html", ".htm", ".svg", ".model", ".crfsuite")
 

@@ -65,7 +65,7 @@ def command(
       crowdtk simulate gold.jsonl --like project.model --per-item 9 -o crowd.jsonl
     """
     from crowdtk.api.simulate import simulate_crowd
-    from crowdtk.reading.records import json_values as records
+    from crowdtk.reading.sources import json_values as records
     from crowdtk.writing import files
 
     outputs = {"-o": output or "-", "--gold-out": gold_out, "--annotators-out": annotators_out}

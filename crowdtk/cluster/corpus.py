@@ -21,14 +21,14 @@ from crowdtk.cluster.survey import (
 )
 from crowdtk.cluster.workers import Remote, Workers
 from crowdtk.config import Config
-from crowdtk.data.answers import Task
 from crowdtk.errors import counted
 from crowdtk.prediction.unmatched import warn_of_unmatched
 from crowdtk.reading import read
 from crowdtk.reading.account import Account
-from crowdtk.reading.assembly.collector import Expected
+from crowdtk.reading.join.collector import Expected
 from crowdtk.reading.settings import InputSettings
 from crowdtk.store.model import SavedModel
+from crowdtk.tasks import Task
 from crowdtk.writing.write import output_format
 
 Names = Sequence[tuple[str, str]]  # each file's output, and its format
@@ -135,7 +135,7 @@ class ShardedCorpus:
         for name, asked in self.questions.items():
             account.meet(asked.annotators - asked.anonymous)
             if name is not None and asked.tasks:
-                account.questions[name] = min(asked.tasks).value
+                account.questions[name] = min(task.name for task in asked.tasks)
         run, kept = self.config.run, {name for each in self.contents for name in each.kept}
         warn_of_unmatched(account, settings, run.trust, kept)
         if account.annotators:

@@ -11,7 +11,7 @@ from crowdtk.cluster.questions import Asked, Questions
 from crowdtk.cluster.sample import with_annotators
 from crowdtk.cluster.shards import Shard
 from crowdtk.config import Config
-from crowdtk.data.answers import Answer, Task
+from crowdtk.data.answers import Answer
 from crowdtk.data.corpus import Corpus
 from crowdtk.data.dataset import Dataset
 from crowdtk.data.evidence import Evidence
@@ -22,6 +22,7 @@ from crowdtk.prediction import Predictor
 from crowdtk.reading.read import read_answers
 from crowdtk.reading.settings import InputSettings
 from crowdtk.store.model import QuestionModel, SavedModel
+from crowdtk.tasks import CHOICES, CLASSES, RATINGS, TOKENS, Task
 from crowdtk.training import question_model
 
 Statistics = dict[tuple[int, int], Mapping[str, Any]]  # by question and layer
@@ -122,10 +123,10 @@ def reestimated(model: SavedModel, total: Statistics) -> SavedModel:
 def _dataset(answers: Iterable[Answer], asked: Asked, given: InputSettings) -> Dataset:
     """The sample, with every label and annotator of the corpus."""
     scheme: Any = given.scheme
-    if Task.TOKENS in asked.tasks and len(asked.schemes) == 1:  # the sample may not show it
+    if TOKENS in asked.tasks and len(asked.schemes) == 1:  # the sample may not show it
         scheme = min(asked.schemes).value
     settings = InputSettings(scheme=scheme, labels=tuple(sorted(asked.labels)))
-    if Task.RATINGS in asked.tasks:
+    if RATINGS in asked.tasks:
         scale = tuple(sorted(asked.grades, key=asked.grades.__getitem__))
         settings = InputSettings(task="ratings", scale=scale)
     measurements = asked.ordered_measurements
@@ -139,7 +140,7 @@ def _model(result: pipeline.Aggregation, config: Config) -> QuestionModel:
     if not dataset.label_names:
         raise DataError("nobody marked anything", "give files with annotators' answers")
     if method in _LEARN_NOTHING:
-        vote = _Vote(Task.CLASSES if dataset.task is Task.CHOICES else dataset.task, config)
+        vote = _Vote(CLASSES if dataset.task is CHOICES else dataset.task, config)
         fits = tuple(replace(fit, model=lambda: vote) for fit in result.fits)
         result = replace(result, fits=fits)
     if any(fit.model is None for fit in result.fits):

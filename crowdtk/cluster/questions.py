@@ -3,10 +3,10 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from crowdtk.data.answers import Task
 from crowdtk.data.dataset import Dataset
 from crowdtk.data.evidence import Measurement
 from crowdtk.data.labels import Scheme
+from crowdtk.tasks import Task
 
 
 @dataclass

@@ -15,7 +15,7 @@ from crowdtk.errors import DataError, Source
 from crowdtk.numeric.arrays import Ints
 from crowdtk.reading import streaming
 from crowdtk.reading.account import Account, Interpretation
-from crowdtk.reading.assembly.collector import Collector, Expected
+from crowdtk.reading.join.collector import Collector, Expected
 from crowdtk.reading.read import collect, find
 from crowdtk.reading.settings import InputSettings
 

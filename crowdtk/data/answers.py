@@ -2,24 +2,10 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from enum import Enum
 from typing import Any, NamedTuple
 
 from crowdtk.errors import Source
-
-
-class Task(str, Enum):
-    """What the annotators were asked for."""
-
-    CLASSES = "classes"  # one label per item
-    CHOICES = "choices"  # any number of labels per item
-    RATINGS = "ratings"  # one grade on a scale per item
-    TOKENS = "tokens"  # one tag per token, which may spell spans
-    SPANS = "spans"  # ranges of characters
-
-    @property
-    def is_sequence(self) -> bool:
-        return self in (Task.TOKENS, Task.SPANS)
+from crowdtk.tasks import Task
 
 
 class Span(NamedTuple):

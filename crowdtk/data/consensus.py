@@ -7,12 +7,13 @@ from itertools import pairwise
 
 import numpy as np
 
-from crowdtk.data.answers import Answer, Labelling, Span, Task
+from crowdtk.data.answers import Answer, Labelling, Span
 from crowdtk.data.dataset import Dataset
 from crowdtk.data.labels import Spans
 from crowdtk.data.posterior import Posterior
 from crowdtk.numeric.arrays import Bools, Floats, Ints
 from crowdtk.numeric.intervals import best_intervals
+from crowdtk.tasks import CHOICES, CLASSES, RATINGS, SPANS, TOKENS
 
 DECIMALS = 6  # of every probability and rating that is written
 
@@ -94,11 +95,11 @@ class Consensus:
     def _answers(self, copy: bool) -> Iterator[Answer]:
         corpus = self.dataset.corpus
         fill: Callable[[Iterator[Answer]], Iterator[Answer]] = {
-            Task.CLASSES: lambda answers: self._classes(answers, copy),
-            Task.CHOICES: self._choices,
-            Task.RATINGS: self._ratings,
-            Task.TOKENS: self._tokens,
-            Task.SPANS: self._spans,
+            CLASSES: lambda answers: self._classes(answers, copy),
+            CHOICES: self._choices,
+            RATINGS: self._ratings,
+            TOKENS: self._tokens,
+            SPANS: self._spans,
         }[self.dataset.task]
         texts = corpus.texts or [None] * len(corpus)
         rows = zip(corpus.ids, texts, _rounded(self.confidence), self.tied.tolist(), strict=True)

@@ -6,11 +6,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from crowdtk.data.answers import Answer, Span, Task
+from crowdtk.data.answers import Answer, Span
 from crowdtk.data.corpus import Corpus
 from crowdtk.data.evidence import Evidence, Measurement, Votes
 from crowdtk.data.labels import LabelSet
 from crowdtk.numeric.arrays import Bools, Floats, Ints, keyed
+from crowdtk.tasks import CHOICES, CLASSES, RATINGS, SPANS, TOKENS, Task
 
 CHOICE_LABELS = LabelSet(("no", "yes"))
 
@@ -72,7 +73,7 @@ class Dataset:
     @property
     def label_names(self) -> tuple[str, ...]:
         """The classes, grades, choices, plain tags or span types."""
-        return self.choices if self.task is Task.CHOICES else self.layers[0].labels.types
+        return self.choices if self.task is CHOICES else self.layers[0].labels.types
 
     def kept_fields(self, item: str) -> dict[str, Any] | None:
         """The user's own fields of the item with that id, or None where no column is kept."""
@@ -125,7 +126,7 @@ class Dataset:
         """Every annotator's answer, by item and then by annotator."""
         corpus, votes = self.corpus, self.layers[0].votes
         tags: list[str] = []
-        if self.task is Task.TOKENS:
+        if self.task is TOKENS:
             tags = self.layers[0].labels.spell(votes.label, votes.opens(corpus))
         marks = self._spans_by_answer()
         starts, names, annotators = self.answer_starts(), self.label_names, self.annotators
@@ -138,14 +139,14 @@ class Dataset:
             answer.question = self.question
             if self.kept:
                 answer.kept = self.kept_fields(answer.item)
-            if self.task is Task.CLASSES:
+            if self.task is CLASSES:
                 answer.label = names[label]
-            elif self.task is Task.RATINGS:
+            elif self.task is RATINGS:
                 answer.label, answer.value = names[label], self.layers[0].labels.values[label]
-            elif self.task is Task.CHOICES:
+            elif self.task is CHOICES:
                 chosen = zip(self.choices, self.layers, strict=False)
                 answer.choices = [name for name, layer in chosen if layer.votes.label[first]]
-            elif self.task is Task.SPANS:
+            elif self.task is SPANS:
                 answer.spans = marks.get((item, annotator), [])
             else:
                 self._fill_tags(answer, item, votes.where(slice(first, last)), tags[first:last])

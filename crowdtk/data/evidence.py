@@ -19,12 +19,14 @@ MeasurementKind = Literal["word", "phrase", "regex", "proportion"]
 class Votes:
     """Parallel int32 arrays, sorted by item, then annotator, then site.
 
-    No row means "did not see", and an annotator has at most one vote on a site.
+    No row means "did not see". An annotator has one vote on a site. If they answered an item
+    several times, those answers follow each other, and `share` divides that vote among them.
     """
 
     site: Ints
     annotator: Ints
     label: Ints
+    share: Floats | None = None  # None where nobody repeated an answer
 
     @classmethod
     def none(cls) -> "Votes":
@@ -33,13 +35,21 @@ class Votes:
     @classmethod
     def sorted(cls, corpus: Corpus, site: Ints, annotator: Ints, label: Ints) -> "Votes":
         order = np.lexsort((site, annotator, corpus.item_of[site]))
-        return cls(*(each[order].astype(np.int32) for each in (site, annotator, label)))
+        site, annotator, label = (each[order].astype(np.int32) for each in (site, annotator, label))
+        return cls(site, annotator, label)
 
     def __len__(self) -> int:
         return len(self.site)
 
     def where(self, keep: Bools | Ints | slice) -> "Votes":
-        return Votes(self.site[keep], self.annotator[keep], self.label[keep])
+        share = None if self.share is None else self.share[keep]
+        return Votes(self.site[keep], self.annotator[keep], self.label[keep], share)
+
+    def weighted(self, weights: Floats | Bools | None = None) -> Floats | Bools | None:
+        """[votes] The weights times the shares, or None where all of those are 1."""
+        if self.share is None or weights is None:
+            return weights if self.share is None else self.share
+        return weights * self.share
 
     def opens(self, corpus: Corpus) -> Bools:
         """[votes] Whether the vote begins a run: one annotator's votes on consecutive sites."""
@@ -117,7 +127,8 @@ class Evidence:
     def counts(self, n_sites: int, weights: Floats | Bools | None = None) -> Floats:
         """[sites, labels] The number (or weight) of votes for each label."""
         cell = self.votes.site.astype(np.int64) * len(self.labels) + self.votes.label
-        return sums(cell, n_sites * len(self.labels), weights).reshape(n_sites, len(self.labels))
+        counts = sums(cell, n_sites * len(self.labels), self.votes.weighted(weights))
+        return counts.reshape(n_sites, len(self.labels))
 
     def expert_sites(self, n_sites: int) -> Bools:
         """[sites] Whether an expert voted there."""

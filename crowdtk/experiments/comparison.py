@@ -10,16 +10,18 @@ import numpy as np
 
 from crowdtk import pipeline, progress
 from crowdtk.config import Config, load_config, shipped_configs
-from crowdtk.data.answers import Labelling, Task
+from crowdtk.data.answers import Labelling
 from crowdtk.data.dataset import Dataset
 from crowdtk.errors import UsageError, counted, suggest
 from crowdtk.experiments.settings import CURVE_REPEATS, CompareSettings
 from crowdtk.experiments.thinning import Thinning
-from crowdtk.methods import METHODS, ratings
+from crowdtk.methods import METHODS
 from crowdtk.metrics.pairing import gold_within, pair
 from crowdtk.metrics.resampling import difference, estimate
 from crowdtk.metrics.scores import compared, figures
 from crowdtk.numeric.arrays import Floats
+from crowdtk.tasks import RATINGS, Task
+from crowdtk.tasks.ratings import methods as ratings
 
 CURVE_POINTS = 8
 _SIDE_FIGURES = (
@@ -95,8 +97,8 @@ def _candidates(task: Task, shared: Config) -> dict[str, Config]:
     """Each name's config. What a file says goes over the shared settings, section by section."""
     kind = "sequences" if task.is_sequence else "classes"
     able = [name for name, method in METHODS.items() if kind in method.tasks]
-    if task is Task.RATINGS:
-        kind, able = task.value, list(ratings.METHODS)
+    if task is RATINGS:
+        kind, able = task.name, list(ratings.METHODS)
     # The vote is the baseline and the default method comes last. `rs` is only a floor.
     usual = sorted({*able} - {"rs"}, key=lambda name: (name != "mv", name == "auto", name))
     settings, configs = shared.section(CompareSettings), {}

@@ -22,14 +22,14 @@ _EVERYTHING = ("measurements", "encoder", "groups", "covers")
 METHODS = {
     "auto": Method("crowdtk.methods.auto", "AutoSettings", uses=_EVERYTHING, is_calibrated=True),
     "sembler": Method(
-        "crowdtk.methods.sembler",
+        "crowdtk.tasks.tokens.sembler",
         "SemblerSettings",
         ("sequences",),
         _EVERYTHING,
         is_calibrated=True,
     ),
-    "pan": Method("crowdtk.methods.pan", "PanSettings", ("classes",), ("measurements",)),
-    "mv": Method("crowdtk.methods.majority", "MajoritySettings", uses=("groups", "covers")),
-    "ir": Method("crowdtk.methods.item_response", "ItemResponseSettings"),
-    "rs": Method("crowdtk.methods.random_selection", "RandomSelectionSettings"),
+    "pan": Method("crowdtk.tasks.classes.pan", "PanSettings", ("classes",), ("measurements",)),
+    "mv": Method("crowdtk.models.majority", "MajoritySettings", uses=("groups", "covers")),
+    "ir": Method("crowdtk.tasks.classes.item_response", "ItemResponseSettings"),
+    "rs": Method("crowdtk.models.random_selection", "RandomSelectionSettings"),
 }

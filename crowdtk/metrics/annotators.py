@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from crowdtk.data.answers import Task
 from crowdtk.data.consensus import Consensus
 from crowdtk.data.dataset import Dataset
 from crowdtk.metrics.marks import (
@@ -23,6 +22,7 @@ from crowdtk.metrics.reliability.marks import MarkChecks
 from crowdtk.metrics.reliability.ratings import RatingChecks
 from crowdtk.metrics.roles import LayerEstimates, Roles
 from crowdtk.numeric.arrays import Ints, distinct
+from crowdtk.tasks import RATINGS
 
 DECIMALS = 4
 MOST_GRADES = 25  # A finer scale is a slider, on which grades are not compared one by one.
@@ -51,7 +51,7 @@ class Assessment:
             mark_votes = MarkVotes.of(consensus, roles.covers)
             of_marks = MarkChecks.of(mark_votes, item_of, first.trusted, roles)
             return cls(consensus, roles, mark_votes, mark_votes.compared(), of_marks)
-        if dataset.task is Task.RATINGS:
+        if dataset.task is RATINGS:
             checks: LabelChecks | RatingChecks = RatingChecks.of(first, roles)
         else:
             checks = LabelChecks.of(first, consensus.posteriors[0], item_of, roles)
@@ -110,7 +110,7 @@ def profiles(consensus: Consensus, estimates: LayerEstimates = ()) -> list[Profi
 
 
 def is_slider(dataset: Dataset) -> bool:
-    return dataset.task is Task.RATINGS and len(dataset.label_names) > MOST_GRADES
+    return dataset.task is RATINGS and len(dataset.label_names) > MOST_GRADES
 
 
 def as_figures(estimate: Estimate) -> list[Figure]:

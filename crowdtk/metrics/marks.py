@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from crowdtk.data.answers import Task
 from crowdtk.data.consensus import Consensus
 from crowdtk.data.dataset import Dataset
 from crowdtk.data.evidence import Votes
 from crowdtk.data.labels import Spans
 from crowdtk.numeric.arrays import Bools, Floats, Ints, keyed, ranges
+from crowdtk.tasks import CHOICES
 
 OUTCOMES = ("exact", "wrong_type", "wrong_boundary", "extra", "missed")
 NOTHING = -1  # the type where there is no span
@@ -107,14 +107,14 @@ def has_spans(dataset: Dataset) -> bool:
 
 def has_marks(dataset: Dataset) -> bool:
     """Whether an answer is a set of marks, and not one label per site."""
-    return dataset.task is Task.CHOICES or has_spans(dataset)
+    return dataset.task is CHOICES or has_spans(dataset)
 
 
 def consensus_marks(consensus: Consensus) -> tuple[Spans, Floats]:
     """The chosen spans, choices or labels as ranges of sites, and their confidences."""
     if has_spans(consensus.dataset):
         return consensus.spans()
-    if consensus.dataset.task is not Task.CHOICES:
+    if consensus.dataset.task is not CHOICES:
         (posterior,) = consensus.posteriors
         site = np.flatnonzero(posterior.known)
         return Spans(site, site + 1, posterior.best[site]), consensus.site_confidence[site]
@@ -126,7 +126,7 @@ def consensus_marks(consensus: Consensus) -> tuple[Spans, Floats]:
 
 def _marked(dataset: Dataset) -> AnnotatorSpans:
     corpus, first = dataset.corpus, dataset.layers[0]
-    if dataset.task is Task.CHOICES:
+    if dataset.task is CHOICES:
         choice, vote = np.nonzero([layer.votes.label == 1 for layer in dataset.layers])
         item = first.votes.site[vote]
         return AnnotatorSpans(first.votes.annotator[vote], item, item + 1, choice)

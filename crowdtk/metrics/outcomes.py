@@ -8,12 +8,13 @@ from typing import Literal
 
 import numpy as np
 
-from crowdtk.data.answers import Answer, Task
+from crowdtk.data.answers import Answer
 from crowdtk.data.labels import Scheme, scheme_of
 from crowdtk.errors import DataError
 from crowdtk.metrics.pairing import PairedItems, has_labels
 from crowdtk.metrics.span_pairs import check_tokens, comparable_spans, line_up
 from crowdtk.numeric.arrays import Bools, Floats, Ints, sums
+from crowdtk.tasks import CHOICES, CLASSES, SPANS, Task
 
 Kind = Literal["classes", "choices", "tags", "spans"]
 
@@ -78,9 +79,9 @@ def outcomes(pairs: PairedItems, predicted_task: Task, gold_task: Task) -> Outco
 
 
 def _kind(pairs: PairedItems, tasks: set[Task]) -> Kind:
-    if Task.CHOICES in tasks:
+    if CHOICES in tasks:
         return "choices"
-    if Task.CLASSES in tasks:
+    if CLASSES in tasks:
         return "classes"
     sides = {"gold": _tags(pairs.gold), "predictions": _tags(pairs.predicted)}
     plain = [side for side, tags in sides.items() if tags and scheme_of(tags) is Scheme.PLAIN]
@@ -88,7 +89,7 @@ def _kind(pairs: PairedItems, tasks: set[Task]) -> Kind:
         return "spans"
     # A few plain tags, such as S and O, can look like a scheme; B-PER cannot be a plain tag.
     others = (tag for side in sides.keys() - plain for tag in sides[side])
-    if Task.SPANS in tasks or any(len(tag) > 1 for tag in others):
+    if SPANS in tasks or any(len(tag) > 1 for tag in others):
         side = plain[0]
         shown = ", ".join(sorted(sides[side])[:6])
         cause = f"the tags in the {side} ({shown}) spell no spans, but the other file has spans"

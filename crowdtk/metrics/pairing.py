@@ -39,7 +39,7 @@ def pair(predicted: Labelling, gold: Labelling) -> PairedItems:
     if not predicted.answers:
         raise DataError("there are no predictions to score", "check how they were made")
     if predicted.task.is_sequence != gold.task.is_sequence:
-        cause = f"the predictions are {predicted.task.value} but the gold is {gold.task.value}"
+        cause = f"the predictions are {predicted.task.name} but the gold is {gold.task.name}"
         raise DataError(cause, "give the gold of the same task", _file(gold))
     matched_by: MatchedBy = "id"
     if predicted.has_ids and gold.has_ids:

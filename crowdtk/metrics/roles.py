@@ -7,9 +7,9 @@ import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from crowdtk.data.answers import Task
 from crowdtk.data.dataset import Dataset
 from crowdtk.numeric.arrays import Bools, Floats, Ints
+from crowdtk.tasks import CHOICES
 
 if TYPE_CHECKING:
     from crowdtk.models.fit import AnnotatorEstimates
@@ -35,7 +35,7 @@ class Roles(NamedTuple):
         blocks = tuple(dict.fromkeys(block for each in fitted for block in each.blocks))
         accuracy = None
         if fitted:  # Inner layers of nested spans are too sparse to describe an annotator.
-            layers = fitted if dataset.task is Task.CHOICES else fitted[:1]
+            layers = fitted if dataset.task is CHOICES else fitted[:1]
             accuracy = np.mean([each.accuracy for each in layers], axis=0)
         bias = fitted[0].bias if fitted else None
         return cls(
@@ -48,7 +48,7 @@ def _covers(
 ) -> Bools | None:
     declared, names = dataset.layers[0].covers, dataset.label_names
     learned = [each.coverage for each in fitted if each.coverage is not None]
-    if dataset.task is Task.CHOICES:  # whose layers have the labels "no" and "yes"
+    if dataset.task is CHOICES:  # whose layers have the labels "no" and "yes"
         learned = []
     if not learned and otherwise is not None:
         learned = [otherwise]

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from crowdtk.data.answers import Labelling, Task
+from crowdtk.data.answers import Labelling
 from crowdtk.errors import DataError, counted
 from crowdtk.metrics.label_scores import label_details, label_figures, label_notes
 from crowdtk.metrics.outcomes import Outcomes, outcomes
@@ -10,6 +10,7 @@ from crowdtk.metrics.pairing import PairedItems, has_labels, pair
 from crowdtk.metrics.rating_errors import RatingErrors, rating_errors
 from crowdtk.metrics.resampling import difference, share
 from crowdtk.metrics.span_pairs import is_recut
+from crowdtk.tasks import RATINGS, Task
 
 FEW_ITEMS = 10  # below this, resampling the items says little
 
@@ -30,7 +31,7 @@ def score(
     """
     pairs = pair(predicted, gold)
     rivals = None if against is None else pair(against, gold)
-    is_rated = Task.RATINGS in (predicted.task, gold.task)
+    is_rated = RATINGS in (predicted.task, gold.task)
     lacking = "scored as the middle of the gold's range" if is_rated else "counted as wrong"
     missing, notes = (
         len(pairs.missing),
@@ -58,7 +59,7 @@ def score(
     elif resamples:
         result["intervals"] = found.intervals(resamples, seed)
     if against is not None and rivals is not None:
-        other = compared(rivals, Task.RATINGS if is_rated else against.task, gold.task).ratio()
+        other = compared(rivals, RATINGS if is_rated else against.task, gold.task).ratio()
         result["against"] = {
             found.metric: float(share(*other.sum(axis=0))),
             "difference": difference(found.ratio(), other, max(resamples, 1000), seed),
@@ -68,7 +69,7 @@ def score(
 
 def compared(pairs: PairedItems, predicted: Task, gold: Task) -> Outcomes | RatingErrors:
     """As numbers if either side holds ratings, and otherwise as labels."""
-    if Task.RATINGS in (predicted, gold):
+    if RATINGS in (predicted, gold):
         return rating_errors(pairs)
     return outcomes(pairs, predicted, gold)
 

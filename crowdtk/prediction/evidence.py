@@ -5,13 +5,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from crowdtk.data.answers import Task
 from crowdtk.data.dataset import Dataset
 from crowdtk.data.evidence import Evidence, Measurement, Votes
 from crowdtk.data.labels import OUTSIDE, LabelSet
 from crowdtk.errors import DataError, Source, suggest
 from crowdtk.numeric.arrays import Bools, Ints
 from crowdtk.store.model import QuestionModel
+from crowdtk.tasks import CHOICES, RATINGS
 
 Where = Callable[[int, int], Source | None]  # where an item's answer by an annotator was read
 
@@ -28,7 +28,7 @@ def translated(model: QuestionModel, dataset: Dataset, where: Where | None) -> t
     annotators = tuple(dict.fromkeys(names))
     layers = [Votes.none()] * len(model.layers)
     if len(votes):
-        if model.task is Task.RATINGS:
+        if model.task is RATINGS:
             labels, given = _grades(model.labels, dataset.layers[0])
         else:
             given = _labels(model, dataset, where)
@@ -56,8 +56,8 @@ def _labels(model: QuestionModel, dataset: Dataset, where: Where | None) -> list
     """Each layer's votes as the model's label ids."""
     layers, known = dataset.layers, model.choices or model.labels.names
     unmarked = np.zeros_like(layers[0].votes.label)
-    if dataset.task is Task.CHOICES:
-        if model.task is not Task.CHOICES:
+    if dataset.task is CHOICES:
+        if model.task is not CHOICES:
             cause = "the input has several choices per answer, and the model gives one label"
             raise DataError(cause, "train on such answers, or pass --ignore-votes")
         chosen = {
@@ -72,7 +72,7 @@ def _labels(model: QuestionModel, dataset: Dataset, where: Where | None) -> list
         for label in np.flatnonzero(ids < 0).tolist():
             _refuse_any(dataset, layer.votes.label == label, names[label], known, where)
     labels = [ids[layer.votes.label] for layer in layers]
-    if model.task is Task.CHOICES:  # every answer here happens to have one choice
+    if model.task is CHOICES:  # every answer here happens to have one choice
         return [(labels[0] == choice).astype(np.int32) for choice in range(len(model.choices))]
     return labels + [unmarked] * (len(model.layers) - len(labels))
 
@@ -81,7 +81,7 @@ def _share(
     model: QuestionModel, measured: tuple[Measurement, ...], layer: int
 ) -> tuple[Measurement, ...]:
     """A layer's measurements: those of its choice, or else all of them for the outermost."""
-    if model.task is Task.CHOICES:
+    if model.task is CHOICES:
         own = (each for each in measured if each.label == model.choices[layer])
         return tuple(replace(each, label="yes") for each in own)
     return () if layer else measured

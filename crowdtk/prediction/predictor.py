@@ -6,7 +6,6 @@ from pathlib import Path
 
 from crowdtk import progress
 from crowdtk.config import Config
-from crowdtk.data.answers import Task
 from crowdtk.data.consensus import Consensus
 from crowdtk.data.name_patterns import matching
 from crowdtk.errors import UsageError, about, suggest
@@ -14,10 +13,11 @@ from crowdtk.prediction.question import QuestionPredictor
 from crowdtk.prediction.unmatched import warn_of_unmatched
 from crowdtk.reading import streaming
 from crowdtk.reading.account import Account
-from crowdtk.reading.assembly.ratings import Scale
+from crowdtk.reading.join.ratings import Scale
 from crowdtk.reading.read import Given, Reading, read_questions
 from crowdtk.reading.settings import InputSettings
 from crowdtk.store.model import SavedModel
+from crowdtk.tasks import RATINGS
 from crowdtk.writing.outputs import batch_outputs
 from crowdtk.writing.settings import OutputSettings
 from crowdtk.writing.write import Target, write_answers
@@ -51,7 +51,7 @@ class Predictor:
 
     def batches(self, inputs: Sequence[Given]) -> Iterator[tuple[Reading, ...]]:
         """As `read`, a batch at a time where the input allows it."""
-        categorical = (each for each in self.model.questions if each.task is not Task.RATINGS)
+        categorical = (each for each in self.model.questions if each.task is not RATINGS)
         n_labels = sum(len(each.labels) * len(each.layers) for each in categorical)
         size = streaming.BATCH_BYTES // (1 + n_labels // _USUAL_LABELS)
         trust = self.config.run.trust
@@ -110,8 +110,8 @@ def _with_questions(model: SavedModel, patterns: Sequence[str]) -> SavedModel:
 def _check_task(model: SavedModel, given: str) -> None:
     """Tags and spans convert to each other, as do classes and choices. Ratings do not."""
     tasks = {each.task for each in model.questions}
-    if given == Task.RATINGS and Task.RATINGS not in tasks:
-        cause = f"the model labels {' and '.join(sorted(each.value for each in tasks))}"
+    if given == RATINGS.name and RATINGS not in tasks:
+        cause = f"the model labels {' and '.join(sorted(each.name for each in tasks))}"
         raise UsageError(f"{cause}, not ratings", "drop --task, or train with it")
 
 
@@ -119,7 +119,7 @@ def _reading_settings(model: SavedModel, given: InputSettings) -> InputSettings:
     """What the model knows about its labels, for any setting that the user has left open."""
     taggers = [each.labels.has_spans for each in model.questions if each.task.is_sequence]
     settings = given.for_tags(any(taggers))
-    scales = (each.labels.types for each in model.questions if each.task is Task.RATINGS)
+    scales = (each.labels.types for each in model.questions if each.task is RATINGS)
     worded = {grades for grades in scales if not Scale(grades).is_numeric}
     if len(worded) == 1 and not given.scale:
         return replace(settings, scale=worded.pop())

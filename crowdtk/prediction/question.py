@@ -9,7 +9,6 @@ import numpy as np
 
 from crowdtk import pipeline
 from crowdtk.config import Config, RunSettings
-from crowdtk.data.answers import Task
 from crowdtk.data.consensus import Consensus
 from crowdtk.data.corpus import Corpus
 from crowdtk.data.dataset import Dataset
@@ -19,6 +18,7 @@ from crowdtk.models.fit import Model
 from crowdtk.prediction.evidence import Where, silence, translated
 from crowdtk.reading.account import listed
 from crowdtk.store.model import QuestionModel
+from crowdtk.tasks import RATINGS, SPANS, TOKENS, Task
 from crowdtk.text.encoder import Encoder
 from crowdtk.text.tokens import tokenise
 
@@ -40,11 +40,11 @@ class QuestionPredictor:
         """What `predict` gives. A tagger answers in tags or in spans, as the input does."""
         model = self.model
         fits = dataset.task.is_sequence == model.task.is_sequence
-        fits &= (dataset.task is Task.RATINGS) == (model.task is Task.RATINGS)
-        if fits and (dataset.task is not Task.SPANS or model.labels.has_spans):
+        fits &= (dataset.task is RATINGS) == (model.task is RATINGS)
+        if fits and (dataset.task is not SPANS or model.labels.has_spans):
             return dataset.task if model.task.is_sequence else model.task
         if self.use_votes:
-            cause = f"the model labels {model.task.value}, but the input holds {dataset.task.value}"
+            cause = f"the model labels {model.task.name}, but the input holds {dataset.task.name}"
             raise DataError(cause, "pass --ignore-votes, or train a model on such answers")
         return model.task
 
@@ -52,10 +52,10 @@ class QuestionPredictor:
         """The data set as the model takes it: what a fit on the same input would be given."""
         model, task = self.model, self._task_of(dataset)
         self._first_task = self._first_task or task
-        if self._first_task is Task.TOKENS:  # an output that began with tags holds only tags
-            task = Task.TOKENS
+        if self._first_task is TOKENS:  # an output that began with tags holds only tags
+            task = TOKENS
         layers = translated(model, dataset, where) if self.use_votes else silence(model)
-        if task is Task.TOKENS and layers[1:]:
+        if task is TOKENS and layers[1:]:
             layers, self.counts["flattened"] = layers[:1], 1
         own = Dataset(
             task,
@@ -137,7 +137,7 @@ class QuestionPredictor:
         corpus, used = dataset.corpus, self.model.encoder
         is_tagger = self.model.task.is_sequence
         # Other kinds of answer shape the tokens: a span's edge cuts one, and would give it away.
-        if not self.use_votes and not (is_tagger and dataset.task is Task.TOKENS):
+        if not self.use_votes and not (is_tagger and dataset.task is TOKENS):
             texts = [corpus.text(item) for item in range(len(corpus))]
             tokens = tokenise([text or "" for text in texts]) if is_tagger else None
             corpus = Corpus(corpus.ids, texts, tokens)

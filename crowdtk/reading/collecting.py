@@ -10,13 +10,13 @@ from pathlib import Path
 from crowdtk.errors import DataError, Source
 from crowdtk.reading import registry
 from crowdtk.reading.account import listed
-from crowdtk.reading.assembly.collector import Collector
-from crowdtk.reading.assembly.periods import are_times, natural_key
-from crowdtk.reading.assembly.rereading import Readings, collect_again
 from crowdtk.reading.conll.documents import read_files
-from crowdtk.reading.files.inputs import File, Folder, Records, open_input, unpacked
 from crowdtk.reading.format import Format
-from crowdtk.reading.records.person_sheets import sheets_as_files
+from crowdtk.reading.join.collector import Collector
+from crowdtk.reading.join.periods import are_times, natural_key
+from crowdtk.reading.join.rereading import Readings, collect_again
+from crowdtk.reading.sources.inputs import File, Folder, Records, open_input, unpacked
+from crowdtk.reading.sources.person_sheets import sheets_as_files
 
 Given = str | Path | Records
 Found = tuple[File | Folder | Records, Format]

@@ -4,13 +4,14 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from crowdtk.data.answers import Answer, Task
+from crowdtk.data.answers import Answer
 from crowdtk.data.evidence import Measurement
+from crowdtk.tasks import Task
 
 if TYPE_CHECKING:
     from crowdtk.data.consensus import Consensus
-    from crowdtk.reading.files.inputs import Folder
-    from crowdtk.reading.records.probe import Probe
+    from crowdtk.reading.sources.inputs import Folder
+    from crowdtk.reading.sources.probe import Probe
 
 
 @dataclass(frozen=True)

@@ -9,11 +9,12 @@ from typing import Any
 import numpy as np
 import yaml
 
-from crowdtk.data.answers import Answer, Task
+from crowdtk.data.answers import Answer
 from crowdtk.data.dataset import Dataset
 from crowdtk.errors import counted
 from crowdtk.reading.account import Account, Interpretation, listed
-from crowdtk.reading.assembly.assemble import Reading
+from crowdtk.reading.join.assemble import Reading
+from crowdtk.tasks import CHOICES
 
 SHOWN_ITEMS = 3
 SHOWN_ANSWERS = 6  # of each of those items
@@ -82,7 +83,7 @@ def _question(reading: Reading) -> dict[str, Any]:
     shown = np.sort(np.argsort(per_item == 0, kind="stable")[:SHOWN_ITEMS]).astype(np.int32)
     return {
         "question": dataset.question,
-        "task": dataset.task.value,
+        "task": dataset.task.name,
         "items": len(dataset.corpus),
         "answers": len(item),
         "answers_per_item": [int(per_item.min()), int(per_item.max())] if len(per_item) else [0, 0],
@@ -98,7 +99,7 @@ def _question(reading: Reading) -> dict[str, Any]:
 def _label_counts(dataset: Dataset) -> dict[str, int]:
     """How often each was given: as a vote, as a choice, or as the type of a span."""
     names, layer = dataset.label_names, dataset.layers[0]
-    if dataset.task is Task.CHOICES:
+    if dataset.task is CHOICES:
         counts = [int(each.votes.label.sum()) for each in dataset.layers]
     elif dataset.marks is not None:
         counts = np.bincount(dataset.marks.type, minlength=len(names)).tolist()

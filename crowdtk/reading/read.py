@@ -4,25 +4,26 @@ import gc
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
-from crowdtk.data.answers import Answer, Labelling, Task
+from crowdtk.data.answers import Answer, Labelling
 from crowdtk.data.corpus import Corpus
 from crowdtk.data.evidence import Measurement
 from crowdtk.errors import DataError, Source
 from crowdtk.reading.account import Account, listed
-from crowdtk.reading.assembly import gold
-from crowdtk.reading.assembly.assemble import Reading as Reading
-from crowdtk.reading.assembly.assemble import assemble, assemble_questions, only_one
-from crowdtk.reading.assembly.collector import Collector, Expected
-from crowdtk.reading.assembly.gold import Scored
-from crowdtk.reading.assembly.labellings import assemble_labellings
-from crowdtk.reading.assembly.warnings import check_names as check_names
-from crowdtk.reading.assembly.warnings import warn_of_surprises
-from crowdtk.reading.assembly.warnings import warn_of_unmatched_names as warn_of_unmatched_names
 from crowdtk.reading.collecting import Given as Given
 from crowdtk.reading.collecting import collect as collect
 from crowdtk.reading.collecting import find as find
-from crowdtk.reading.files.inputs import Records
+from crowdtk.reading.join import gold
+from crowdtk.reading.join.assemble import Reading as Reading
+from crowdtk.reading.join.assemble import assemble, assemble_questions, only_one
+from crowdtk.reading.join.collector import Collector, Expected
+from crowdtk.reading.join.gold import Scored
+from crowdtk.reading.join.labellings import assemble_labellings
+from crowdtk.reading.join.warnings import check_names as check_names
+from crowdtk.reading.join.warnings import warn_of_surprises
+from crowdtk.reading.join.warnings import warn_of_unmatched_names as warn_of_unmatched_names
 from crowdtk.reading.settings import InputSettings
+from crowdtk.reading.sources.inputs import Records
+from crowdtk.tasks import Task
 
 DEFAULTS = InputSettings()
 

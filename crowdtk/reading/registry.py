@@ -1,16 +1,16 @@
 """Every format, and which one a file is in."""
 
-from crowdtk.data.answers import Task
 from crowdtk.errors import UsageError, suggest
-from crowdtk.reading.files.inputs import File
 from crowdtk.reading.format import Format
-from crowdtk.reading.records import detection
-from crowdtk.reading.records.probe import Probe
-from crowdtk.reading.tools import FORMATS as TOOL_FORMATS
+from crowdtk.reading.sources import detection
+from crowdtk.reading.sources.inputs import File
+from crowdtk.reading.sources.probe import Probe
+from crowdtk.tasks import TASKS, TOKENS, Task
+from crowdtk.tools import FORMATS as TOOL_FORMATS
 
 _NATIVE = "crowdtk.reading.layout.native"
 _TABLE_WRITER = "crowdtk.writing.table"
-_EVERY = tuple(Task)
+_EVERY = tuple(TASKS.values())
 
 # In the order in which they get to claim a file.
 FORMATS = {
@@ -40,7 +40,7 @@ FORMATS = {
             "conll",
             "crowdtk.reading.conll.crowd",
             detection.is_conll,
-            writes=(Task.TOKENS,),
+            writes=(TOKENS,),
             writer="crowdtk.writing.conll",
             suffixes=(".conll", ".iob", ".bio"),
         ),
@@ -54,7 +54,7 @@ FORMATS = {
         ),
         Format("tsv", _NATIVE, writes=_EVERY, writer=_TABLE_WRITER, suffixes=(".tsv",)),
         Format("xlsx", _NATIVE),
-        Format("text", "crowdtk.reading.records.text"),
+        Format("text", "crowdtk.reading.sources.text"),
         Format("spacy", "", writes=_EVERY, writer="crowdtk.writing.docbin", suffixes=(".spacy",)),
     )
 }

@@ -9,19 +9,19 @@ import numpy as np
 
 from crowdtk.errors import Source
 from crowdtk.reading.account import Account
-from crowdtk.reading.assembly.assemble import Reading, assemble_questions
-from crowdtk.reading.assembly.collector import Collector, Expected
 from crowdtk.reading.conll import crowd
 from crowdtk.reading.conll.sentences import Parser
-from crowdtk.reading.files.inputs import File
+from crowdtk.reading.join.assemble import Reading, assemble_questions
+from crowdtk.reading.join.collector import Collector, Expected
 from crowdtk.reading.layout.objects import json_sample
 from crowdtk.reading.layout.own_records import are_own
 from crowdtk.reading.read import Given, collect, find
-from crowdtk.reading.records import json_values as records
-from crowdtk.reading.records import jsonl, text
-from crowdtk.reading.records.nested import keys_of
-from crowdtk.reading.records.questions import Company, names_questions
 from crowdtk.reading.settings import InputSettings
+from crowdtk.reading.sources import json_values as records
+from crowdtk.reading.sources import jsonl, text
+from crowdtk.reading.sources.inputs import File
+from crowdtk.reading.sources.nested import keys_of
+from crowdtk.reading.sources.questions import Company, names_questions
 
 BATCH_BYTES = 1 << 20
 

@@ -3,10 +3,10 @@
 from typing import NamedTuple
 
 from crowdtk.metrics.marks import has_spans
-from crowdtk.models.sequences.batches import in_batches
-from crowdtk.models.sequences.coverage import WEAK_SILENCE, learn_coverage
 from crowdtk.numeric.arrays import Bools
 from crowdtk.pipeline import Aggregation
+from crowdtk.tasks.tokens.model.batches import in_batches
+from crowdtk.tasks.tokens.model.coverage import WEAK_SILENCE, learn_coverage
 
 
 class SpanCoverage(NamedTuple):

@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
-from crowdtk.data.answers import Task
 from crowdtk.data.corpus import Corpus
 from crowdtk.data.dataset import Dataset
 from crowdtk.metrics.annotators import DECIMALS
@@ -15,6 +14,7 @@ from crowdtk.metrics.marks import MarkVotes, has_spans
 from crowdtk.numeric.arrays import Floats, Ints, sums
 from crowdtk.report.document_words import word_mentions
 from crowdtk.report.examples import quotation, text_of
+from crowdtk.tasks import RATINGS
 
 _LEAST_WORD_SCORE = 2.0  # standard errors; in a document, any word may sit in a dispute by chance
 
@@ -107,7 +107,7 @@ def _sites(dataset: Dataset, mark_votes: MarkVotes | None) -> _Units:
     voters, site = sums(votes.site, shape[0]), np.arange(shape[0])
     if mark_votes is None:
         table = csr_array((np.ones(len(votes)), (votes.site, votes.label)), shape)
-        if dataset.task is Task.RATINGS:
+        if dataset.task is RATINGS:
             return _Units(
                 site, site + 1, table, voters, _spread(table, dataset.layers[0].labels.values)
             )

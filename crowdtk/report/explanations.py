@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from crowdtk.data.answers import Task
 from crowdtk.metrics.agreement.pairs import LEAST_SHARED_SITES
 from crowdtk.metrics.annotators import Assessment
 from crowdtk.metrics.marks import has_marks, has_spans
+from crowdtk.tasks import CHOICES
 
 _HIGH_RAW_AGREEMENT = 0.8
 _LOW_ALPHA = 0.4
@@ -31,7 +31,7 @@ def agreement_notes(figures: dict[str, Any], assessment: Assessment) -> list[str
             "only one answer in use that is zero."
         ]
     notes = []
-    if raw >= _HIGH_RAW_AGREEMENT and alpha < _LOW_ALPHA and dataset.task is not Task.CHOICES:
+    if raw >= _HIGH_RAW_AGREEMENT and alpha < _LOW_ALPHA and dataset.task is not CHOICES:
         uses = np.bincount(votes.label[shared])
         commonest = dataset.layers[0].labels.names[uses.argmax()]
         noun = "tokens" if dataset.task.is_sequence else "answers"

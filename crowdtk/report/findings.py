@@ -81,7 +81,7 @@ def examine(
     (confusion,) = assessment.confusions(np.zeros_like(assessment.comparison.given.annotator), 1)
     audit = audit_if_sampled(consensus, config, gold)
     findings = {
-        "task": dataset.task.value,
+        "task": dataset.task.name,
         "method": config.run.method,
         "input": account.as_json(),
         "notes": [*account.notes(), *result.notes],

@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from crowdtk.data.answers import Task
 from crowdtk.data.dataset import Dataset
 from crowdtk.metrics.annotators import DECIMALS, Assessment, Profile
 from crowdtk.metrics.marks import has_spans
@@ -13,6 +12,7 @@ from crowdtk.numeric.arrays import Bools
 from crowdtk.report.examples import span_examples
 from crowdtk.report.history import Periods, effort
 from crowdtk.report.suspects import spam_evidence, tendencies
+from crowdtk.tasks import RATINGS
 
 
 def people(assessment: Assessment, periods: Periods | None, among_rules: bool) -> list[Profile]:
@@ -41,7 +41,7 @@ def people(assessment: Assessment, periods: Periods | None, among_rules: bool) -
     named = list(compress(everyone, is_named(dataset)))
     for profile, evidence in zip(named, spam_evidence(named, dataset, among_rules), strict=True):
         profile["spam_evidence"] = evidence
-    if dataset.task is Task.RATINGS:
+    if dataset.task is RATINGS:
         for profile, words in zip(named, tendencies(named, dataset), strict=True):
             profile["tendencies"] = words
     return named

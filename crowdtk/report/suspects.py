@@ -4,10 +4,10 @@ from collections import Counter
 
 import numpy as np
 
-from crowdtk.data.answers import Task
 from crowdtk.data.dataset import Dataset
 from crowdtk.metrics.annotators import Profile
 from crowdtk.metrics.marks import has_spans
+from crowdtk.tasks import CHOICES, RATINGS
 
 LEAST_CHECKED = 5  # answers; nobody is accused on fewer
 SKILL_OF_CROWD = 0.5  # flagged when surely below this share of the crowd's lead over guessing
@@ -89,11 +89,11 @@ class _LabelUse:
         del self.given[None], self.expected[None]
         self.has_spans, total = has_spans(dataset), self.given.total()
         self.is_one_label = len(self.given) == 1 and not self.has_spans
-        self.sites = profile["answers"] if dataset.task is Task.CHOICES else total
+        self.sites = profile["answers"] if dataset.task is CHOICES else total
         # The score of giving the same labels to sites drawn at random
         lucky = sum(count * self.expected[label] for label, count in self.given.items())
         possible = self.sites * (total + self.expected.total()) / 2
-        scores_nothing = self.has_spans or dataset.task is Task.RATINGS or not possible
+        scores_nothing = self.has_spans or dataset.task is RATINGS or not possible
         self.chance = 0.0 if scores_nothing else lucky / possible
 
     def skill(self, reliability: float) -> float:

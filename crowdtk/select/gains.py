@@ -5,9 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
-from crowdtk.data.answers import Task
 from crowdtk.data.evidence import Evidence
-from crowdtk.methods import METHODS, item_response
+from crowdtk.methods import METHODS
 from crowdtk.models.fit import Fit
 from crowdtk.models.shared_errors import design_effect
 from crowdtk.numeric.arrays import Bools, Floats, offsets, ranges, sums
@@ -16,6 +15,8 @@ from crowdtk.pipeline import Aggregation
 from crowdtk.select.pool import Pool
 from crowdtk.select.queries import Candidates, Queries
 from crowdtk.select.uncertainty import LabelUncertainty, RatingUncertainty, Uncertainty
+from crowdtk.tasks import RATINGS
+from crowdtk.tasks.classes import item_response
 
 _ERROR_CORRELATION = 0.3  # for a method that does not state its own
 _NEGLIGIBLE = 0.05  # a token is skipped below this share of the largest error in its item
@@ -76,7 +77,7 @@ class Gains:
 
     def _uncertainty(self, evidence: Evidence, fit: Fit) -> Uncertainty:
         config, trusted = self.queries.config, self.queries.trusted
-        if self.consensus.dataset.task is Task.RATINGS:
+        if self.consensus.dataset.task is RATINGS:
             return RatingUncertainty.of(evidence, fit, trusted)
         if fit.annotators is None and len(evidence.votes):  # a vote has no model of annotators
             rng = np.random.default_rng(config.run.seed)

@@ -3,11 +3,11 @@
 from collections.abc import Iterable
 
 from crowdtk.config import Config
-from crowdtk.data.answers import Task
 from crowdtk.data.dataset import Dataset
 from crowdtk.errors import UsageError
 from crowdtk.methods import METHODS
 from crowdtk.select.settings import Kind, SelectSettings
+from crowdtk.tasks import RATINGS
 
 
 def kinds_to_ask(dataset: Dataset, config: Config, settings: SelectSettings) -> frozenset[Kind]:
@@ -17,7 +17,7 @@ def kinds_to_ask(dataset: Dataset, config: Config, settings: SelectSettings) -> 
         if kinds and "items" not in kinds:
             raise UsageError("--item asks about items, which --ask rules out", "leave one out")
         return frozenset(["items"])
-    if dataset.task is Task.RATINGS:
+    if dataset.task is RATINGS:
         if kinds - {"items"}:
             raise UsageError("ratings are asked about items only", "leave out --ask")
         return frozenset(["items"])

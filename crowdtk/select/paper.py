@@ -9,9 +9,9 @@ from dataclasses import replace
 import numpy as np
 
 from crowdtk.data.consensus import Consensus
-from crowdtk.methods.pan import Pan, PanSettings
 from crowdtk.numeric.arrays import Floats, Ints
 from crowdtk.select.queries import Candidates, Queries
+from crowdtk.tasks.classes.pan import Pan, PanSettings
 
 REQUESTS_PER_ROUND = 10
 

@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 
-from crowdtk.data.answers import Task
 from crowdtk.data.consensus import DECIMALS
 from crowdtk.data.dataset import Dataset
 from crowdtk.errors import counted
@@ -20,6 +19,7 @@ from crowdtk.select.kinds import unused_answers
 from crowdtk.select.queries import ANYONE, Queries
 from crowdtk.select.requests import Request, requests
 from crowdtk.select.selector import Batch, Selector
+from crowdtk.tasks import CHOICES, RATINGS
 
 
 @dataclass(frozen=True)
@@ -103,11 +103,11 @@ def in_turn(plans: Sequence[Plan]) -> list[Request]:
 
 
 def _unit(dataset: Dataset) -> str:
-    if dataset.task is Task.RATINGS:
+    if dataset.task is RATINGS:
         return "point"
     if dataset.task.is_sequence:
         return "span" if dataset.layers[0].labels.has_spans else "tag"
-    return "choice" if dataset.task is Task.CHOICES else "label"
+    return "choice" if dataset.task is CHOICES else "label"
 
 
 def _rough(number: float) -> str:

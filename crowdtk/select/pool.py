@@ -11,12 +11,12 @@ from crowdtk.data.evidence import Measurement, MeasurementKind
 from crowdtk.errors import DataError, Source, counted
 from crowdtk.numeric.arrays import Ints
 from crowdtk.reading.account import Account
-from crowdtk.reading.files.inputs import File, Records, open_input
 from crowdtk.reading.read import Given
-from crowdtk.reading.records import json_values as records
-from crowdtk.reading.records.columns import plain
-from crowdtk.reading.records.probe import Probe
-from crowdtk.reading.records.tables import Table
+from crowdtk.reading.sources import json_values as records
+from crowdtk.reading.sources.columns import plain
+from crowdtk.reading.sources.inputs import File, Records, open_input
+from crowdtk.reading.sources.probe import Probe
+from crowdtk.reading.sources.tables import Table
 
 _SYNONYMS = {"task": "item", "worker": "annotator"}
 _PATTERN_KINDS: tuple[MeasurementKind, ...] = ("word", "phrase")

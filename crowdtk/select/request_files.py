@@ -7,7 +7,7 @@ import orjson
 
 from crowdtk.data.dataset import Dataset
 from crowdtk.errors import counted
-from crowdtk.reading.records import json_values
+from crowdtk.reading.sources import json_values
 from crowdtk.select.requests import Request
 from crowdtk.text.spreadsheet import write_rows
 from crowdtk.writing.files import atomic_write
@@ -45,7 +45,7 @@ def _write_tasks(
     tool: str,
     blind: bool,
 ) -> list[str]:
-    from crowdtk.writing.tools.tasks import write_tasks
+    from crowdtk.tools.writers.tasks import write_tasks
 
     useful = [each for each in requests if each.get("gain", 1) > 0]
     write_tasks(useful, datasets, path, tool, blind=blind)

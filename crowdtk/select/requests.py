@@ -5,12 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from crowdtk.data.answers import Answer, Task
+from crowdtk.data.answers import Answer
 from crowdtk.data.consensus import DECIMALS, Consensus
 from crowdtk.data.labels import OUTSIDE
 from crowdtk.numeric.arrays import Floats, Ints
 from crowdtk.select.queries import Queries
 from crowdtk.select.selector import Batch
+from crowdtk.tasks import CHOICES, CLASSES, RATINGS, SPANS, TOKENS, Task
 
 Request = dict[str, Any]
 
@@ -38,15 +39,15 @@ def requests(batch: Batch, queries: Queries, consensus: Consensus) -> list[Reque
 
 def _item(answer: Answer, task: Task) -> tuple[Request, Request]:
     context: Request = {} if answer.text is None else {"text": answer.text}
-    if task is Task.TOKENS:
+    if task is TOKENS:
         context = {"text": " ".join(answer.tokens or ()), **context, "tokens": answer.tokens}
     spans = [{"start": s.start, "end": s.end, "label": s.label} for s in answer.spans or ()]
     context["guess"] = {
-        Task.CLASSES: answer.label,
-        Task.RATINGS: answer.label,
-        Task.CHOICES: answer.choices,
-        Task.TOKENS: answer.labels,
-        Task.SPANS: spans,
+        CLASSES: answer.label,
+        RATINGS: answer.label,
+        CHOICES: answer.choices,
+        TOKENS: answer.labels,
+        SPANS: spans,
     }[task]
     return {"item": answer.item}, {**context, "confidence": answer.confidence}
 
@@ -84,5 +85,5 @@ def _commonest_label(consensus: Consensus, sites: Ints) -> str | None:
 
 def _label_shares(consensus: Consensus, items: Ints | slice) -> Floats:
     means = np.array([each.marginals[items].mean(axis=0) for each in consensus.posteriors])
-    shares: Floats = means[:, 1] if consensus.dataset.task is Task.CHOICES else means[0]
+    shares: Floats = means[:, 1] if consensus.dataset.task is CHOICES else means[0]
     return shares

@@ -6,7 +6,6 @@ from functools import cached_property
 import numpy as np
 
 from crowdtk.config import Config
-from crowdtk.data.answers import Task
 from crowdtk.data.dataset import Dataset
 from crowdtk.errors import UsageError
 from crowdtk.numeric.arrays import Floats, Ints
@@ -19,6 +18,7 @@ from crowdtk.select.pool import Pool
 from crowdtk.select.priorities import GainPriority
 from crowdtk.select.queries import Candidates, Queries
 from crowdtk.select.settings import DEFAULT_BATCH
+from crowdtk.tasks import CLASSES
 
 MAX_CANDIDATES = 2_000_000
 _MAX_CELLS = 100_000_000  # candidates x their doubtful sites x labels
@@ -148,7 +148,7 @@ def _merits(gains: Gains) -> tuple[Floats, Floats]:
 
 
 def _check_paper(dataset: Dataset, config: Config) -> None:
-    if dataset.task is not Task.CLASSES:
+    if dataset.task is not CLASSES:
         raise UsageError("the paper's strategy is for one class per item", "use --strategy gain")
     if config.run.method != "pan":
         raise UsageError("the paper's strategy refits PAN", "add --method pan")

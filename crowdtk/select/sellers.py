@@ -12,18 +12,19 @@ from typing import Protocol
 import numpy as np
 
 from crowdtk.config import Config
-from crowdtk.data.answers import Answer, Labelling, Task
+from crowdtk.data.answers import Answer, Labelling
 from crowdtk.data.dataset import Dataset
 from crowdtk.data.evidence import Measurement
 from crowdtk.data.labels import OUTSIDE
 from crowdtk.errors import UsageError
 from crowdtk.metrics.pairing import pair
 from crowdtk.numeric.arrays import Bools, Ints, keyed, offsets, sums
-from crowdtk.reading.assembly.answers import unlabelled
+from crowdtk.reading.join.answers import unlabelled
 from crowdtk.reading.read import read_answers
 from crowdtk.reading.settings import InputSettings
 from crowdtk.select.pool import Pool
 from crowdtk.select.queries import Candidates, Queries
+from crowdtk.tasks import CHOICES, RATINGS, SPANS
 
 
 class Seller(Protocol):
@@ -66,7 +67,7 @@ class RecordedCrowd:
             for layer, choice in zip_longest(kept.layers, whole.choices)
         )
         kept = replace(kept, layers=layers, measurements=sold(whole.measurements))
-        return _extended(kept, (), ()) if whole.task is Task.SPANS else kept
+        return _extended(kept, (), ()) if whole.task is SPANS else kept
 
 
 class GoldExpert:
@@ -150,10 +151,10 @@ def _extended(
     corpus, task = dataset.corpus, dataset.task
     items = (unlabelled(corpus, item, task) for item in range(len(corpus)))
     every = (replace(each, question=None) for each in chain(items, dataset.answers(), answers))
-    is_worded = task is Task.RATINGS and not all(map(_is_number, dataset.label_names))
+    is_worded = task is RATINGS and not all(map(_is_number, dataset.label_names))
     settings = InputSettings(
-        task=task.value,
-        labels=() if task is Task.RATINGS else dataset.label_names,
+        task=task.name,  # type: ignore[arg-type]  # TRANSITIONAL
+        labels=() if task is RATINGS else dataset.label_names,
         scale=dataset.label_names if is_worded else (),
         join="id",
     )
@@ -176,7 +177,7 @@ def _labels_of_matches(gold: Dataset, start: Ints, end: Ints) -> Bools:
     for depth, layer in enumerate(gold.layers):
         label = np.zeros(gold.corpus.n_sites, np.int64)
         label[layer.votes.site] = layer.votes.label
-        if gold.task is Task.CHOICES:
+        if gold.task is CHOICES:
             has_label[:, depth] = label[start]
         elif not layer.labels.has_spans:
             has_label[np.arange(len(start)), label[start]] = True

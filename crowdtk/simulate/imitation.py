@@ -10,16 +10,16 @@ from typing import Any
 
 import numpy as np
 
-from crowdtk.data.answers import Task
 from crowdtk.data.dataset import Dataset
 from crowdtk.errors import DataError, Source
-from crowdtk.models.ratings.model import RatingModel
-from crowdtk.models.ratings.raters import Raters
 from crowdtk.numeric.arrays import Floats, Ints, normalised
 from crowdtk.simulate.crowd import SimulatedCrowd, new_crowd
 from crowdtk.simulate.settings import SimulateSettings
 from crowdtk.store.file import load_model
 from crowdtk.store.model import QuestionModel
+from crowdtk.tasks import CHOICES, CLASSES, RATINGS
+from crowdtk.tasks.ratings.model.model import RatingModel
+from crowdtk.tasks.ratings.model.raters import Raters
 
 CROWD_PRIOR = 5  # the answers or mistakes of a typical annotator that are added to each one's own
 MAX_CONFUSION_CELLS = 20_000_000  # beyond this, wrong labels are uniform
@@ -49,7 +49,7 @@ def crowd_like(
         if truth.layers[0].labels.has_spans:
             return _with_span_errors(crowd, _span_errors(profiles)[chosen])
         cells = max(size, len(profiles)) * len(truth.label_names) ** 2
-        if truth.task is Task.CHOICES or cells > MAX_CONFUSION_CELLS:
+        if truth.task is CHOICES or cells > MAX_CONFUSION_CELLS:
             return crowd
         return replace(crowd, confusion=_confusion(profiles, reliability, truth)[chosen])
     except (KeyError, TypeError, ValueError):
@@ -88,13 +88,13 @@ def _question(path: str, truth: Dataset) -> QuestionModel:
         raise DataError(cause, "name one of them in the gold's `question` field", Source(path))
     model = models.get(truth.question) or next(iter(models.values()))
     theirs, ours = (
-        "spans" if labels.has_spans else "plain tags" if task.is_sequence else task.value
+        "spans" if labels.has_spans else "plain tags" if task.is_sequence else task.name
         for task, labels in ((model.task, model.labels), (truth.task, truth.layers[0].labels))
     )
     if theirs != ours:
         cause = f"this model's crowd gave {theirs}, but the gold has {ours}"
         remedy = "use a model and gold of the same task"
-        if (model.task, truth.task) == (Task.RATINGS, Task.CLASSES):
+        if (model.task, truth.task) == (RATINGS, CLASSES):
             remedy = "read the gold's numbers with --task ratings, or its words with --scale"
         raise DataError(cause, remedy, Source(path))
     return model

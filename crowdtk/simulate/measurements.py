@@ -4,7 +4,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from crowdtk.data.answers import Task
 from crowdtk.data.dataset import Dataset
 from crowdtk.data.evidence import Measurement
 from crowdtk.data.labels import OUTSIDE
@@ -12,6 +11,7 @@ from crowdtk.errors import UsageError
 from crowdtk.numeric.arrays import Floats, Ints, sums
 from crowdtk.simulate.crowd import SimulatedCrowd
 from crowdtk.simulate.settings import SimulateSettings
+from crowdtk.tasks import CHOICES
 from crowdtk.text.matching import Matcher, WordSettings
 from crowdtk.text.words import document_words
 
@@ -63,7 +63,7 @@ def measurements(
 def with_measurements(dataset: Dataset, told: list[Measurement]) -> Dataset:
     """A choice's measurements speak of its own layer, and all others of the first."""
     shares = [tuple(told), *[()] * (len(dataset.layers) - 1)]
-    if dataset.task is Task.CHOICES:
+    if dataset.task is CHOICES:
         shares = [
             tuple(replace(each, label="yes") for each in told if each.label == choice)
             for choice in dataset.choices
@@ -77,7 +77,7 @@ def with_measurements(dataset: Dataset, told: list[Measurement]) -> Dataset:
 def _true_labels(truth: Dataset) -> tuple[tuple[str, ...], Ints, Ints]:
     """What a measurement may name, and the (site, name) pairs that are true."""
     labels, votes = truth.layers[0].labels, truth.layers[0].votes
-    if truth.task is Task.CHOICES:
+    if truth.task is CHOICES:
         choice, vote = np.nonzero(np.stack([layer.votes.label for layer in truth.layers]))
         return truth.choices, votes.site[vote], choice
     if labels.has_spans:

@@ -6,18 +6,19 @@ from dataclasses import replace
 import numpy as np
 from scipy.special import erf, erfinv
 
-from crowdtk.data.answers import Labelling, Task
+from crowdtk.data.answers import Labelling
 from crowdtk.data.corpus import Corpus
 from crowdtk.data.dataset import Dataset
 from crowdtk.data.evidence import Evidence, Votes
 from crowdtk.data.labels import LabelSet
 from crowdtk.metrics.rating_errors import rating_of
-from crowdtk.models.ratings.scale import Scale
 from crowdtk.numeric.arrays import Floats, Ints
 from crowdtk.simulate.crowd import SimulatedCrowd
 from crowdtk.simulate.dice import Dice
 from crowdtk.simulate.label_errors import Sheet, spammed
 from crowdtk.simulate.settings import SimulateSettings
+from crowdtk.tasks import RATINGS
+from crowdtk.tasks.ratings.model.scale import Scale
 
 _WHOLE_GRADES = range(3, 1002)  # how many whole numbers the gold must span for them to be its scale
 _LEAST_EXPERTISE = 0.01  # at 0 the noise would be infinite
@@ -31,7 +32,7 @@ def rated_truth(gold: Labelling) -> tuple[Dataset, Floats]:
     corpus = Corpus([each.item for each in gold.answers], texts if any(texts) else None)
     nearest, _ = Scale.of(labels).nearest(values, values)
     votes = Votes.sorted(corpus, np.arange(len(values)), np.zeros_like(nearest), nearest)
-    return Dataset(Task.RATINGS, corpus, (Evidence(labels, ("gold",), votes),)), values
+    return Dataset(RATINGS, corpus, (Evidence(labels, ("gold",), votes),)), values
 
 
 def with_raters(

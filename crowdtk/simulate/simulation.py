@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from crowdtk import progress
-from crowdtk.data.answers import Labelling, Task
+from crowdtk.data.answers import Labelling
 from crowdtk.data.dataset import Dataset, Marks
 from crowdtk.data.evidence import Evidence, Votes
 from crowdtk.errors import DataError, UsageError, about, counted
@@ -24,6 +24,7 @@ from crowdtk.simulate.measurements import measurements, with_measurements
 from crowdtk.simulate.ratings import noisy_ratings, rated_truth, with_raters
 from crowdtk.simulate.settings import DEFAULT_ANNOTATORS, REAL_DIFFICULTY, SimulateSettings
 from crowdtk.simulate.span_errors import SpanMistakes
+from crowdtk.tasks import CHOICES, RATINGS, SPANS
 from crowdtk.text.matching import WordSettings
 
 MAX_VOTES = 500_000_000  # a vote is one annotator's label on one item, token or choice
@@ -83,7 +84,7 @@ def _simulate(
         rng if people is None else np.random.default_rng([people, n]) for n in (0, 1)
     )
     values = None
-    if sample.task is Task.RATINGS:
+    if sample.task is RATINGS:
         if people is None and (settings.word_labels or settings.proportions):
             raise UsageError("ratings have no word labels or proportions", "leave both at 0")
         truth, values = rated_truth(sample)
@@ -170,7 +171,7 @@ def _answered(
                 noisy = [
                     noisy_ratings(values[rows], values.mean(), labels, sheet, crowd, settings, rng)
                 ]
-            elif truth.task is Task.CHOICES:
+            elif truth.task is CHOICES:
                 noisy = noisy_choices(true[:, rows], density, sheet, crowd, settings, rng)
             elif labels.has_spans:
                 noisy = [
@@ -192,7 +193,7 @@ def _answered(
     dataset = Dataset(
         truth.task, corpus, layers, truth.choices, origin=origin, question=truth.question
     )
-    return replace(dataset, marks=_marks(dataset)) if truth.task is Task.SPANS else dataset
+    return replace(dataset, marks=_marks(dataset)) if truth.task is SPANS else dataset
 
 
 def _sheets(

@@ -4,14 +4,14 @@ from itertools import pairwise
 
 import numpy as np
 
-from crowdtk.data.answers import Task
 from crowdtk.data.corpus import Corpus, Tokens
 from crowdtk.data.dataset import CHOICE_LABELS
 from crowdtk.data.evidence import Evidence, Votes
 from crowdtk.errors import CrowdtkError
 from crowdtk.models.fit import Model
+from crowdtk.models.schema import InconsistentError, UnknownPartError
 from crowdtk.store.model import QuestionModel, SavedModel
-from crowdtk.store.schema import InconsistentError, UnknownPartError
+from crowdtk.tasks import CHOICES, CLASSES, RATINGS, SPANS, TOKENS
 from crowdtk.text.tokens import TOKENISER_VERSION
 
 
@@ -36,14 +36,14 @@ def _check_question(model: QuestionModel) -> None:
 
 def _suits_task(model: QuestionModel) -> bool:
     layers, has_spans, values = len(model.layers), model.labels.has_spans, model.labels.values
-    if model.task is Task.CHOICES:
+    if model.task is CHOICES:
         return model.labels == CHOICE_LABELS and layers == len(model.choices)
     is_scale = len(values) == len(model.labels) and all(a < b for a, b in pairwise(values))
     suits = {
-        Task.CLASSES: layers == 1 and not has_spans and not values,
-        Task.RATINGS: layers == 1 and not has_spans and is_scale,
-        Task.TOKENS: layers == 1 and not values,
-        Task.SPANS: layers >= 1 and has_spans and not values,
+        CLASSES: layers == 1 and not has_spans and not values,
+        RATINGS: layers == 1 and not has_spans and is_scale,
+        TOKENS: layers == 1 and not values,
+        SPANS: layers >= 1 and has_spans and not values,
     }
     return suits[model.task] and not model.choices
 
@@ -65,7 +65,7 @@ def _try_out(layer: Model, model: QuestionModel) -> None:
         raise InconsistentError(error.cause) from None
     except (ArithmeticError, AssertionError, LookupError, TypeError, ValueError):
         raise InconsistentError("its parts do not work together") from None
-    is_rating = model.task is Task.RATINGS
+    is_rating = model.task is RATINGS
     numbers = posterior.value if is_rating else posterior.marginals
     if numbers is None or numbers.shape != ((2,) if is_rating else (2, len(model.labels))):
         raise InconsistentError("its kind of model does not suit its task")

@@ -17,7 +17,7 @@ from typing import Any
 import numpy as np
 
 from crowdtk.errors import DataError, Source
-from crowdtk.store.schema import InconsistentError
+from crowdtk.models.schema import InconsistentError
 from crowdtk.writing.files import atomic_write
 
 FORMAT = 2

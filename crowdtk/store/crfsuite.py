@@ -11,15 +11,15 @@ from pathlib import Path
 
 import numpy as np
 
-from crowdtk.data.answers import Task
 from crowdtk.data.labels import LabelSet
 from crowdtk.errors import UsageError
-from crowdtk.models.sequences.lattice import Lattice
-from crowdtk.models.sequences.model import SequenceModel
-from crowdtk.models.sequences.tagger import Tagger
 from crowdtk.numeric.arrays import Floats, Ints, offsets
 from crowdtk.numeric.chain import RULED_OUT, restricted
 from crowdtk.store.model import SavedModel
+from crowdtk.tasks import Task
+from crowdtk.tasks.tokens.model.lattice import Lattice
+from crowdtk.tasks.tokens.model.model import SequenceModel
+from crowdtk.tasks.tokens.model.tagger import Tagger
 from crowdtk.text.features import attribute_names
 from crowdtk.writing.files import atomic_write
 

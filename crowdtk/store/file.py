@@ -3,12 +3,12 @@
 from pathlib import Path
 
 from crowdtk.errors import DataError, Source
+from crowdtk.models.schema import InconsistentError, Place, UnknownPartError
 from crowdtk.store import format1
 from crowdtk.store.consistency import check
 from crowdtk.store.container import UPGRADE, read_container, write_container
 from crowdtk.store.format2 import MODEL
 from crowdtk.store.model import SavedModel
-from crowdtk.store.schema import InconsistentError, Place, UnknownPartError
 
 
 def save_model(model: SavedModel, path: str | Path | None) -> None:

@@ -6,9 +6,7 @@ kind's migration in `kinds/` can trust the plain data that it is given.
 
 from typing import Any
 
-from crowdtk.store.format2 import ENCODER, LABELS
-from crowdtk.store.kinds import FROM_FORMAT_1
-from crowdtk.store.schema import (
+from crowdtk.models.schema import (
     FloatArray,
     IntArray,
     ListOf,
@@ -21,6 +19,8 @@ from crowdtk.store.schema import (
     Record,
     Text,
 )
+from crowdtk.store.format2 import ENCODER, LABELS
+from crowdtk.store.kinds import FROM_FORMAT_1
 
 _TEXT_CRF = Record(
     dict,

@@ -2,12 +2,9 @@
 
 from typing import Any
 
-from crowdtk.data.answers import Task
 from crowdtk.data.labels import LabelSet, Scheme
 from crowdtk.errors import CrowdtkError
-from crowdtk.store.kinds import LAYER
-from crowdtk.store.model import EncoderUsed, QuestionModel, SavedModel
-from crowdtk.store.schema import (
+from crowdtk.models.schema import (
     Flag,
     Integer,
     ListOf,
@@ -20,6 +17,9 @@ from crowdtk.store.schema import (
     Record,
     Text,
 )
+from crowdtk.store.kinds import LAYER
+from crowdtk.store.model import EncoderUsed, QuestionModel, SavedModel
+from crowdtk.tasks import TASKS
 from crowdtk.text.matching import WordSettings
 
 MAX_DIMENSIONS = 1 << 16
@@ -72,7 +72,7 @@ _WORDS = _Settings(
 _QUESTION = Record(
     QuestionModel,
     question=OrNone(Text()),
-    task=Option(*Task),
+    task=Option(*TASKS.values()),
     labels=LABELS,
     choices=Names(),
     annotators=Names("annotators"),

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field, fields, is_dataclass, replace
 from typing import Any
 
 from crowdtk import __version__
-from crowdtk.data.answers import Task
 from crowdtk.data.labels import LabelSet
 from crowdtk.models.fit import Model
+from crowdtk.tasks import CHOICES, Task
 from crowdtk.text.matching import WordSettings
 from crowdtk.text.tokens import TOKENISER_VERSION
 
@@ -39,7 +39,7 @@ class QuestionModel:
     @property
     def label_names(self) -> tuple[str, ...]:
         """The classes, choices, grades, plain tags or span types."""
-        return self.choices if self.task is Task.CHOICES else self.labels.types
+        return self.choices if self.task is CHOICES else self.labels.types
 
     def __getstate__(self) -> dict[str, Any]:
         """A cluster pickles models. What they cache is large, and some of it cannot be pickled."""

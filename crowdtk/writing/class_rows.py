@@ -11,10 +11,10 @@ from typing import Any, BinaryIO, NamedTuple
 import numpy as np
 import orjson
 
-from crowdtk.data.answers import Task
 from crowdtk.data.consensus import Consensus
 from crowdtk.numeric.arrays import Floats, Ints
 from crowdtk.reading.format import Output
+from crowdtk.tasks import CLASSES
 from crowdtk.text.spreadsheet import cell
 from crowdtk.writing.joining import Column, join_rows
 
@@ -37,7 +37,7 @@ class Rows(NamedTuple):
 def suit(outputs: Sequence[Output]) -> bool:
     """Whether these are what this module writes."""
     first = outputs[0]
-    is_consensus = first.task is Task.CLASSES and first.batches is not None and bool(first.labels)
+    is_consensus = first.task is CLASSES and first.batches is not None and bool(first.labels)
     return is_consensus and len(outputs) == 1 and not first.notice
 
 

@@ -13,9 +13,10 @@ from spacy.tokens import Doc, DocBin
 from spacy.util import filter_spans, get_words_and_spaces
 from spacy.vocab import Vocab
 
-from crowdtk.data.answers import Answer, Task
+from crowdtk.data.answers import Answer
 from crowdtk.errors import DataError, UsageError, counted
 from crowdtk.reading.format import Output
+from crowdtk.tasks import CHOICES, SPANS, TOKENS
 from crowdtk.text.tokens import tokenise
 from crowdtk.writing.conversion import with_spans
 from crowdtk.writing.outputs import only_question
@@ -60,16 +61,16 @@ def _is_unseen(answer: Answer) -> bool:
 
 
 def _doc(answer: Answer, output: Output, vocabulary: Any) -> Any:
-    if output.task is Task.TOKENS:
+    if output.task is TOKENS:
         return _tagged(answer, output, vocabulary)
     text = answer.text or ""
     edges = np.array([edge for span in answer.spans or () for edge in span[:2]], np.int64)
     words = tokenise([text], (np.zeros_like(edges), edges)).of_item(0)
     doc = Doc(vocabulary, *get_words_and_spaces(words, text))
-    if output.task is Task.SPANS:
+    if output.task is SPANS:
         _mark(doc, answer, [], output.notes)
     else:
-        chosen = answer.choices if output.task is Task.CHOICES else [answer.label]
+        chosen = answer.choices if output.task is CHOICES else [answer.label]
         doc.cats = {label: float(label in (chosen or ())) for label in output.labels}
     return doc
 

@@ -5,7 +5,7 @@ from itertools import islice
 from typing import BinaryIO
 
 from crowdtk.reading.format import Output
-from crowdtk.reading.records.json_values import line
+from crowdtk.reading.sources.json_values import line
 from crowdtk.writing import class_rows
 from crowdtk.writing.records import records
 from crowdtk.writing.settings import OutputSettings

@@ -6,14 +6,15 @@ from dataclasses import replace
 from itertools import chain, groupby, islice
 from typing import Any
 
-from crowdtk.data.answers import Answer, Labelling, Task
+from crowdtk.data.answers import Answer, Labelling
 from crowdtk.data.consensus import Consensus
 from crowdtk.data.dataset import Dataset
 from crowdtk.data.labels import OUTSIDE, Scheme, scheme_of, split_tag
 from crowdtk.errors import UsageError
 from crowdtk.reading.account import listed
-from crowdtk.reading.assembly.answers import unlabelled
 from crowdtk.reading.format import GoldAnswer, KeptColumn, Output
+from crowdtk.reading.join.answers import unlabelled
+from crowdtk.tasks import CHOICES, CLASSES, RATINGS, SPANS, TOKENS
 from crowdtk.writing.conversion import with_spans
 
 _EARLY_ITEMS = 100  # Hugging Face `datasets` takes its columns from the start of a file
@@ -22,11 +23,11 @@ _EARLY_ITEMS = 100  # Hugging Face `datasets` takes its columns from the start o
 _SHARED_FIELDS = {"item", "text", "label", "confidence", "tied"}
 _CROWD_FIELDS = {"annotator", "gold", "word", "phrase", "regex", "proportion", "value"}
 _TASK_FIELDS = {
-    Task.CLASSES: {"probabilities"},
-    Task.CHOICES: {"probabilities", "choices"},
-    Task.RATINGS: {"value", "interval", "interval_low", "interval_high"},
-    Task.TOKENS: {"tokens", "labels", "confidences", "span_confidences", "position", "token"},
-    Task.SPANS: {"spans", "start", "end", "surface"},
+    CLASSES: {"probabilities"},
+    CHOICES: {"probabilities", "choices"},
+    RATINGS: {"value", "interval", "interval_low", "interval_high"},
+    TOKENS: {"tokens", "labels", "confidences", "span_confidences", "position", "token"},
+    SPANS: {"spans", "start", "end", "surface"},
 }
 
 
@@ -175,6 +176,6 @@ def _label_names(labelling: Labelling) -> tuple[str, ...]:
         names.update([answer.label], answer.choices or (), answer.probabilities or ())
         names.update(answer.labels or (), (span.label for span in answer.spans or ()))
     found = {name for name in names if name is not None}
-    if labelling.task is Task.TOKENS and scheme_of(found) is not Scheme.PLAIN:
+    if labelling.task is TOKENS and scheme_of(found) is not Scheme.PLAIN:
         found = {part[1] for tag in found if (part := split_tag(tag)) and part[0] != OUTSIDE}
     return tuple(sorted(found))

@@ -13,10 +13,10 @@ import orjson
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from crowdtk.data.answers import Task
 from crowdtk.data.consensus import DECIMALS
 from crowdtk.errors import DataError
 from crowdtk.reading.format import Output
+from crowdtk.tasks import CHOICES, CLASSES, RATINGS, SPANS, TOKENS
 from crowdtk.writing import class_rows
 from crowdtk.writing.question_columns import question_columns
 from crowdtk.writing.records import Record, records
@@ -34,7 +34,7 @@ def write_questions(outputs: Sequence[Output], stream: BinaryIO, settings: Outpu
         types = {name: _inferred([row.get(name) for row in rows]) for name in header}
     else:
         rows, types = records(outputs), _types(outputs)
-        if "choices" in types and any(each.task is Task.CHOICES for each in outputs):
+        if "choices" in types and any(each.task is CHOICES for each in outputs):
             rows = map(_with_choices, rows)
             metadata["crowdtk.choices"] = "label"  # elsewhere, such a column lists the options
     schema = pa.schema(types, metadata=metadata)
@@ -73,20 +73,20 @@ def _types(outputs: Sequence[Output]) -> dict[str, Any]:
     types = {"item": text} | ({} if first.question is None else {"question": text})
     if first.annotators:
         types |= {"annotator": text, "gold": pa.bool_()}
-    if Task.SPANS in tasks or any(each.has_texts for each in outputs):
+    if SPANS in tasks or any(each.has_texts for each in outputs):
         types["text"] = text
     if kinds := [claim.kind for each in outputs for claim in each.measurements]:
         types |= {kind: number if kind == "proportion" else text for kind in kinds}
         types |= {"label": text, "value": number}
-    if tasks & {Task.CLASSES, Task.RATINGS}:
+    if tasks & {CLASSES, RATINGS}:
         types["label"] = text
-    if Task.CHOICES in tasks:  # a column has one type
+    if CHOICES in tasks:  # a column has one type
         types["choices" if "label" in types else "label"] = pa.list_(text)
-    if Task.RATINGS in tasks and not first.annotators:
+    if RATINGS in tasks and not first.annotators:
         types |= {"value": number} | ({"interval": pa.list_(number)} if is_scored else {})
-    if Task.TOKENS in tasks:
+    if TOKENS in tasks:
         types |= {"tokens": pa.list_(text), "labels": pa.list_(text)}
-    if Task.SPANS in tasks:
+    if SPANS in tasks:
         span = {"start": pa.int64(), "end": pa.int64(), "label": text}
         types["spans"] = pa.list_(pa.struct(span | ({"confidence": number} if is_scored else {})))
     return types | (_score_types(outputs) if is_scored else {}) | _kept_types(outputs)
@@ -95,10 +95,10 @@ def _types(outputs: Sequence[Output]) -> dict[str, Any]:
 def _score_types(outputs: Sequence[Output]) -> dict[str, Any]:
     number = pa.float64()
     types = {"confidence": number}
-    classes = (each.labels for each in outputs if each.task in (Task.CLASSES, Task.CHOICES))
+    classes = (each.labels for each in outputs if each.task in (CLASSES, CHOICES))
     if labels := dict.fromkeys(chain.from_iterable(classes), number):
         types["probabilities"] = pa.struct(labels)
-    if any(each.task is Task.TOKENS for each in outputs):
+    if any(each.task is TOKENS for each in outputs):
         types |= {"confidences": pa.list_(number), "span_confidences": pa.list_(number)}
     return types | {"tied": pa.bool_()}
 

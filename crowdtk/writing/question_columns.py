@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
-from crowdtk.data.answers import Task
 from crowdtk.errors import UsageError, counted
 from crowdtk.reading.format import GoldAnswer, Output
+from crowdtk.tasks import RATINGS, SPANS, TOKENS
 from crowdtk.writing.records import Record, interleaved, kept_fields, said
 
-_ANSWER_FIELDS = {Task.RATINGS: "value", Task.TOKENS: "labels", Task.SPANS: "spans"}
+_ANSWER_FIELDS = {RATINGS: "value", TOKENS: "labels", SPANS: "spans"}
 
 
 def question_columns(outputs: Sequence[Output]) -> tuple[list[str], list[Record]]:
@@ -38,7 +38,7 @@ def question_columns(outputs: Sequence[Output]) -> tuple[list[str], list[Record]
 
 def _columns(output: Output) -> dict[str, str]:
     """A question's columns, each with the field of a record that it holds."""
-    name, is_rating = str(output.question), output.task is Task.RATINGS
+    name, is_rating = str(output.question), output.task is RATINGS
     if output.annotators and is_rating:
         return {name: "label"}
     columns = {name: _ANSWER_FIELDS.get(output.task, "label")}
@@ -52,7 +52,7 @@ def _header(outputs: Sequence[Output]) -> list[str]:
     header = ["item", *["annotator"] * bool(first.annotators)]
     header += (column for each in outputs for column in _columns(each))
     header += ["text"] * any(each.has_texts for each in outputs)
-    header += ["tokens"] * any(each.task is Task.TOKENS for each in outputs)
+    header += ["tokens"] * any(each.task is TOKENS for each in outputs)
     header += first.notice
     header += dict.fromkeys(column.written_as for each in outputs for column in each.kept)
     for name in header:

@@ -5,9 +5,10 @@ from heapq import merge
 from itertools import chain, repeat, zip_longest
 from typing import Any
 
-from crowdtk.data.answers import Answer, Span, Task
+from crowdtk.data.answers import Answer, Span
 from crowdtk.data.evidence import Measurement
 from crowdtk.reading.format import GoldAnswer, Output
+from crowdtk.tasks import CHOICES, RATINGS, SPANS, TOKENS
 
 Record = dict[str, Any]
 
@@ -70,13 +71,13 @@ def measurement_record(measurement: Measurement) -> Record:
 def said(output: Output, answer: Answer) -> Record:
     """The answer's labels, and their confidences if it has any."""
     record: Record
-    if output.task is Task.SPANS:
+    if output.task is SPANS:
         record = {"spans": None if answer.spans is None else list(map(_span_record, answer.spans))}
-    elif output.task is Task.TOKENS:
+    elif output.task is TOKENS:
         record = {"labels": _listed(answer.labels)}
     else:
-        record = {"label": _listed(answer.choices) if output.task is Task.CHOICES else answer.label}
-    if output.task is Task.RATINGS and not output.annotators:
+        record = {"label": _listed(answer.choices) if output.task is CHOICES else answer.label}
+    if output.task is RATINGS and not output.annotators:
         record["value"] = answer.value
         if answer.confidence is not None:
             record["interval"] = _listed(answer.interval)
@@ -103,9 +104,9 @@ def _answer_records(outputs: Sequence[Output]) -> Iterator[Record]:
         if isinstance(answer, GoldAnswer):
             record["gold"] = True
         about = answer.item, output.question
-        if answer.text is not None and (about != previous or output.task is Task.SPANS):
+        if answer.text is not None and (about != previous or output.task is SPANS):
             record["text"] = answer.text
-        if output.task is Task.TOKENS:
+        if output.task is TOKENS:
             record["tokens"] = _listed(answer.tokens)
         if answer.annotator is not None or not output.annotators:
             record |= said(output, answer)

@@ -7,10 +7,11 @@ from typing import BinaryIO
 
 import orjson
 
-from crowdtk.data.answers import Answer, Task
+from crowdtk.data.answers import Answer
 from crowdtk.reading.format import Output
 from crowdtk.reading.layout.rows import PROBABILITY
-from crowdtk.reading.records import jsonl
+from crowdtk.reading.sources import jsonl
+from crowdtk.tasks import CHOICES, CLASSES, RATINGS, SPANS, TOKENS, Task
 from crowdtk.text.spreadsheet import write_rows
 from crowdtk.writing import class_rows
 from crowdtk.writing.question_columns import question_columns
@@ -18,11 +19,11 @@ from crowdtk.writing.records import Record, interleaved, kept_fields, measuremen
 from crowdtk.writing.settings import OutputSettings
 
 _OWN_COLUMNS = {
-    Task.CLASSES: ("label",),
-    Task.CHOICES: ("choices",),
-    Task.RATINGS: ("label",),
-    Task.TOKENS: ("position", "token", "label"),
-    Task.SPANS: ("start", "end", "label", "surface"),
+    CLASSES: ("label",),
+    CHOICES: ("choices",),
+    RATINGS: ("label",),
+    TOKENS: ("position", "token", "label"),
+    SPANS: ("start", "end", "label", "surface"),
 }
 
 
@@ -66,13 +67,13 @@ def _header(outputs: Sequence[Output], is_scored: bool, has_text: bool) -> list[
     header = ["item", *["question"] * (first.question is not None)]
     header += ["annotator"] * bool(first.annotators)
     header += (column for task in tasks for column in _OWN_COLUMNS[task])
-    if Task.RATINGS in tasks and not first.annotators:
+    if RATINGS in tasks and not first.annotators:
         header += ["value", *["interval_low", "interval_high"] * is_scored]
     header += ["confidence", "tied"] * is_scored
     for each in outputs:
-        if is_scored and each.task in (Task.CLASSES, Task.CHOICES):
+        if is_scored and each.task in (CLASSES, CHOICES):
             header += [PROBABILITY + label for label in each.labels]
-    if has_text or Task.SPANS in tasks or any(each.has_texts for each in outputs):
+    if has_text or SPANS in tasks or any(each.has_texts for each in outputs):
         header.append("text")
     kinds = {claim.kind for each in outputs for claim in each.measurements}
     header += [kind for kind in jsonl.MEASUREMENT_KINDS if kind in kinds] + ["value"] * bool(kinds)
@@ -81,10 +82,10 @@ def _header(outputs: Sequence[Output], is_scored: bool, has_text: bool) -> list[
 
 
 def _fields(answer: Answer, task: Task) -> list[Record]:
-    if task is Task.SPANS:
+    if task is SPANS:
         text = answer.text or ""
         return [s._asdict() | {"surface": text[s.start : s.end]} for s in answer.spans or ()]
-    if task is Task.TOKENS:
+    if task is TOKENS:
         tokens = answer.tokens or ()
         blank = [None] * len(tokens)
         each = zip(tokens, answer.labels or blank, answer.confidences or blank, strict=True)

@@ -11,12 +11,13 @@ from importlib.util import find_spec
 from pathlib import Path, PurePath
 from typing import Any, BinaryIO, TypeVar
 
-from crowdtk.data.answers import Labelling, Task
+from crowdtk.data.answers import Labelling
 from crowdtk.data.consensus import Consensus
 from crowdtk.data.dataset import Dataset
 from crowdtk.errors import UsageError, counted
 from crowdtk.reading import registry
 from crowdtk.reading.format import Format, GoldAnswer, Output
+from crowdtk.tasks import SPANS, TOKENS, Task
 from crowdtk.writing import files
 from crowdtk.writing.conversion import with_spans, with_tags
 from crowdtk.writing.outputs import (
@@ -122,11 +123,11 @@ def named_format(path: Target, to: str | None) -> Format | None:
 
 def output_format(task: Task, path: Target, to: str | None, origin: Mapping[str, Any]) -> Format:
     """The format that `to`, the extension or else the input names, if it can hold the task."""
-    default = "conll" if origin.get("format") == "conll" and task is Task.TOKENS else "jsonl"
+    default = "conll" if origin.get("format") == "conll" and task is TOKENS else "jsonl"
     kind = named_format(path, to) or registry.FORMATS[default]
     if not _holds(kind, task):
         able = ", ".join(each.name for each in registry.FORMATS.values() if _holds(each, task))
-        raise UsageError(f"{task.value} cannot be written as {kind.name}", f"use one of: {able}")
+        raise UsageError(f"{task.name} cannot be written as {kind.name}", f"use one of: {able}")
     return kind
 
 
@@ -168,11 +169,11 @@ def _left_out(outputs: Sequence[Output], kind: Format, settings: OutputSettings)
 def _adapted(output: Output, kind: Format) -> Output:
     if output.task in kind.writes:
         return output
-    if output.task is Task.SPANS:
-        return replace(output, task=Task.TOKENS, answers=with_tags(output.answers, output.notes))
+    if output.task is SPANS:
+        return replace(output, task=TOKENS, answers=with_tags(output.answers, output.notes))
     answers = (with_spans(answer, output.labels) for answer in output.answers)
     labels = tuple(label or "SPAN" for label in output.labels)
-    return replace(output, task=Task.SPANS, answers=answers, labels=labels)
+    return replace(output, task=SPANS, answers=answers, labels=labels)
 
 
 def _write_zip(members: Iterable[tuple[str, bytes]], stream: BinaryIO) -> None:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from crowdtk.methods.auto.classes import ClassSettings, fit
+from crowdtk.tasks.classes.auto import ClassSettings, fit
 
 TOPICS = {
     "sport": ["goal", "match", "referee", "league", "striker", "stadium"],

@@ -5,7 +5,7 @@ import pytest
 
 from crowdtk.data.corpus import Corpus
 from crowdtk.data.evidence import Votes
-from crowdtk.models.classes.model import learn
+from crowdtk.tasks.classes.model.model import learn
 from tests.classes.crowds import TOPICS, accuracy, documents, fitted, labels_of, noisy
 
 

@@ -5,8 +5,8 @@ from scipy.sparse import csr_array
 from scipy.special import expit
 from scipy.stats import norm
 
-from crowdtk.models.classes.calibration import _regress
 from crowdtk.models.experts import Sample, judge_sample
+from crowdtk.tasks.classes.model.calibration import _regress
 from tests.classes.crowds import accuracy, alternating, answers, echoed, fitted, labels_of, noisy
 
 TRUTH = list(np.random.default_rng(0).choice(["a", "b"], 800))

@@ -6,10 +6,10 @@ from scipy.sparse import csr_array
 from scipy.special import logsumexp, softmax
 
 from crowdtk.data.evidence import Votes
-from crowdtk.methods import item_response
-from crowdtk.models.classes.one_coin import OneCoin
-from crowdtk.models.classes.votes import ClassVotes
 from crowdtk.numeric import latent_classes
+from crowdtk.tasks.classes import item_response
+from crowdtk.tasks.classes.model.one_coin import OneCoin
+from crowdtk.tasks.classes.model.votes import ClassVotes
 from tests.classes.crowds import alternating, answers, documents, echoed, fitted, noisy, rules
 
 

@@ -6,11 +6,11 @@ from scipy.special import logsumexp, softmax
 from sklearn.linear_model import LogisticRegression
 
 from crowdtk.data.corpus import Corpus
-from crowdtk.models.classes.classifier import CrossFit, fit_scales
-from crowdtk.models.classes.confusions import ShrunkConfusions
-from crowdtk.models.classes.votes import ClassVotes, ResponseCounts
 from crowdtk.numeric.design import Design
 from crowdtk.numeric.logistic import logistic_loss, train_logistic
+from crowdtk.tasks.classes.model.classifier import CrossFit, fit_scales
+from crowdtk.tasks.classes.model.confusions import ShrunkConfusions
+from crowdtk.tasks.classes.model.votes import ClassVotes, ResponseCounts
 from crowdtk.text.documents import learn_features
 
 RNG = np.random.default_rng(0)

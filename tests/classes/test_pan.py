@@ -7,7 +7,7 @@ from scipy import stats
 from scipy.special import digamma, gammaln, logsumexp, softmax
 
 from crowdtk.config import load_config
-from crowdtk.methods.pan import NoisePrior, Pan, PanSettings, fit
+from crowdtk.tasks.classes.pan import NoisePrior, Pan, PanSettings, fit
 
 EXACT = PanSettings(class_prior=1.0, tolerance=0, iterations=300)
 TEXTS = ["sun rain", "sun", "rain wind", "wind sun", "fog"]

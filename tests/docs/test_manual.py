@@ -14,7 +14,8 @@ from crowdtk.cli.program import COMMANDS
 from crowdtk.config import shipped_configs
 
 ROOT = Path(__file__).parents[2]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+FOLDERS = (ROOT / "docs", ROOT / "benchmarks")
+PAGES = [ROOT / "README.md", *(page for each in FOLDERS for page in sorted(each.rglob("*.md")))]
 
 
 def blocks(page, language):

@@ -12,7 +12,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from crowdtk.errors import DataError
-from crowdtk.reading.files import inputs
+from crowdtk.reading.sources import inputs
 
 CSV = b'item,annotator,label\nt1,ann,x\nt1,bo,"y"\n'
 VOTES = {("t1", "ann"): "x", ("t1", "bo"): "y"}

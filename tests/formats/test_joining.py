@@ -2,7 +2,7 @@
 
 import pytest
 
-from crowdtk.data.answers import Task
+from crowdtk.tasks import TOKENS
 
 TEXTS = ["Ann met Bob", "Rain in Rome", "Nothing here"]
 
@@ -75,7 +75,7 @@ def test_spans_beside_tags_become_tags(write, load):
     tags = write("c.conll", "# id = s\nNew B-LOC\nYork E-LOC\nwon O\n")
     spans = write("s.jsonl", answers("bo", "s", ["New York won"], spans=[[4, 7, "LOC"]]))
     loaded = load(tags, spans)
-    assert (loaded.dataset.task, loaded.votes["s", "bo"]) == (Task.TOKENS, "O S-LOC O")
+    assert (loaded.dataset.task, loaded.votes["s", "bo"]) == (TOKENS, "O S-LOC O")
     assert "widened to whole tokens: 1" in loaded.notes
 
 

@@ -3,9 +3,9 @@ import random
 
 import pytest
 
-from crowdtk.data.answers import Task
 from crowdtk.reading.read import read_labelling
 from crowdtk.reading.settings import InputSettings
+from crowdtk.tasks import CLASSES
 from tests.records import read_records
 
 VOTE = {"item": "t", "annotator": "ann", "label": "x"}
@@ -168,7 +168,7 @@ def test_a_labelling_keeps_confidences_nulls_and_order(write):
         {"label": None},
     ]
     labelling = read_labelling(write("p.jsonl", rows), InputSettings(rename={"b": "a"}))
-    assert (labelling.task, labelling.has_ids) == (Task.CLASSES, False)
+    assert (labelling.task, labelling.has_ids) == (CLASSES, False)
     found = [(each.label, each.confidence, each.probabilities) for each in labelling.answers]
     assert found == [("a", 0.5, {"a": 1.0}), (None, None, None)]
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from crowdtk.data.answers import Task
+from crowdtk.tasks import CLASSES, TOKENS
 
 
 @pytest.mark.parametrize("name", ["crowd.conll", "crowd.txt"])
@@ -52,7 +52,7 @@ def test_an_id_in_a_table_is_no_comment(write, load):
     assert load(write("v.csv", "item,annotator,label\n# id = 3,a,x\n")).items == ["# id = 3"]
 
 
-@pytest.mark.parametrize("task", [Task.CLASSES, Task.TOKENS])
+@pytest.mark.parametrize("task", [CLASSES, TOKENS])
 @pytest.mark.parametrize(
     "content", ["well,ok\nno,yes\n", "I am O\n", "我住在北京市\n\n他去了上海市\n"]
 )
@@ -62,7 +62,7 @@ def test_lines_to_label_stay_text(write, load, task, content):
 
 
 def test_one_ended_sentence_of_tokens_is_conll(write, load):
-    assert load(write("new", "Ann\nleft\n\n"), expected=Task.TOKENS).tokens == [["Ann", "left"]]
+    assert load(write("new", "Ann\nleft\n\n"), expected=TOKENS).tokens == [["Ann", "left"]]
 
 
 @pytest.mark.parametrize("names", [("coder", "reviewer"), ("Ann", "Fatime"), ("Ann", "Ip")])

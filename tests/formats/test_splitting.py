@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from crowdtk.reading.records import splitting, table_grid
+from crowdtk.reading.sources import splitting, table_grid
 
 pytestmark = pytest.mark.skipif(splitting.kernel is None, reason="the kernel is not built")
 

@@ -1,9 +1,9 @@
 import pytest
 
-from crowdtk.data.answers import Task
 from crowdtk.reading.read import read
 from crowdtk.reading.settings import InputSettings
 from crowdtk.reading.streaming import question_batches
+from crowdtk.tasks import CLASSES, SPANS, TOKENS
 
 
 def batches(*arguments, **options):
@@ -19,10 +19,10 @@ def contents(readings):
 @pytest.mark.parametrize(
     ("name", "task"),
     [
-        ("ann.conll", Task.TOKENS),
-        ("spans.jsonl", Task.SPANS),
-        ("items.jsonl", Task.CLASSES),
-        ("new.txt", Task.TOKENS),
+        ("ann.conll", TOKENS),
+        ("spans.jsonl", SPANS),
+        ("items.jsonl", CLASSES),
+        ("new.txt", TOKENS),
     ],
 )
 def test_batches_add_up_to_one_reading(samples, name, task):
@@ -35,7 +35,7 @@ def test_batches_add_up_to_one_reading(samples, name, task):
 
 def test_scattered_votes_come_as_one_batch(write):
     rows = [{"item": item, "annotator": who, "label": "x"} for who in "ab" for item in range(9)]
-    (reading,) = batches([write("v.jsonl", rows)], InputSettings(), Task.CLASSES, size=50)
+    (reading,) = batches([write("v.jsonl", rows)], InputSettings(), CLASSES, size=50)
     assert len(reading.dataset.layers[0].votes) == 18
     assert reading.where(2, 1).line == 12
 
@@ -52,10 +52,10 @@ def test_scattered_votes_come_as_one_batch(write):
     ],
 )
 def test_input_for_a_tagger_is_text_or_tokens(write, load, content, tokens):
-    assert load(write("new.txt", content), expected=Task.TOKENS).tokens == tokens
+    assert load(write("new.txt", content), expected=TOKENS).tokens == tokens
 
 
 def test_every_line_of_text_is_an_item_even_if_it_repeats(write, load):
     paths = [write(name, "hot sun\ncold sun\n\nhot sun\n") for name in ("a.txt", "b.txt")]
-    loaded = load(*paths, expected=Task.CLASSES)
+    loaded = load(*paths, expected=CLASSES)
     assert (loaded.items, loaded.texts) == (list("123456"), ["hot sun", "cold sun", "hot sun"] * 2)

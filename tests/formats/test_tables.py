@@ -4,7 +4,7 @@ import io
 import openpyxl
 import pytest
 
-from crowdtk.data.answers import Task
+from crowdtk.tasks import CLASSES
 
 CLEAN = "item,annotator,label\nt1,ann,café\nt1,bo,tea\nt2,ann,tea\nt2,bo,tea\n"
 VOTES = {("t1", "ann"): "café", ("t1", "bo"): "tea", ("t2", "ann"): "tea", ("t2", "bo"): "tea"}
@@ -105,7 +105,7 @@ def test_a_gold_column_is_no_vote_unless_trusted(write, load):
 )
 def test_a_separator_inside_a_label_makes_no_choices(write, load, labels):
     rows = "".join(f"t,a{at},{label}\n" for at, label in enumerate(labels))
-    assert load(write("v.csv", "item,annotator,label\n" + rows)).dataset.task is Task.CLASSES
+    assert load(write("v.csv", "item,annotator,label\n" + rows)).dataset.task is CLASSES
 
 
 def test_choices_as_lists_by_a_given_separator_or_over_several_rows(write, load):

@@ -7,8 +7,8 @@ import pytest
 
 from crowdtk.data.answers import Answer, Span
 from crowdtk.errors import Source
-from crowdtk.reading.assembly.assemble import assemble
-from crowdtk.reading.assembly.collector import Collector
+from crowdtk.reading.join.assemble import assemble
+from crowdtk.reading.join.collector import Collector
 from crowdtk.reading.settings import InputSettings
 
 HEADER = "item,annotator,label\n"

@@ -9,9 +9,10 @@ from hypothesis import strategies as st
 
 from crowdtk import pipeline
 from crowdtk.config import load_config
-from crowdtk.data.answers import Labelling, Task
+from crowdtk.data.answers import Labelling
 from crowdtk.errors import UsageError
 from crowdtk.reading.read import read, read_labelling
+from crowdtk.tasks import CLASSES, RATINGS, SPANS, TASKS, TOKENS
 from crowdtk.text.spreadsheet import guarded, unguarded
 from crowdtk.writing import files
 from crowdtk.writing.write import write_consensus, write_dataset, write_labelling
@@ -28,17 +29,17 @@ with_files = settings(max_examples=12, suppress_health_check=[HealthCheck.functi
 def crowds(draw, task):
     records = []
     for item in draw(st.lists(NAMES, min_size=1, max_size=3, unique=True)):
-        if task is Task.TOKENS:
+        if task is TOKENS:
             content = {"tokens": draw(st.lists(NAMES, min_size=3, max_size=3))}
             said = st.fixed_dictionaries({"labels": st.sampled_from(TAGS)})
-        elif task is Task.SPANS:
+        elif task is SPANS:
             content = {"text": f"{draw(AWKWARD)}Bob{draw(AWKWARD)}"}
             ends = st.lists(st.integers(0, len(content["text"])), min_size=2, max_size=2)
             span = st.builds(lambda ends, label: [*sorted(ends), label], ends, LABELS)
             said = st.fixed_dictionaries({"spans": st.lists(span, max_size=3)})
         else:
             content = {"text": draw(st.none() | AWKWARD.filter(bool))}
-            label = LABELS if task is Task.CLASSES else st.lists(LABELS, max_size=2)
+            label = LABELS if task is CLASSES else st.lists(LABELS, max_size=2)
             said = st.fixed_dictionaries({"label": label})
         records.append({"item": item, **content})
         for annotator in draw(st.lists(NAMES, min_size=len(records) == 1, max_size=2, unique=True)):
@@ -50,8 +51,8 @@ def vote(dataset):
     return pipeline.aggregate(dataset, load_config(flags={"method": "mv"})).consensus
 
 
-TASKS = [task for task in Task if task is not Task.RATINGS]
-PAIRS = [(task, to) for task in TASKS for to in ("jsonl", "csv", "tsv")] + [(Task.TOKENS, "conll")]
+UNRATED = [task for task in TASKS.values() if task is not RATINGS]
+PAIRS = [(task, to) for task in UNRATED for to in ("jsonl", "csv", "tsv")] + [(TOKENS, "conll")]
 
 
 @pytest.mark.parametrize(("task", "to"), PAIRS)

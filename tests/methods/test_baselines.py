@@ -5,8 +5,8 @@ import pytest
 from scipy.special import digamma, entr, gammaln, softmax
 
 import crowdtk
-from crowdtk.methods import item_response
-from crowdtk.methods.item_response import ItemResponseSettings
+from crowdtk.tasks.classes import item_response
+from crowdtk.tasks.classes.item_response import ItemResponseSettings
 from tests.records import read_records, tagged
 
 

@@ -7,11 +7,11 @@ from scipy.special import logsumexp, softmax
 
 import crowdtk
 from crowdtk.config import load_config
-from crowdtk.methods import sembler
-from crowdtk.models.sequences.em import Em
-from crowdtk.models.sequences.vote import candidates
 from crowdtk.numeric.chain import forward_backward
 from crowdtk.reading.read import read
+from crowdtk.tasks.tokens import sembler
+from crowdtk.tasks.tokens.model.em import Em
+from crowdtk.tasks.tokens.model.vote import candidates
 from tests.records import read_records, tagged
 
 PAPER = load_config("sembler-paper").named("sembler")

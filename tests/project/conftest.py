@@ -1,10 +1,10 @@
 import pytest
 
 from crowdtk.data.answers import Answer
-from crowdtk.reading.assembly.assemble import assemble_questions
-from crowdtk.reading.assembly.collector import Collector
-from crowdtk.reading.files.inputs import Records
+from crowdtk.reading.join.assemble import assemble_questions
+from crowdtk.reading.join.collector import Collector
 from crowdtk.reading.settings import InputSettings
+from crowdtk.reading.sources.inputs import Records
 
 
 @pytest.fixture(scope="session")

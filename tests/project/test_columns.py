@@ -4,8 +4,8 @@ import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from crowdtk.reading.assembly.columns import Column
-from crowdtk.reading.records.splitting import split_words
+from crowdtk.reading.join.columns import Column
+from crowdtk.reading.sources.splitting import split_words
 
 STEPS = st.tuples(st.sampled_from(["append_all", "extend", "adopt"]), st.lists(st.integers(0, 9)))
 

@@ -9,7 +9,7 @@ import pytest
 
 from crowdtk.data.answers import Answer, Revision
 from crowdtk.errors import UsageError
-from crowdtk.reading.assembly.ledger import ANONYMOUS
+from crowdtk.reading.join.ledger import ANONYMOUS
 from crowdtk.reading.read import read
 from crowdtk.reading.settings import InputSettings
 

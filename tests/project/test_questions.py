@@ -2,12 +2,13 @@
 
 import pytest
 
-from crowdtk.data.answers import Answer, Revision, Span, Task
+from crowdtk.data.answers import Answer, Revision, Span
 from crowdtk.errors import DataError
-from crowdtk.reading.assembly.ledger import ANONYMOUS
-from crowdtk.reading.assembly.rereading import Readings
+from crowdtk.reading.join.ledger import ANONYMOUS
+from crowdtk.reading.join.rereading import Readings
 from crowdtk.reading.read import read, read_golds, read_labellings, read_questions
 from crowdtk.reading.settings import InputSettings
+from crowdtk.tasks import CLASSES, RATINGS, SPANS
 
 MIXED = [
     {"item": "1", "text": "Bo ran"},
@@ -28,9 +29,9 @@ def test_each_question_has_its_own_task_labels_and_annotators(mixed):
     readings = read_questions([mixed], SCALE)
     found = [(r.dataset.question, r.dataset.task, r.dataset.label_names) for r in readings]
     assert found == [
-        ("names", Task.SPANS, ("PER",)),
-        ("topic", Task.CLASSES, ("sport",)),
-        ("stars", Task.RATINGS, SCALE.scale),
+        ("names", SPANS, ("PER",)),
+        ("topic", CLASSES, ("sport",)),
+        ("stars", RATINGS, SCALE.scale),
     ]
     assert [r.dataset.annotators for r in readings] == [("ann",), ("ann",), ("bo", "cy")]
     assert {r.dataset.corpus.text(0) for r in readings} == {"Bo ran"}
@@ -44,9 +45,9 @@ def test_a_caller_that_takes_one_question_is_told_how_to_choose(mixed):
 
 
 def test_a_model_gets_its_own_questions_in_its_own_order(mixed):
-    readings = read_questions([mixed], task={"new": Task.RATINGS, "topic": Task.CLASSES})
+    readings = read_questions([mixed], task={"new": RATINGS, "topic": CLASSES})
     found = [(r.dataset.question, r.dataset.task, len(r.dataset.corpus)) for r in readings]
-    assert found == [("new", Task.RATINGS, 1), ("topic", Task.CLASSES, 1)]
+    assert found == [("new", RATINGS, 1), ("topic", CLASSES, 1)]
     assert "not read: 'names', 'stars'" in readings[0].account.notes()[-1]
 
 

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 import crowdtk
 from crowdtk.data.answers import Answer, Revision, Span
-from crowdtk.reading.assembly.ledger import ANONYMOUS
+from crowdtk.reading.join.ledger import ANONYMOUS
 
 
 def vote(label, who="ann", item="t", **revision):

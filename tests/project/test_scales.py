@@ -3,10 +3,11 @@
 import numpy as np
 import pytest
 
-from crowdtk.data.answers import Answer, Task
+from crowdtk.data.answers import Answer
 from crowdtk.errors import DataError, UsageError
 from crowdtk.reading.read import read, read_gold
 from crowdtk.reading.settings import InputSettings
+from crowdtk.tasks import CLASSES, RATINGS
 
 
 def votes(labels):
@@ -78,7 +79,7 @@ def test_gold_may_lie_between_grades(write):
     settings = InputSettings(scale=("low", "high"))
     dataset = read([table(write, [["low"], ["high"]])], settings).dataset
     gold = read_gold(write("g.csv", "item,label\n0,1.25\n1,High\n"), settings, [], dataset)
-    assert (gold.task, [each.value for each in gold.answers]) == (Task.RATINGS, [1.25, 2])
+    assert (gold.task, [each.value for each in gold.answers]) == (RATINGS, [1.25, 2])
 
 
 def test_numbers_stay_classes_with_a_note_only_if_they_behave_like_a_scale(write):
@@ -87,7 +88,7 @@ def test_numbers_stay_classes_with_a_note_only_if_they_behave_like_a_scale(write
     rated = np.clip(truth + rng.integers(-1, 2, (60, 3)), 1, 7)
     coded = np.where(rng.random((60, 3)) < 0.6, truth, rng.integers(1, 8, (60, 3)))
     reading = read([table(write, rated)])
-    assert reading.dataset.task is Task.CLASSES
+    assert reading.dataset.task is CLASSES
     assert "--task ratings" in reading.account.notes()[0]
     assert not read([table(write, rated)], InputSettings(task="classes")).account.notes()
     assert not read([table(write, coded)]).account.notes()

@@ -44,7 +44,7 @@ def reader_of(monkeypatch, write):
             collector.add(answer)
             collector.account.describe(file.name, interpretation)
 
-        monkeypatch.setattr("crowdtk.reading.tools.doccano.read", read)
+        monkeypatch.setattr("crowdtk.tools.doccano.read", read)
         return write("t.jsonl", [{"id": 1, "text": "Hi", "label": [], "Comments": []}])
 
     return file

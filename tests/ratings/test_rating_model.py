@@ -6,11 +6,11 @@ from sklearn.linear_model import Ridge
 from crowdtk.data.corpus import Corpus
 from crowdtk.data.evidence import Evidence, Votes
 from crowdtk.data.labels import LabelSet
-from crowdtk.methods.ratings import RatingSettings, fit
-from crowdtk.models.ratings import text
-from crowdtk.models.ratings.raters import learn_raters, typical_raters
-from crowdtk.models.ratings.ratings import Ratings
-from crowdtk.models.ratings.scale import expected_grade
+from crowdtk.tasks.ratings.methods import RatingSettings, fit
+from crowdtk.tasks.ratings.model import text
+from crowdtk.tasks.ratings.model.raters import learn_raters, typical_raters
+from crowdtk.tasks.ratings.model.ratings import Ratings
+from crowdtk.tasks.ratings.model.scale import expected_grade
 from crowdtk.text.documents import learn_features
 
 

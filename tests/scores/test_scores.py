@@ -6,10 +6,11 @@ from scipy import stats
 from seqeval.metrics import classification_report
 from sklearn import metrics
 
-from crowdtk.data.answers import Answer, Labelling, Span, Task
+from crowdtk.data.answers import Answer, Labelling, Span
 from crowdtk.errors import DataError
 from crowdtk.metrics.resampling import MAX_GROUPS, difference
 from crowdtk.metrics.scores import score
+from crowdtk.tasks import CHOICES, CLASSES, SPANS, TOKENS
 
 BIO = ["O", "O", "B-A", "I-A", "B-B", "I-B"]
 
@@ -23,16 +24,16 @@ def labelling(task, field, values, has_ids=True, **columns):
 
 
 def classes(values, **columns):
-    return labelling(Task.CLASSES, "label", values, **columns)
+    return labelling(CLASSES, "label", values, **columns)
 
 
 def tags(values, **columns):
-    return labelling(Task.TOKENS, "labels", [each.split() for each in values], **columns)
+    return labelling(TOKENS, "labels", [each.split() for each in values], **columns)
 
 
 def spans(values, **columns):
     marked = [[Span(*span) for span in each] for each in values]
-    return labelling(Task.SPANS, "spans", marked, **columns)
+    return labelling(SPANS, "spans", marked, **columns)
 
 
 def sentences(texts, labels, has_ids=False):
@@ -76,7 +77,7 @@ def test_choice_scores_equal_scikit_learns():
     gold, ours = np.random.default_rng(0).random((2, 200, 3)) < 0.4
     found = score(
         *(
-            labelling(Task.CHOICES, "choices", [list(np.array(list("abc"))[row]) for row in each])
+            labelling(CHOICES, "choices", [list(np.array(list("abc"))[row]) for row in each])
             for each in (ours, gold)
         )
     )
@@ -121,10 +122,10 @@ def test_missing_and_null_predictions_are_wrong_and_told():
 
 
 def test_tokens_that_the_gold_leaves_open_are_not_scored():
-    gold = labelling(Task.TOKENS, "labels", [["B-A", None, "O"]])
+    gold = labelling(TOKENS, "labels", [["B-A", None, "O"]])
     assert score(tags(["B-A B-A O"]), gold)["precision"] == 1
     assert score(tags(["B-A O B-A"]), gold)["precision"] == 0.5
-    gold = labelling(Task.TOKENS, "labels", [["NOUN", None, "VERB"]])
+    gold = labelling(TOKENS, "labels", [["NOUN", None, "VERB"]])
     assert score(tags(["NOUN NOUN NOUN"]), gold)["accuracy"] == 0.5
 
 
@@ -168,10 +169,10 @@ def test_files_without_ids_match_by_order_or_else_by_text():
         (sentences(["a"], ["N"], True), sentences(["a c"], ["N N"], True), "missing, but 'c'"),
         (spans([[]], text=["one"]), spans([[]], text=["two"]), "reads 'one', but 'two'"),
         (classes("ab"), classes("a", has_ids=False), "give both files ids"),
-        (classes("a"), Labelling(Task.CLASSES, [Answer("x", label="a")]), "no item is in both"),
+        (classes("a"), Labelling(CLASSES, [Answer("x", label="a")]), "no item is in both"),
         (classes("a"), tags(["O"]), "same task"),
         (classes("a"), classes([None]), "gold has no labels"),
-        (Labelling(Task.CLASSES, [Answer("0", label="a")] * 2), classes("a"), "second answer"),
+        (Labelling(CLASSES, [Answer("0", label="a")] * 2), classes("a"), "second answer"),
     ],
 )
 def test_files_that_do_not_belong_together_are_refused(ours, gold, message):

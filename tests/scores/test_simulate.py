@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 import crowdtk
 from crowdtk import pipeline
 from crowdtk.config import load_config
-from crowdtk.data.answers import Answer, Labelling, Span, Task
+from crowdtk.data.answers import Answer, Labelling, Span
 from crowdtk.data.labels import tag_spans
 from crowdtk.errors import UsageError
 from crowdtk.metrics.annotators import profiles
@@ -19,8 +19,9 @@ from crowdtk.reading.read import read, read_labelling
 from crowdtk.simulate import simulate, simulation
 from crowdtk.simulate.assignment import assign
 from crowdtk.simulate.settings import SimulateSettings
+from crowdtk.tasks import CHOICES, CLASSES, SPANS, TOKENS
 
-CLASSES = Labelling(Task.CLASSES, [Answer(str(at), label="abcd"[at % 4]) for at in range(2000)])
+FOUR_CLASSES = Labelling(CLASSES, [Answer(str(at), label="abcd"[at % 4]) for at in range(2000)])
 
 
 def simulated(gold, **settings):
@@ -30,7 +31,7 @@ def simulated(gold, **settings):
 
 def sentence(tags):
     tokens = [f"w{at}" for at in range(len(tags.split()))]
-    return Labelling(Task.TOKENS, [Answer("s", tokens=tokens, labels=tags.split())])
+    return Labelling(TOKENS, [Answer("s", tokens=tokens, labels=tags.split())])
 
 
 def shares(tags, **settings):
@@ -43,9 +44,9 @@ def only(kind, **more):
 
 
 def rightness(result):
-    """[items, annotators] for CLASSES, where everyone answers everything."""
+    """[items, annotators] for FOUR_CLASSES, where everyone answers everything."""
     votes = result.dataset.layers[0].votes
-    return (votes.label == votes.site % 4).reshape(len(CLASSES.answers), -1)
+    return (votes.label == votes.site % 4).reshape(len(FOUR_CLASSES.answers), -1)
 
 
 def test_the_default_errors_are_the_sembler_papers():
@@ -83,7 +84,7 @@ def test_plain_tags_are_noised_one_by_one():
 
 def test_character_spans_keep_their_text_and_nesting():
     spans = [Span(1, 16, "ORG"), Span(9, 16, "LOC")]
-    gold = Labelling(Task.SPANS, [Answer("d", text=" Bank of England\tsaid so", spans=spans)])
+    gold = Labelling(SPANS, [Answer("d", text=" Bank of England\tsaid so", spans=spans)])
     for answer in simulated(gold, expertise=1).dataset.answers():
         assert (answer.text, answer.spans) == (gold.answers[0].text, spans)
     noisy = simulated(gold, expertise=0, annotators=100).dataset.answers()
@@ -92,15 +93,15 @@ def test_character_spans_keep_their_text_and_nesting():
 
 def test_choices_are_lost_and_added_alike():
     answers = [Answer(str(at), choices=["abcdef"[at % 5], "f"]) for at in range(1000)]
-    result = simulated(Labelling(Task.CHOICES, answers), annotators=1, expertise=0.8)
-    found = score(Labelling(Task.CHOICES, list(result.dataset.answers())), result.gold)
+    result = simulated(Labelling(CHOICES, answers), annotators=1, expertise=0.8)
+    found = score(Labelling(CHOICES, list(result.dataset.answers())), result.gold)
     assert (found["precision"], found["recall"]) == pytest.approx((0.8, 0.8), abs=0.03)
 
 
 @pytest.mark.parametrize("setting", ["shared_errors", "difficulty"])
 def test_related_errors_leave_each_accuracy_as_it_was(setting):
-    apart = rightness(simulated(CLASSES, expertise=[0.5, 0.8]))
-    related = rightness(simulated(CLASSES, expertise=[0.5, 0.8], **{setting: 0.7}))
+    apart = rightness(simulated(FOUR_CLASSES, expertise=[0.5, 0.8]))
+    related = rightness(simulated(FOUR_CLASSES, expertise=[0.5, 0.8], **{setting: 0.7}))
     for right in (apart, related):
         assert right.mean(axis=0) == pytest.approx([0.5, 0.8], abs=0.03)
     assert abs(np.corrcoef(apart.T)[0, 1]) < 0.06 < 0.2 < np.corrcoef(related.T)[0, 1]
@@ -108,16 +109,16 @@ def test_related_errors_leave_each_accuracy_as_it_was(setting):
 
 def test_no_expertise_value_goes_unused():
     with pytest.raises(UsageError, match="more expertise values"):
-        simulated(CLASSES, annotators=2, expertise=[0.9, 0.8, 0.7])
+        simulated(FOUR_CLASSES, annotators=2, expertise=[0.9, 0.8, 0.7])
 
 
 def test_each_annotator_answers_as_their_parameters_say():
     result = simulated(
-        CLASSES, annotators=4, spammers=0.25, adversaries=0.25, skill_spread=1, bias=1
+        FOUR_CLASSES, annotators=4, spammers=0.25, adversaries=0.25, skill_spread=1, bias=1
     )
     first, _, adversary, spammer = result.annotators
     given = np.array(list("abcd"))[result.dataset.layers[0].votes.label].reshape(-1, 4).T
-    true = np.array([answer.label for answer in CLASSES.answers])
+    true = np.array([answer.label for answer in FOUR_CLASSES.answers])
     aimed = [adversary["aims_at"][label] for label in true]
     assert (given[0] == true).mean() == pytest.approx(first["expertise"], abs=0.03)
     assert set(given[0][(given[0] != true) & (true != first["favourite"])]) == {first["favourite"]}
@@ -127,7 +128,7 @@ def test_each_annotator_answers_as_their_parameters_say():
 
 
 def test_a_fit_recovers_the_annotators():
-    result = simulated(CLASSES, expertise=[0.5, 0.7, 0.8, 0.9, 0.9])
+    result = simulated(FOUR_CLASSES, expertise=[0.5, 0.7, 0.8, 0.9, 0.9])
     consensus = pipeline.aggregate(result.dataset, load_config(flags={"method": "ir"})).consensus
     estimated = [each["reliability"] for each in profiles(consensus)]
     assert estimated == pytest.approx([each["expertise"] for each in result.annotators], abs=0.06)
@@ -161,7 +162,7 @@ def test_measurements_are_the_true_shares_plus_noise():
     texts = ["sunny days"] * 6 + ["the rainy day"] * 4
     labels = "aaaaab" + "bbbb"
     answers = [Answer(str(at), text=texts[at], label=labels[at]) for at in range(10)]
-    gold = Labelling(Task.CLASSES, answers)
+    gold = Labelling(CLASSES, answers)
     exact = simulated(gold, word_labels=50, proportions=1, measurement_noise=0).dataset
     assert {(each.pattern, each.label, each.value) for each in exact.measurements} == {
         *[("sunny", "a", 0.8333), ("sunny", "b", 0.1667), ("days", "a", 0.5), ("days", "b", 0.5)],
@@ -189,7 +190,7 @@ def test_the_command_writes_a_seeded_crowd_that_reads_back(run, samples, tmp_pat
 def test_a_crowd_like_a_models_is_as_good_as_its_originals(run, samples, tmp_path, name):
     crowd, model = tmp_path / "crowd", tmp_path / "model"
     gold = read_labelling(samples / name)
-    texts = [samples / "items.jsonl"] if gold.task is Task.CLASSES else []
+    texts = [samples / "items.jsonl"] if gold.task is CLASSES else []
     skills = ["--expertise", "0.95,0.95,0.95,0.9,0.4", "--set", "errors.type=1"]
     run("simulate", samples / name, *skills, "-o", crowd)
     run("train", crowd, *texts, "--method", "mv", "-o", model)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import crowdtk
-from crowdtk.methods import sembler
+from crowdtk.tasks.tokens import sembler
 from tests.records import read_records, tagged
 
 

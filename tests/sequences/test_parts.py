@@ -9,15 +9,15 @@ from scipy.sparse import csr_array
 from scipy.special import softmax
 
 from crowdtk.data.labels import tag_spans
-from crowdtk.models.sequences import moves
-from crowdtk.models.sequences.calibration import Calibration
-from crowdtk.models.sequences.confusions import Confusions
-from crowdtk.models.sequences.decoding import Decoder
-from crowdtk.models.sequences.em import Em
-from crowdtk.models.sequences.lattice import Role
-from crowdtk.models.sequences.mention_counts import MentionCounts
-from crowdtk.models.sequences.settings import SemblerSettings
 from crowdtk.numeric.token_design import TokenDesign
+from crowdtk.tasks.tokens.model import moves
+from crowdtk.tasks.tokens.model.calibration import Calibration
+from crowdtk.tasks.tokens.model.confusions import Confusions
+from crowdtk.tasks.tokens.model.decoding import Decoder
+from crowdtk.tasks.tokens.model.em import Em
+from crowdtk.tasks.tokens.model.lattice import Role
+from crowdtk.tasks.tokens.model.mention_counts import MentionCounts
+from crowdtk.tasks.tokens.model.settings import SemblerSettings
 from tests.records import read_records, tagged
 
 

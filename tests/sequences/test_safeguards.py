@@ -7,11 +7,11 @@ import pytest
 
 import crowdtk
 from crowdtk.data.labels import LabelSet, Scheme
-from crowdtk.methods import sembler
-from crowdtk.models.sequences.annotators import VoteLikelihood
-from crowdtk.models.sequences.model import summed
-from crowdtk.models.sequences.safety import check
 from crowdtk.reading.read import read
+from crowdtk.tasks.tokens import sembler
+from crowdtk.tasks.tokens.model.annotators import VoteLikelihood
+from crowdtk.tasks.tokens.model.model import summed
+from crowdtk.tasks.tokens.model.safety import check
 from tests.records import tagged
 
 

@@ -7,9 +7,9 @@ import json
 from pathlib import Path
 
 from crowdtk.cli.program import program
+from crowdtk.models.schema import OneOf, Option, Record
 from crowdtk.store.container import FORMAT
 from crowdtk.store.format2 import MODEL
-from crowdtk.store.schema import OneOf, Option, Record
 
 FOLDER = Path(__file__).parent / "version1"
 NEWEST = FOLDER.with_name(f"version{FORMAT}")

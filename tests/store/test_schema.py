@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 from scipy.sparse import csr_array
 
-from crowdtk.store import schema
+from crowdtk.models import schema
+from crowdtk.models.schema import InconsistentError, Place, Record, UnknownPartError
 from crowdtk.store.container import read_container, write_container
 from crowdtk.store.format2 import MODEL
-from crowdtk.store.schema import InconsistentError, Place, Record, UnknownPartError
 
 
 @dataclass

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from crowdtk.data.answers import Task
+from crowdtk.tasks import CLASSES
 
 NESTED = {
     "id": "r1",
@@ -79,7 +79,7 @@ def test_nothing_ticked_is_a_vote_of_whoever_submitted(load, write, tags):
 def test_a_ranking_is_no_set_of_choices(load, refusal, write, ranks):
     assert "'best' holds rankings" in refusal(write("a.jsonl", [flat(best=ranks)]))
     beside = load(write("a.jsonl", [flat(best=ranks, ok=["y", "y"])]))
-    assert (beside.dataset.task, "'best' (rankings)" in beside.notes) == (Task.CLASSES, True)
+    assert (beside.dataset.task, "'best' (rankings)" in beside.notes) == (CLASSES, True)
 
 
 @pytest.mark.parametrize("shape", ["names", "index", "csv", "parquet"])

@@ -7,7 +7,7 @@ import re
 import pytest
 
 from crowdtk.errors import CrowdtkError, DataError
-from crowdtk.reading.tools import FORMATS
+from crowdtk.tools import FORMATS
 
 WRONG = [None, True, -1, 10**18, 1.5, "", "x", [], [None], [[]], [{}], {}, {"a": []}]
 NOISE = [b"", b"\0", b"\xff", b'"', b"\n", b"\t", b",", b"[", b"{", b"\\", b"-", b"9" * 30, b"|"]

@@ -3,9 +3,9 @@ import json
 import pytest
 
 from crowdtk.reading.account import Account
-from crowdtk.reading.files.inputs import open_input
-from crowdtk.reading.records.probe import Probe
-from crowdtk.reading.tools import signs
+from crowdtk.reading.sources.inputs import open_input
+from crowdtk.reading.sources.probe import Probe
+from crowdtk.tools import signs
 
 
 def lines(*records):

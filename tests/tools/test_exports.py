@@ -5,12 +5,12 @@ from datetime import datetime, timezone
 
 import pytest
 
-from crowdtk.data.answers import Task
 from crowdtk.errors import DataError, Source
 from crowdtk.reading.read import read_questions
 from crowdtk.reading.settings import InputSettings
-from crowdtk.reading.tools.literals import printed_list
-from crowdtk.reading.tools.times import timestamp
+from crowdtk.tasks import CLASSES, RATINGS
+from crowdtk.tools.literals import printed_list
+from crowdtk.tools.times import timestamp
 
 NOON = datetime(2024, 3, 14, 12, tzinfo=timezone.utc).timestamp()
 ISO = "2024-03-14T12:00:00Z"
@@ -80,7 +80,7 @@ def test_each_question_is_read_on_request_with_its_own_fields(write, export):
     assert [(each.question, each.label) for each in found] == [("stars", "4"), ("topic", "jobs")]
     assert all((each.text, each.kept) == (TEXT, {"split": "dev"}) for each in found)
     is_rating = export in (label_studio, label_studio_csv, argilla)
-    assert (readings[0].dataset.task is Task.RATINGS) == is_rating
+    assert (readings[0].dataset.task is RATINGS) == is_rating
 
 
 @pytest.mark.parametrize("export", EXPORTS)
@@ -96,7 +96,7 @@ def test_times_and_batches(load, write, export):
 def test_a_rating_stays_a_class_unless_it_is_asked_for(load, write, export):
     path = write(*export("jobs", 4))
     plain = load(path, label_column="stars")
-    assert (plain.dataset.task, "--task ratings" in plain.notes) == (Task.CLASSES, True)
+    assert (plain.dataset.task, "--task ratings" in plain.notes) == (CLASSES, True)
     assert load(path, task="ratings").votes == {("1", "w"): "4"}
 
 

@@ -6,9 +6,9 @@ import pytest
 
 import crowdtk
 from crowdtk.reading.account import Account
-from crowdtk.reading.files.inputs import open_input
-from crowdtk.reading.records.probe import Probe
-from crowdtk.reading.tools import signs
+from crowdtk.reading.sources.inputs import open_input
+from crowdtk.reading.sources.probe import Probe
+from crowdtk.tools import signs
 
 MTURK = ["HITId", "WorkerId", "AssignmentStatus"]
 

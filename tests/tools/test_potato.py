@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from crowdtk.data.answers import Task
+from crowdtk.tasks import CHOICES, CLASSES, RATINGS
 
 
 def state(user, spans=(), **schemes):
@@ -23,14 +23,14 @@ def state(user, spans=(), **schemes):
 @pytest.mark.parametrize(
     ("inputs", "expected", "task"),
     [
-        ({"rude": "true"}, "rude", Task.CLASSES),
-        ({"rude": "rude", "free_response": "and loud"}, "rude", Task.CLASSES),
-        ({"0": "0"}, "0", Task.CLASSES),
-        ({"rude": "1", "kind": False, "loud": "on"}, {"rude", "loud"}, Task.CHOICES),
-        ({"select-one": "rude"}, "rude", Task.CLASSES),
-        ({"first reply": "rude"}, "rude", Task.CLASSES),
-        ({"scale_4": "4"}, "4", Task.RATINGS),
-        ({"slider": "37"}, "37", Task.RATINGS),
+        ({"rude": "true"}, "rude", CLASSES),
+        ({"rude": "rude", "free_response": "and loud"}, "rude", CLASSES),
+        ({"0": "0"}, "0", CLASSES),
+        ({"rude": "1", "kind": False, "loud": "on"}, {"rude", "loud"}, CHOICES),
+        ({"select-one": "rude"}, "rude", CLASSES),
+        ({"first reply": "rude"}, "rude", CLASSES),
+        ({"scale_4": "4"}, "4", RATINGS),
+        ({"slider": "37"}, "37", RATINGS),
     ],
 )
 def test_each_kind_of_input(load, write, inputs, expected, task):

@@ -6,27 +6,28 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from crowdtk.data.answers import Answer, Labelling, Span, Task
+from crowdtk.data.answers import Answer, Labelling, Span
 from crowdtk.reading.read import read, read_answers, read_labelling
 from crowdtk.reading.settings import InputSettings
+from crowdtk.tasks import CHOICES, CLASSES, SPANS
 from crowdtk.writing.write import write_dataset, write_labelling
 
 AWKWARD = "ab1 Z-_.,;:|#%/\\\"'<&=@é北😀\t\n\r\x85\u2028"
 texts = st.text(AWKWARD, min_size=1, max_size=15).filter(str.strip)
 names = st.text(AWKWARD[:-5], min_size=1, max_size=4).map(str.strip).filter(bool)
-CASES = [("brat", Task.SPANS)] + [
+CASES = [("brat", SPANS)] + [
     (tool, task)
     for tool in ("label-studio", "doccano", "prodigy")
-    for task in (Task.CLASSES, Task.CHOICES, Task.SPANS)
+    for task in (CLASSES, CHOICES, SPANS)
 ]
 
 
 @st.composite
 def answer(draw, task, item, annotator, text, labels):
     label = st.sampled_from(labels)
-    if task is Task.CLASSES:
+    if task is CLASSES:
         return Answer(item, annotator, text, label=draw(label))
-    if task is Task.CHOICES:
+    if task is CHOICES:
         return Answer(item, annotator, text, choices=sorted(draw(st.sets(label))))
     visible = st.sampled_from([at for at, character in enumerate(text) if not character.isspace()])
     edges = draw(
@@ -48,7 +49,7 @@ def crowds(draw, task):
             answers.append(draw(answer(task, item, annotator, text, labels)))
     # Two choices in one answer are what tells choices from classes in Label Studio.
     anchor = draw(answer(task, "anchor", annotators[0], "anchor text", labels))
-    return [*answers, replace(anchor, choices=labels) if task is Task.CHOICES else anchor]
+    return [*answers, replace(anchor, choices=labels) if task is CHOICES else anchor]
 
 
 def content(dataset):
@@ -69,9 +70,9 @@ def test_a_crowd(tmp_path_factory, tool, task, data):
 @pytest.mark.parametrize(("tool", "task"), CASES)
 def test_a_consensus(tmp_path, tool, task):
     fields = {
-        Task.CLASSES: [{"label": "x"}, {"label": "y"}],
-        Task.CHOICES: [{"choices": ["x", "y"]}, {"choices": []}],
-        Task.SPANS: [{"spans": [Span(2, 5, "PER", 0.75)]}, {"spans": []}],
+        CLASSES: [{"label": "x"}, {"label": "y"}],
+        CHOICES: [{"choices": ["x", "y"]}, {"choices": []}],
+        SPANS: [{"spans": [Span(2, 5, "PER", 0.75)]}, {"spans": []}],
     }[task]
     answers = [
         Answer(f"d{number}", text="😀 Bob", confidence=0.5, **each)

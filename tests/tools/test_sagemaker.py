@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from crowdtk.data.answers import Task
+from crowdtk.tasks import CHOICES, CLASSES, RATINGS, SPANS
 
 METADATA = {"class-name": "a", "type": "groundtruth/text-classification"}
 
@@ -28,14 +28,14 @@ def job(write):
 @pytest.mark.parametrize(
     ("content", "expected", "task"),
     [
-        ({"label": "b"}, "b", Task.CLASSES),
-        ({"labels": ["a", "b"]}, {"a", "b"}, Task.CHOICES),
+        ({"label": "b"}, "b", CLASSES),
+        ({"labels": ["a", "b"]}, {"a", "b"}, CHOICES),
         (
             {"entities": [{"startOffset": 3, "endOffset": 6, "label": "P"}]},
             [("Ida", "P")],
-            Task.SPANS,
+            SPANS,
         ),
-        (7, "7", Task.RATINGS),
+        (7, "7", RATINGS),
     ],
 )
 def test_workers_answers_and_not_the_consolidated_label(load, job, content, expected, task):

@@ -9,13 +9,13 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from crowdtk.data.answers import Task
 from crowdtk.data.consensus import Consensus
 from crowdtk.data.corpus import Corpus
 from crowdtk.data.dataset import Dataset
 from crowdtk.data.evidence import Evidence, Votes
 from crowdtk.data.labels import LabelSet
 from crowdtk.data.posterior import Posterior
+from crowdtk.tasks import CLASSES
 from crowdtk.writing import class_rows, joining
 from crowdtk.writing.outputs import consensus_output
 from crowdtk.writing.write import write_answers, write_consensus
@@ -35,7 +35,7 @@ def consensuses(draw):
     texts = column(st.none() | AWKWARD) if draw(st.booleans()) else None
     own = st.none() | AWKWARD | st.integers(-5, 5) | st.lists(AWKWARD, max_size=1)
     dataset = Dataset(
-        Task.CLASSES,
+        CLASSES,
         Corpus(ids, texts),
         (Evidence(LabelSet(names), (), Votes.none()),),
         question=draw(st.none() | AWKWARD),

@@ -6,11 +6,11 @@ import numpy as np
 
 from crowdtk.data.corpus import Corpus
 from crowdtk.data.evidence import Evidence
-from crowdtk.methods import sembler
-from crowdtk.methods.auto.classes import ClassSettings
-from crowdtk.methods.auto.classes import fit as fit_classes
 from crowdtk.models.fit import Fit
 from crowdtk.settings import setting
+from crowdtk.tasks.classes.auto import ClassSettings
+from crowdtk.tasks.classes.auto import fit as fit_classes
+from crowdtk.tasks.tokens import sembler
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 
-from crowdtk.data.answers import Task
 from crowdtk.data.dataset import Dataset
 from crowdtk.metrics.agreement.bootstrap import Bootstrap
 from crowdtk.metrics.agreement.nominal import Codings
@@ -13,6 +12,7 @@ from crowdtk.metrics.agreement.ratings import Scores
 from crowdtk.metrics.annotators import DECIMALS
 from crowdtk.metrics.marks import MarkVotes, has_spans
 from crowdtk.numeric.arrays import Ints
+from crowdtk.tasks import RATINGS
 
 
 def agreement(
@@ -32,7 +32,7 @@ def agreement(
     measures = {"cohen_kappa": PairMeasure(sites.votes, sites.cohen_kappa, True)}
     with np.errstate(invalid="ignore", divide="ignore"):  # An undefined figure is NaN, then None.
         series = sites.among_all(bootstrap)
-        if dataset.task is Task.RATINGS:
+        if dataset.task is RATINGS:
             scores = Scores(sites.votes, np.array(dataset.layers[0].labels.values, np.float64))
             series = {name: each[:, -1:] for name, each in series.items() if name != "fleiss_kappa"}
             series, names = scores.among_all(bootstrap) | series, ()

@@ -11,12 +11,12 @@ from functools import cached_property
 import numpy as np
 from scipy.sparse import csr_array
 
-from crowdtk.data.answers import Task
 from crowdtk.data.dataset import Dataset
 from crowdtk.data.evidence import Votes
 from crowdtk.metrics.agreement.bootstrap import Bootstrap, by_label_and_overall, coefficient
 from crowdtk.metrics.marks import MarkVotes, has_spans
 from crowdtk.numeric.arrays import Floats, Ints, ranges, sums
+from crowdtk.tasks import CHOICES
 
 
 @dataclass(frozen=True, eq=False)
@@ -148,7 +148,7 @@ def _stretches(dataset: Dataset) -> Floats:
 def _labels_given(dataset: Dataset) -> csr_array:
     """[votes, labels] Among spans, a last column stands for O."""
     first, n_labels = dataset.layers[0], len(dataset.label_names)
-    if dataset.task is Task.CHOICES:
+    if dataset.task is CHOICES:
         choice, vote = np.nonzero([layer.votes.label == 1 for layer in dataset.layers])
         return _ones(vote, choice, (len(first.votes), n_labels))
     if not has_spans(dataset):

@@ -10,10 +10,10 @@ from crowdtk.data.answers import Answer
 from crowdtk.data.labels import split_tag
 from crowdtk.errors import Source
 from crowdtk.numeric.arrays import offsets
-from crowdtk.reading.assembly.collector import Collector
 from crowdtk.reading.conll.columns import choose
 from crowdtk.reading.conll.sentences import UNSEEN_TAG, Parser
-from crowdtk.reading.files.inputs import File
+from crowdtk.reading.join.collector import Collector
+from crowdtk.reading.sources.inputs import File
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,16 +6,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from crowdtk.data.answers import Task
 from crowdtk.errors import DataError
 from crowdtk.numeric.arrays import Ints, offsets, ranges
-from crowdtk.reading.assembly.collector import Collector
-from crowdtk.reading.assembly.columns import Names
-from crowdtk.reading.assembly.ledger import UNSEEN
 from crowdtk.reading.conll.columns import Columns, choose
 from crowdtk.reading.conll.sentences import UNSEEN_TAG, Parser, Sentences
-from crowdtk.reading.files.inputs import BLOCK_BYTES, File
+from crowdtk.reading.join.collector import Collector
+from crowdtk.reading.join.columns import Names
+from crowdtk.reading.join.ledger import UNSEEN
 from crowdtk.reading.settings import InputSettings
+from crowdtk.reading.sources.inputs import BLOCK_BYTES, File
+from crowdtk.tasks import TOKENS
 
 
 class Block(NamedTuple):
@@ -55,7 +55,7 @@ def add_block(block: Block, collector: Collector) -> None:
         tag = tag[np.repeat(saw, size)]
         sentence, annotator, size = sentence[saw], annotator[saw], size[saw]
     lines = sentences.lines[sentence]
-    collector.add_answers(Task.TOKENS, first_version + sentence, annotator, size, tag, lines)
+    collector.add_answers(TOKENS, first_version + sentence, annotator, size, tag, lines)
 
 
 def _add_tokens(block: Block, collector: Collector) -> int:

@@ -5,12 +5,12 @@ from collections.abc import Callable, Sequence
 from itertools import pairwise
 
 from crowdtk.data.answers import Answer
-from crowdtk.reading.assembly.collector import Collector
-from crowdtk.reading.assembly.ledger import GOLD_NAME
 from crowdtk.reading.conll import crowd, universal
 from crowdtk.reading.conll.copies import Copy, single_column
 from crowdtk.reading.conll.matching import match
-from crowdtk.reading.files.inputs import File
+from crowdtk.reading.join.collector import Collector
+from crowdtk.reading.join.ledger import GOLD_NAME
+from crowdtk.reading.sources.inputs import File
 
 
 def read_files(

@@ -8,8 +8,8 @@ import numpy as np
 
 from crowdtk.data.answers import Answer
 from crowdtk.numeric.arrays import Ints, offsets
-from crowdtk.reading.assembly.alignment import is_similar, matched, reference_of, squeezed
 from crowdtk.reading.conll.copies import Copy
+from crowdtk.reading.join.alignment import is_similar, matched, reference_of, squeezed
 
 MAX_HOLDERS = 8  # copies remembered for a phrase
 # A sentence is found in another copy if this share of its characters is, this close together.

@@ -11,9 +11,9 @@ from crowdtk.data.labels import split_tag
 from crowdtk.errors import DataError, counted
 from crowdtk.numeric.arrays import Bools, Ints, offsets
 from crowdtk.reading.account import listed
-from crowdtk.reading.assembly.columns import SomePlaces
-from crowdtk.reading.files.inputs import BLOCK_BYTES, File
-from crowdtk.reading.records.splitting import IRREGULAR, split_words
+from crowdtk.reading.join.columns import SomePlaces
+from crowdtk.reading.sources.inputs import BLOCK_BYTES, File
+from crowdtk.reading.sources.splitting import IRREGULAR, split_words
 
 UNSEEN_TAG = "?"
 COMMENT = re.compile(r"#\s*(id|annotators)\s*=(.*)|#[^=\t\n]+[ \xa0]=(?:$|\s)", re.I)

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from crowdtk.data.answers import Answer
 from crowdtk.errors import DataError
-from crowdtk.reading.files.inputs import File
 from crowdtk.reading.settings import InputSettings
+from crowdtk.reading.sources.inputs import File
 
 COLUMNS = ("id", "form", "lemma", "upos", "xpos", "feats", "head", "deprel", "deps", "misc")
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from crowdtk.numeric.arrays import Floats, Ints
-from crowdtk.reading.assembly.columns import Names
+from crowdtk.reading.join.columns import Names
 from crowdtk.reading.layout.profile import Profile, as_number, compared, spaced
 
 NO_VOTE = -1

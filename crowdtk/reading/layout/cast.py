@@ -8,13 +8,13 @@ import numpy as np
 
 from crowdtk.errors import DataError
 from crowdtk.numeric.arrays import Ints, offsets, ranges
-from crowdtk.reading.assembly.columns import Names
-from crowdtk.reading.assembly.ledger import ANONYMOUS
+from crowdtk.reading.join.columns import Names
+from crowdtk.reading.join.ledger import ANONYMOUS
 from crowdtk.reading.layout.layout import AnswerColumn, Layout
 from crowdtk.reading.layout.lists import split_votes
 from crowdtk.reading.layout.profile import Profile, as_number, compared
 from crowdtk.reading.layout.tallies import TICKED, UNTICKED, is_one_class, tick_table
-from crowdtk.reading.records.grid import Coded, Grid, first_rows
+from crowdtk.reading.sources.grid import Coded, Grid, first_rows
 
 MAX_COUNTED_VOTES = 100_000_000
 

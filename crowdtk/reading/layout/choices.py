@@ -6,8 +6,8 @@ from collections.abc import Sequence
 import orjson
 
 from crowdtk.reading.account import listed
-from crowdtk.reading.assembly.collector import Collector
-from crowdtk.reading.records.nested import cell_of
+from crowdtk.reading.join.collector import Collector
+from crowdtk.reading.sources.nested import cell_of
 
 SEPARATORS = ("\n", "|", ";", ",", "#")
 

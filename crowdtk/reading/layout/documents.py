@@ -4,9 +4,9 @@ from collections.abc import Collection
 from typing import Any
 
 from crowdtk.reading.layout import names
-from crowdtk.reading.records import fields
-from crowdtk.reading.records.nested import KEY, Record
 from crowdtk.reading.settings import InputSettings
+from crowdtk.reading.sources import fields
+from crowdtk.reading.sources.nested import KEY, Record
 
 _MOST_WRAPPERS = 3
 _MOST_FIELDS = 20  # an object with more values of one kind is keyed by something

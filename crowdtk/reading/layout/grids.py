@@ -6,10 +6,9 @@ from difflib import get_close_matches
 
 import numpy as np
 
-from crowdtk.data.answers import Task
 from crowdtk.errors import DataError, Source
 from crowdtk.reading.account import Interpretation, listed
-from crowdtk.reading.assembly.collector import Collector
+from crowdtk.reading.join.collector import Collector
 from crowdtk.reading.layout import names
 from crowdtk.reading.layout.layout import Layout
 from crowdtk.reading.layout.pinning import as_flags, pinned
@@ -20,10 +19,11 @@ from crowdtk.reading.layout.survey import Survey
 from crowdtk.reading.layout.token_rows import add_tokens, find_tokens
 from crowdtk.reading.layout.votes import apply
 from crowdtk.reading.layout.wide import with_trusted
-from crowdtk.reading.records.columns import UnclearColumnsError, unused_confidence
-from crowdtk.reading.records.grid import Grid
-from crowdtk.reading.records.nested import POSITION
-from crowdtk.reading.records.questions import Company
+from crowdtk.reading.sources.columns import UnclearColumnsError, unused_confidence
+from crowdtk.reading.sources.grid import Grid
+from crowdtk.reading.sources.nested import POSITION
+from crowdtk.reading.sources.questions import Company
+from crowdtk.tasks import RATINGS
 
 _VALUE = re.compile(r"[\w.-]+(?: [\w.-]+)*")
 
@@ -39,7 +39,7 @@ def read_grid(grid: Grid, collector: Collector) -> None:
     _tell(survey, layout, collector)
     for name in layout.questions if collector.one_author else ():
         if {f"{name}_label", f"{name}_confidence"} <= grid.columns.keys():  # as we write ratings
-            collector.ask(name, Task.RATINGS)
+            collector.ask(name, RATINGS)
     if tokens is not None:
         add_tokens(grid, layout, survey.kept, collector)
     else:

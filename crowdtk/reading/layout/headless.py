@@ -9,8 +9,8 @@ from crowdtk.reading.layout.layout import Layout
 from crowdtk.reading.layout.long import with_label
 from crowdtk.reading.layout.profile import Profile, as_number
 from crowdtk.reading.layout.survey import Survey
-from crowdtk.reading.records.grid import Grid
 from crowdtk.reading.settings import InputSettings
+from crowdtk.reading.sources.grid import Grid
 
 NO_HEADER = "there is no header row"
 REMEDY = (

@@ -17,7 +17,7 @@ from crowdtk.reading.layout.tallies import as_labels, find_counts, find_ticks, m
 from crowdtk.reading.layout.tick_sets import find_tick_sets
 from crowdtk.reading.layout.transposed import as_transposed
 from crowdtk.reading.layout.wide import find_wide
-from crowdtk.reading.records.grid import first_rows, joint
+from crowdtk.reading.sources.grid import first_rows, joint
 
 _LEAST_ITEMS = 8  # in a table that is suspected of having them as its columns
 _MOST_RATERS = 20  # more rows are taken for items unless their agreement says otherwise

@@ -9,9 +9,9 @@ from crowdtk.reading.layout import names
 from crowdtk.reading.layout.layout import Layout
 from crowdtk.reading.layout.profile import Profile
 from crowdtk.reading.layout.survey import Survey
-from crowdtk.reading.records.grid import joint
-from crowdtk.reading.records.nested import KEY, POSITION
-from crowdtk.reading.records.questions import MOST_QUESTIONS
+from crowdtk.reading.sources.grid import joint
+from crowdtk.reading.sources.nested import KEY, POSITION
+from crowdtk.reading.sources.questions import MOST_QUESTIONS
 
 FEW_REPEATS = 0.1  # up to this share of the rows, repeats are people who answered again
 _SHARED = 1.25  # annotators per item, on average

@@ -8,7 +8,7 @@ from crowdtk.reading.layout.profile import Profile
 from crowdtk.reading.layout.state import is_status
 from crowdtk.reading.layout.survey import Survey
 from crowdtk.reading.layout.tallies import is_box
-from crowdtk.reading.records.grid import joint
+from crowdtk.reading.sources.grid import joint
 
 _MOST_LABELS = 30
 _LEAST_REPEATED = 20  # answers that someone else gave to the same item

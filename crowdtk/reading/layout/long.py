@@ -10,7 +10,7 @@ from crowdtk.reading.layout.layout import AnswerColumn, Layout
 from crowdtk.reading.layout.profile import Profile
 from crowdtk.reading.layout.survey import Survey
 from crowdtk.reading.layout.tallies import as_labels, find_ticks, is_box
-from crowdtk.reading.records.columns import plain
+from crowdtk.reading.sources.columns import plain
 
 _MOST_COMPARED = 30  # columns, each with every other
 _OF_THE_ITEM = "it never varies within an item"

@@ -6,7 +6,7 @@ import numpy as np
 
 from crowdtk.reading.account import Account
 from crowdtk.reading.layout import names
-from crowdtk.reading.records.grid import Grid
+from crowdtk.reading.sources.grid import Grid
 
 
 def filled_down(grid: Grid, account: Account) -> Grid:

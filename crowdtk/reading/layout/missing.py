@@ -12,7 +12,7 @@ from crowdtk.reading.layout.agreement import NO_VOTE, Votes, kappa, neighbours
 from crowdtk.reading.layout.layout import Layout
 from crowdtk.reading.layout.profile import MARKERS, Profile, as_number, spaced
 from crowdtk.reading.layout.survey import Survey
-from crowdtk.reading.records.columns import plain
+from crowdtk.reading.sources.columns import plain
 
 _BY_PROGRAMS = frozenset(("na", "nan", "#n/a", "<na>"))  # the other markers are typed by people
 _CODE = re.compile(r"[A-Z]{2}")  # as NA is beside EU

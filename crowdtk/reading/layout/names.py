@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from functools import cache, lru_cache
 
-from crowdtk.reading.records.columns import plain
+from crowdtk.reading.sources.columns import plain
 
 # The usual names for each role, the surest first. `id` or `name` may follow some of them.
 USUAL = {

@@ -2,19 +2,19 @@
 
 from dataclasses import replace
 
-from crowdtk.reading.assembly.collector import Collector
-from crowdtk.reading.files.inputs import File, Records
+from crowdtk.reading.join.collector import Collector
 from crowdtk.reading.layout import rows
 from crowdtk.reading.layout.headless import lacks_header
 from crowdtk.reading.layout.merged import filled_down
 from crowdtk.reading.layout.objects import read_flat, read_frame, read_json, read_records
 from crowdtk.reading.layout.row_shapes import shape_of
-from crowdtk.reading.records.frames import frame_grid
-from crowdtk.reading.records.grid import Grid
-from crowdtk.reading.records.parquet import arrow_table, has_own_choices, parquet_records
-from crowdtk.reading.records.table_grid import table_grid
-from crowdtk.reading.records.tables import Table
 from crowdtk.reading.settings import InputSettings
+from crowdtk.reading.sources.frames import frame_grid
+from crowdtk.reading.sources.grid import Grid
+from crowdtk.reading.sources.inputs import File, Records
+from crowdtk.reading.sources.parquet import arrow_table, has_own_choices, parquet_records
+from crowdtk.reading.sources.table_grid import table_grid
+from crowdtk.reading.sources.tables import Table
 
 
 def read(source: File | Records, collector: Collector) -> None:

@@ -6,7 +6,8 @@ from crowdtk.errors import Source
 from crowdtk.reading.account import listed
 from crowdtk.reading.layout import names
 from crowdtk.reading.layout.pinning import AmbiguousLayoutError
-from crowdtk.reading.records.nested import (
+from crowdtk.reading.settings import InputSettings
+from crowdtk.reading.sources.nested import (
     KEY,
     POSITION,
     Record,
@@ -15,7 +16,6 @@ from crowdtk.reading.records.nested import (
     keys_of,
     spread,
 )
-from crowdtk.reading.settings import InputSettings
 
 MAX_LEVELS = 3  # of lists within lists
 

@@ -7,18 +7,18 @@ from itertools import islice
 import numpy as np
 
 from crowdtk.errors import Source
-from crowdtk.reading.assembly.collector import Collector
-from crowdtk.reading.files.inputs import File
+from crowdtk.reading.join.collector import Collector
 from crowdtk.reading.layout import names
 from crowdtk.reading.layout.documents import records_in
 from crowdtk.reading.layout.grids import read_grid
 from crowdtk.reading.layout.nesting import lists_votes, paths_to_answers, spread_all, unnested
 from crowdtk.reading.layout.own_records import are_own, fit_no_grid
-from crowdtk.reading.records import frames, json_values, jsonl
-from crowdtk.reading.records.embedded import parsed, parsed_pairs
-from crowdtk.reading.records.grid import Coded, Grid
-from crowdtk.reading.records.nested import Record, Run, keys_of, records_grid
-from crowdtk.reading.records.questions import Company, names_questions
+from crowdtk.reading.sources import frames, json_values, jsonl
+from crowdtk.reading.sources.embedded import parsed, parsed_pairs
+from crowdtk.reading.sources.grid import Coded, Grid
+from crowdtk.reading.sources.inputs import File
+from crowdtk.reading.sources.nested import Record, Run, keys_of, records_grid
+from crowdtk.reading.sources.questions import Company, names_questions
 
 SAMPLE_RECORDS = 1000
 RUN_RECORDS = 5000

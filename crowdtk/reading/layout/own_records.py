@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from typing import Any
 
 from crowdtk.data.labels import split_tag
-from crowdtk.reading.assembly.collector import Collector
+from crowdtk.reading.join.collector import Collector
 from crowdtk.reading.layout import names
-from crowdtk.reading.records import fields
-from crowdtk.reading.records.columns import plain
-from crowdtk.reading.records.nested import Record, keys_of
+from crowdtk.reading.sources import fields
+from crowdtk.reading.sources.columns import plain
+from crowdtk.reading.sources.nested import Record, keys_of
 
 _ANSWERS = names.ANSWER | names.ANNOTATOR
 

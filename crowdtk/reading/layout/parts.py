@@ -13,9 +13,9 @@ from crowdtk.reading.layout.long import named_label
 from crowdtk.reading.layout.profile import Profile
 from crowdtk.reading.layout.survey import Survey
 from crowdtk.reading.layout.tallies import is_box
-from crowdtk.reading.records.grid import joint
-from crowdtk.reading.records.nested import POSITION
-from crowdtk.reading.records.questions import MOST_QUESTIONS
+from crowdtk.reading.sources.grid import joint
+from crowdtk.reading.sources.nested import POSITION
+from crowdtk.reading.sources.questions import MOST_QUESTIONS
 
 _SHARED = 1.5  # rows for each item, on average
 _MOST_ANSWERS = 4  # columns that are tried

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from crowdtk.errors import Source
 from crowdtk.reading.layout.layout import Layout
-from crowdtk.reading.records.columns import UnclearColumnsError
-from crowdtk.reading.records.grid import Grid
-from crowdtk.reading.records.nested import POSITION
+from crowdtk.reading.sources.columns import UnclearColumnsError
+from crowdtk.reading.sources.grid import Grid
+from crowdtk.reading.sources.nested import POSITION
 
 MAX_OFFERED = 12
 

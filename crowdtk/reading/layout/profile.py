@@ -7,7 +7,7 @@ import numpy as np
 
 from crowdtk.numeric.arrays import Bools, Floats, Ints
 from crowdtk.reading.layout import names
-from crowdtk.reading.records.grid import Coded
+from crowdtk.reading.sources.grid import Coded
 
 MANY_VALUES = 5000  # of a column with more, a sample speaks for the rest
 SAMPLE_CELLS = 300

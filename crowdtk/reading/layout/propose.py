@@ -27,7 +27,7 @@ from crowdtk.reading.layout.state import with_state
 from crowdtk.reading.layout.survey import Survey
 from crowdtk.reading.layout.transposed import find_transposed
 from crowdtk.reading.layout.unnamed import with_authors
-from crowdtk.reading.records.columns import plain
+from crowdtk.reading.sources.columns import plain
 
 _OWN = {"item", "annotator", "label"}
 _LEAST_ROWS = 30

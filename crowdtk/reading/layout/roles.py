@@ -5,8 +5,8 @@ from crowdtk.reading.layout.layout import Layout
 from crowdtk.reading.layout.lists import split_votes
 from crowdtk.reading.layout.profile import Profile
 from crowdtk.reading.layout.survey import Survey
-from crowdtk.reading.records.columns import plain
-from crowdtk.reading.records.nested import KEY
+from crowdtk.reading.sources.columns import plain
+from crowdtk.reading.sources.nested import KEY
 
 _TEXT = frozenset(("text", "sentence", "tweet", "post", "utterance", "content", "body"))
 _MODEL = frozenset(("model", "llm"))

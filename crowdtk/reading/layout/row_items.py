@@ -7,11 +7,11 @@ import numpy as np
 
 from crowdtk.errors import DataError
 from crowdtk.numeric.arrays import Bools, Ints
-from crowdtk.reading.assembly.collector import Collector
+from crowdtk.reading.join.collector import Collector
 from crowdtk.reading.layout.items import key_of
 from crowdtk.reading.layout.layout import Layout
-from crowdtk.reading.records.grid import Coded, Grid, first_rows, joint
-from crowdtk.reading.records.nested import POSITION, joined_id
+from crowdtk.reading.sources.grid import Coded, Grid, first_rows, joint
+from crowdtk.reading.sources.nested import POSITION, joined_id
 
 _ROUNDED_ID = re.compile(r"\d[.,]\d+E\+\d\d")
 

@@ -2,12 +2,12 @@
 
 import re
 
-from crowdtk.reading.assembly.collector import Collector
+from crowdtk.reading.join.collector import Collector
 from crowdtk.reading.layout.names import known_roles
-from crowdtk.reading.records.columns import column_called, plain
-from crowdtk.reading.records.fields import MEASUREMENT_KINDS
-from crowdtk.reading.records.tables import Table
 from crowdtk.reading.settings import InputSettings
+from crowdtk.reading.sources.columns import column_called, plain
+from crowdtk.reading.sources.fields import MEASUREMENT_KINDS
+from crowdtk.reading.sources.tables import Table
 
 JSON_FIELDS = ("choices", "tokens", "labels", "spans")
 

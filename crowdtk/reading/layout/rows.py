@@ -5,15 +5,15 @@ from typing import Any
 
 from crowdtk.errors import DataError, Source
 from crowdtk.reading.account import Interpretation
-from crowdtk.reading.assembly.collector import Collector
+from crowdtk.reading.join.collector import Collector
 from crowdtk.reading.layout.row_shapes import JSON_FIELDS, fields_of, is_consensus
-from crowdtk.reading.records import json_values as records
-from crowdtk.reading.records import jsonl
-from crowdtk.reading.records.columns import column_called, plain
-from crowdtk.reading.records.fields import FIELDS, MEASUREMENT_KINDS
-from crowdtk.reading.records.questions import Company, names_questions
-from crowdtk.reading.records.tables import Table
 from crowdtk.reading.settings import InputSettings
+from crowdtk.reading.sources import json_values as records
+from crowdtk.reading.sources import jsonl
+from crowdtk.reading.sources.columns import column_called, plain
+from crowdtk.reading.sources.fields import FIELDS, MEASUREMENT_KINDS
+from crowdtk.reading.sources.questions import Company, names_questions
+from crowdtk.reading.sources.tables import Table
 
 PROBABILITY = "p:"  # begins the name of a label's column of probabilities
 

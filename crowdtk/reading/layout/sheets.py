@@ -3,8 +3,8 @@
 from dataclasses import replace
 
 from crowdtk.reading.account import listed
-from crowdtk.reading.assembly.collector import Collector
-from crowdtk.reading.assembly.ledger import Ledger
+from crowdtk.reading.join.collector import Collector
+from crowdtk.reading.join.ledger import Ledger
 from crowdtk.reading.layout.groups import are_people
 from crowdtk.reading.layout.layout import Layout
 from crowdtk.reading.layout.long import label_readings

@@ -8,16 +8,16 @@ import numpy as np
 
 from crowdtk.numeric.arrays import Bools, Ints
 from crowdtk.reading.account import listed
-from crowdtk.reading.assembly.ledger import Ledger
-from crowdtk.reading.assembly.statuses import Revisions
+from crowdtk.reading.join.ledger import Ledger
+from crowdtk.reading.join.statuses import Revisions
 from crowdtk.reading.layout import items, names
 from crowdtk.reading.layout.layout import Layout
 from crowdtk.reading.layout.pinning import as_flags
 from crowdtk.reading.layout.profile import Profile, compared
 from crowdtk.reading.layout.survey import Survey
 from crowdtk.reading.layout.tallies import TICKED
-from crowdtk.reading.records import revisions
-from crowdtk.reading.records.grid import Grid
+from crowdtk.reading.sources import revisions
+from crowdtk.reading.sources.grid import Grid
 
 _STATUS = frozenset(("status", "state"))
 _LATEST = frozenset(("updated", "modified", "edited"))

@@ -8,9 +8,9 @@ from crowdtk.reading.layout import names
 from crowdtk.reading.layout.layout import Layout
 from crowdtk.reading.layout.pinning import AmbiguousLayoutError, pinned
 from crowdtk.reading.layout.profile import Profile
-from crowdtk.reading.records.columns import UnclearColumnsError, column_called, plain
-from crowdtk.reading.records.grid import Coded, Grid, joint
 from crowdtk.reading.settings import InputSettings
+from crowdtk.reading.sources.columns import UnclearColumnsError, column_called, plain
+from crowdtk.reading.sources.grid import Coded, Grid, joint
 
 _DERIVED = names.FINAL | names.STATISTIC | names.GOLD
 

@@ -15,7 +15,7 @@ from crowdtk.reading.layout.layout import AnswerColumn, Layout
 from crowdtk.reading.layout.profile import Profile
 from crowdtk.reading.layout.survey import Survey
 from crowdtk.reading.layout.tallies import is_box, is_one_class, tick_table, ticked
-from crowdtk.reading.records.grid import Coded
+from crowdtk.reading.sources.grid import Coded
 
 _LEAST_ROWS = 8  # in fewer, yes-or-no questions exclude each other by chance
 _DERIVED = names.FINAL | names.GOLD

@@ -8,17 +8,17 @@ import numpy as np
 
 from crowdtk.data.answers import Answer
 from crowdtk.data.labels import split_tag
-from crowdtk.reading.assembly.collector import Collector
 from crowdtk.reading.conll.sentences import UNSEEN_TAG
+from crowdtk.reading.join.collector import Collector
 from crowdtk.reading.layout import names
 from crowdtk.reading.layout.layout import AnswerColumn, Layout
 from crowdtk.reading.layout.long import named_label
 from crowdtk.reading.layout.profile import Profile
 from crowdtk.reading.layout.survey import Survey
 from crowdtk.reading.layout.wide import find_wide
-from crowdtk.reading.records.columns import plain
-from crowdtk.reading.records.grid import Grid
-from crowdtk.reading.records.nested import joined_id
+from crowdtk.reading.sources.columns import plain
+from crowdtk.reading.sources.grid import Grid
+from crowdtk.reading.sources.nested import joined_id
 
 _TOKEN = ("token", "word", "form", "tokens", "words")
 _UNIT = frozenset(("sentence", "sent", "doc", "document", "item", "tweet", "utterance", "text"))

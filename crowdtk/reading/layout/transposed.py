@@ -5,15 +5,15 @@ from dataclasses import replace
 import numpy as np
 
 from crowdtk.reading.account import listed
-from crowdtk.reading.assembly.columns import Names
+from crowdtk.reading.join.columns import Names
 from crowdtk.reading.layout import items, names
 from crowdtk.reading.layout.agreement import Votes
 from crowdtk.reading.layout.groups import are_people, are_topics, sharing_labels
 from crowdtk.reading.layout.layout import AnswerColumn, Layout
 from crowdtk.reading.layout.profile import Profile
 from crowdtk.reading.layout.survey import Survey
-from crowdtk.reading.records.columns import plain
-from crowdtk.reading.records.grid import Coded, Grid
+from crowdtk.reading.sources.columns import plain
+from crowdtk.reading.sources.grid import Coded, Grid
 
 # The first columns of Google Forms, Qualtrics, Microsoft Forms and SurveyMonkey.
 _FORM_COLUMNS = {"timestamp", "startdate", "responseid", "completiontime", "respondentid"}

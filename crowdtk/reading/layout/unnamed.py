@@ -9,7 +9,7 @@ from crowdtk.reading.layout.layout import Layout
 from crowdtk.reading.layout.long import named_label, with_answers, with_label
 from crowdtk.reading.layout.profile import Profile
 from crowdtk.reading.layout.survey import Survey
-from crowdtk.reading.records.nested import POSITION
+from crowdtk.reading.sources.nested import POSITION
 
 _LEAST_ROWS = 30  # for agreement to show
 _COUNTING = (names.COUNT - {"number", "num", "total", "sum"}) | {"votes", "frequency"}

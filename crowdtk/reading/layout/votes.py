@@ -7,13 +7,13 @@ from itertools import chain
 
 import numpy as np
 
-from crowdtk.data.answers import Answer, Revision, Task
+from crowdtk.data.answers import Answer, Revision
 from crowdtk.errors import DataError
 from crowdtk.numeric.arrays import Bools, Ints, offsets, ranges
 from crowdtk.reading.account import listed
-from crowdtk.reading.assembly.collector import Collector
-from crowdtk.reading.assembly.columns import Names, SomePlaces
-from crowdtk.reading.assembly.ledger import GOLD
+from crowdtk.reading.join.collector import Collector
+from crowdtk.reading.join.columns import Names, SomePlaces
+from crowdtk.reading.join.ledger import GOLD
 from crowdtk.reading.layout.cast import CastVotes, cast_votes
 from crowdtk.reading.layout.choices import split_choices
 from crowdtk.reading.layout.layout import Layout
@@ -21,8 +21,9 @@ from crowdtk.reading.layout.profile import as_number
 from crowdtk.reading.layout.row_items import add_items, refuse_blank
 from crowdtk.reading.layout.state import RowStates
 from crowdtk.reading.layout.transposed import as_long
-from crowdtk.reading.records.embedded import is_nested
-from crowdtk.reading.records.grid import Coded, Grid, first_rows
+from crowdtk.reading.sources.embedded import is_nested
+from crowdtk.reading.sources.grid import Coded, Grid, first_rows
+from crowdtk.tasks import CHOICES, CLASSES
 
 
 def apply(grid: Grid, layout: Layout, kept: Mapping[str, str], collector: Collector) -> None:
@@ -101,7 +102,7 @@ class _Adder:
             cause = f"the answers in {columns[0].column!r} are nested, as {listed([nested])} is"
             remedy = "give each answer a row, or an object with its annotator and label"
             raise DataError(cause, remedy, self.grid.header)
-        task = Task.CLASSES if choices is None else Task.CHOICES
+        task = CLASSES if choices is None else CHOICES
         values = list(filter(None, cells) if choices is None else chain.from_iterable(choices))
         self.collector.ledger.question(question)
         self.collector.check_labels(len(set(values)), self.grid.header)
@@ -111,7 +112,7 @@ class _Adder:
         for votes, own in zip(every, cell_of, strict=True):
             cell, first = own.take(votes.said.codes), len(self.collector.ledger.answers)
             rows, cell, annotator = self._given(votes, cell, is_filled.take(cell), votes is gold)
-            if task is Task.CHOICES:
+            if task is CHOICES:
                 labels = value[ranges(starts[cell], starts[cell + 1])]
             else:
                 labels = np.append(value, 0).astype(np.int32)[starts[:-1]].take(cell)

@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 
 from crowdtk import __version__
-from crowdtk.data.answers import Task
 from crowdtk.data.dataset import Dataset
 from crowdtk.data.evidence import Measurement
 from crowdtk.data.labels import OUTSIDE, LabelSet, Spans
@@ -22,6 +21,7 @@ from crowdtk.report.page.identity import identity
 from crowdtk.report.page.items import ItemRows, item_text
 from crowdtk.report.page.room import Room, page_json
 from crowdtk.report.page.trusted import trusted_records
+from crowdtk.tasks import TOKENS
 from crowdtk.text.matching import Matcher
 
 LONGEST_ITEM = 20_000  # tokens; a longer one would stall the browser
@@ -67,13 +67,13 @@ def _task(dataset: Dataset) -> dict[str, Any]:
     sequence_kind = "spans" if has_spans(dataset) else "tags"
     return {
         "question": dataset.question,
-        "task": dataset.task.value,
-        "kind": sequence_kind if dataset.task.is_sequence else dataset.task.value,
+        "task": dataset.task.name,
+        "kind": sequence_kind if dataset.task.is_sequence else dataset.task.name,
         "labels": dataset.label_names,
         "values": labels.values,
         "slider": is_slider(dataset),
         "outside": OUTSIDE,
-        "spelling": _spelling(labels) if dataset.task is Task.TOKENS and labels.has_spans else None,
+        "spelling": _spelling(labels) if dataset.task is TOKENS and labels.has_spans else None,
         "covering": labels.covering,
         "nested": len(dataset.layers) > 1,
     }

@@ -13,9 +13,9 @@ from typing import Any
 import numpy as np
 import orjson
 
-from crowdtk.data.answers import Task
 from crowdtk.data.dataset import Dataset
 from crowdtk.numeric.arrays import Ints
+from crowdtk.tasks import CHOICES
 
 _BUCKETS = 64  # of labels, however many there are
 _HASHES = 512  # in all the buckets of a question
@@ -56,7 +56,7 @@ def _crowd_answers(dataset: Dataset) -> tuple[Ints, Ints, Ints]:
     parts = []
     for index, layer in enumerate(dataset.layers):
         votes, types = layer.votes, layer.labels.type_of
-        if dataset.task is Task.CHOICES:
+        if dataset.task is CHOICES:
             types = np.array([-1, index])
         votes = votes.where((types >= 0)[votes.label] & ~layer.trusted[votes.annotator])
         parts.append([dataset.corpus.item_of[votes.site], votes.annotator, types[votes.label]])

@@ -4,12 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from crowdtk.data.answers import Task
 from crowdtk.data.consensus import DECIMALS
 from crowdtk.data.corpus import Corpus
 from crowdtk.metrics.marks import consensus_marks, has_spans
 from crowdtk.numeric.arrays import keyed
 from crowdtk.report.findings import Examination
+from crowdtk.tasks import CHOICES
 
 _PROBABILITIES = 5  # the highest of each item
 _LEAST_PROBABILITY = 0.005  # which would be shown as 0%
@@ -105,7 +105,7 @@ class ItemRows:
         if first.value is not None and first.interval is not None:
             return [float(f"{each:.4g}") for each in (first.value[item], *first.interval[item])]
         shares = first.marginals[item]
-        if task is Task.CHOICES:
+        if task is CHOICES:
             shares = np.array([each.marginals[item, 1] for each in posteriors])
         likeliest = np.argsort(-shares, kind="stable")[:_PROBABILITIES].tolist()
         return [

@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from crowdtk.data.answers import Answer, Task
+from crowdtk.data.answers import Answer
 from crowdtk.data.dataset import Dataset
+from crowdtk.tasks import CHOICES, SPANS, TOKENS, Task
 
 
 def trusted_records(dataset: Dataset) -> Iterator[dict[str, Any]]:
@@ -26,11 +27,11 @@ def trusted_records(dataset: Dataset) -> Iterator[dict[str, Any]]:
 
 
 def _fields(answer: Answer, task: Task) -> dict[str, Any]:
-    if task is Task.TOKENS:
+    if task is TOKENS:
         return {"tokens": answer.tokens, "labels": answer.labels}
-    if task is Task.SPANS:
+    if task is SPANS:
         return {"spans": [span[:3] for span in answer.spans or ()]}
-    return {"label": answer.choices if task is Task.CHOICES else answer.label}
+    return {"label": answer.choices if task is CHOICES else answer.label}
 
 
 def _times(dataset: Dataset) -> dict[tuple[str, str | None], str]:

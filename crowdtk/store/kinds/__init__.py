@@ -1,7 +1,9 @@
 """The kinds of model that a file may hold. A kind's name is in users' files for ever."""
 
-from crowdtk.store.kinds import classes, ratings, sequences
-from crowdtk.store.schema import OneOf
+from crowdtk.models.schema import OneOf
+from crowdtk.tasks.classes import schema as classes
+from crowdtk.tasks.ratings import schema as ratings
+from crowdtk.tasks.tokens import schema as sequences
 
 LAYER = OneOf(**classes.KINDS, **ratings.KINDS, **sequences.KINDS)
 

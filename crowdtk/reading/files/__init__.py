@@ -1,1 +1,0 @@
-"""The first step of reading: files, folders, archives and stdin as lines of UTF-8."""

@@ -1,0 +1,158 @@
+"""Gold from a file of its own, matched to the questions that it is to score."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from copy import deepcopy
+from dataclasses import dataclass, replace
+
+from crowdtk.data.answers import Answer, Labelling
+from crowdtk.data.corpus import Corpus
+from crowdtk.data.dataset import Dataset
+from crowdtk.errors import CrowdtkError, DataError, Source
+from crowdtk.reading.account import Account, listed
+from crowdtk.reading.join.answers import unlabelled
+from crowdtk.reading.join.collector import Collector
+from crowdtk.reading.join.labellings import assemble_labellings
+from crowdtk.reading.settings import InputSettings
+from crowdtk.tasks import CLASSES, RATINGS
+
+Scored = Dataset | Labelling
+Golds = tuple[Labelling | None, ...]
+
+_FOR_LABELS = ("strict", "encoding", "rename", "choice_separator", "missing", "scale")
+
+
+def for_labels(settings: InputSettings) -> InputSettings:
+    """Those of the other inputs' settings that hold for any gold."""
+    plain = InputSettings(**{name: getattr(settings, name) for name in _FOR_LABELS})
+    is_one_label = settings.task in ("classes", "ratings")  # so cells are not split into choices
+    return replace(plain, task=settings.task) if is_one_label else plain
+
+
+@dataclass(frozen=True)
+class Search:
+    """Tries ways to read the gold. `fill` reads it for some questions, into `account`.
+
+    `settings` were given for the other inputs. Their columns may mean something else in the gold,
+    so they hold only where it cannot be read without them.
+    """
+
+    fill: Callable[[InputSettings, Sequence[Corpus | Scored]], Collector]
+    account: Account
+    settings: InputSettings
+
+    def golds(self, scored: Sequence[Corpus | Scored], needs_columns: bool) -> Golds:
+        own = tuple(map(self._from_column, scored))
+        if any(own):
+            self._warn_of_missing(scored, own)
+            return own
+        plain, given = for_labels(self.settings), self.settings
+        trials = [plain]
+        if given.columns or given.question_column or given.questions:
+            given = replace(given, format=None, task=plain.task, annotator_from="auto")
+            trials = [*trials[needs_columns:], replace(given, layout="auto", keep_columns=())]
+        errors = []
+        for trial in trials:
+            try:
+                with self._undone_on_error():
+                    golds = _assemble_for(scored, self.fill(trial, scored))
+            except DataError as error:
+                errors.append(error)
+            else:
+                self._warn_of_missing(scored, golds)
+                return golds
+        # The attempt that read furthest had the right columns, and so found the real fault.
+        raise max(errors, key=lambda error: (error.source and error.source.line) or 0)
+
+    def _from_column(self, scored: Corpus | Scored) -> Labelling | None:
+        """The gold in a column that bears the question's name, if there is one."""
+        if (name := _question(scored)) is None:
+            return None
+        own = replace(for_labels(self.settings), label_column=name)
+        if not isinstance(scored, Corpus) and scored.task is not RATINGS:
+            # The flags for ratings were meant for another question.
+            own = replace(own, task="auto" if own.task == "ratings" else own.task, scale=())
+        try:
+            with self._undone_on_error():
+                collector = self.fill(own, [scored])
+                read = self.account.interpretations.values()
+                has_column = any(name in each.roles.get("label", ()) for each in read)
+                if not has_column or any("question" in each.roles for each in read):
+                    raise DataError(f"there is no column {name!r}")
+        except CrowdtkError:
+            return None
+        return _assemble_for([scored], collector)[0]
+
+    def _warn_of_missing(self, scored: Sequence[Corpus | Scored], golds: Golds) -> None:
+        pairs = zip(scored, golds, strict=True)
+        if missing := [_question(each) or "" for each, gold in pairs if gold is None]:
+            self.account.warn(f"the gold has no answers to {listed(missing)}")
+
+    @contextmanager
+    def _undone_on_error(self) -> Iterator[None]:
+        before = deepcopy(vars(self.account))
+        try:
+            yield
+        except CrowdtkError:
+            vars(self.account).update(before)
+            raise
+
+
+def prepare(collector: Collector, scored: Sequence[Corpus | Scored]) -> None:
+    """Tell the collector which questions are ratings, and how their labels are spelled."""
+    for each in scored:
+        if isinstance(each, Corpus):
+            continue
+        names = {each.question, None} if len(scored) == 1 else {each.question}
+        for question in map(collector.ledger.question, names):
+            question.expected = RATINGS if each.task is RATINGS else None
+            if isinstance(each, Dataset) and each.task is RATINGS:
+                question.scale = each.label_names
+            elif isinstance(each, Dataset):
+                question.labels = each.label_names
+            elif each.task is CLASSES:
+                question.labels = tuple({answer.label or "" for answer in each.answers})
+
+
+def _assemble_for(scored: Sequence[Corpus | Scored], collector: Collector) -> Golds:
+    """The gold of each question. Where there is only one, the gold need not name it."""
+    ledger, names = collector.ledger, [_question(each) for each in scored]
+    answered = [name or None for name, each in ledger.questions.items() if each.tasks]
+    is_plain = len(scored) == 1 and len(answered) <= 1 and not (any(names) and any(answered))
+    if not is_plain and set(answered).isdisjoint(names):
+        found = f"is for {listed(filter(None, answered))}" if any(answered) else "names no question"
+        wanted = listed(filter(None, names))
+        remedy = (
+            f'give it a "question" field, or a column for each of {wanted}'
+            if wanted
+            else "choose one with --questions"
+        )
+        raise DataError(f"the gold {found}", remedy, Source(ledger.parts[0].name, 1))
+    _lend_texts(scored, collector)
+    collector.wanted = tuple(name or "" for name in names)
+    if is_plain:
+        return assemble_labellings(collector)
+    golds = assemble_labellings(collector)
+    return tuple(each if each.question in answered else None for each in golds)
+
+
+def _question(scored: Corpus | Scored) -> str | None:
+    return None if isinstance(scored, Corpus) else scored.question
+
+
+def _lend_texts(scored: Sequence[Corpus | Scored], collector: Collector) -> None:
+    ledger = collector.ledger
+    tasks = [task for each in ledger.questions.values() for task in each.tasks if task.is_sequence]
+    if len(ledger.versions.word) or any(ledger.versions.texts) or not tasks:
+        return
+    wanted = set(ledger.versions.ids)
+    sequences = [each for each in scored if isinstance(each, Corpus) or each.task.is_sequence]
+    for each in sequences or scored:
+        if isinstance(each, Labelling):
+            answers = each.answers
+        else:
+            corpus = each if isinstance(each, Corpus) else each.corpus
+            answers = [unlabelled(corpus, item, tasks[0]) for item in range(len(corpus))]
+        for answer in answers:
+            if answer.item in wanted:
+                collector.add(Answer(answer.item, text=answer.text, tokens=answer.tokens))

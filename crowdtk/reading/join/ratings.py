@@ -1,0 +1,148 @@
+"""Votes on a scale: numbers in any spelling, or words in a declared order."""
+
+import re
+from collections.abc import Collection, Sequence
+from itertools import pairwise
+from math import isfinite
+
+import numpy as np
+
+from crowdtk.data.corpus import Corpus
+from crowdtk.data.dataset import Dataset
+from crowdtk.data.evidence import Evidence
+from crowdtk.data.labels import LabelSet
+from crowdtk.errors import DataError, UsageError, suggest
+from crowdtk.numeric.arrays import Ints
+from crowdtk.reading.account import listed
+from crowdtk.reading.join.columns import present
+from crowdtk.reading.join.names import loosely, measurements, renamed
+from crowdtk.reading.join.rows import Rows
+from crowdtk.reading.join.spellings import numbers, spelled
+from crowdtk.tasks import RATINGS
+
+MAX_FILLED_RANGE = 10  # whole grades at most so far apart are a scale that has all between them
+# A grade with its meaning beside it, as in `5 - Strongly agree`, `4 stars` or `Good (4)`.
+_ANCHORED = re.compile(r"([-+]?\d+(?:[.,]\d+)?)(?:/\d+|[ .:=)%(-][^\d]*)|[^\d]+\(([-+]?\d+)\)")
+
+# The test of whether numeric classes behave like a scale.
+_SAMPLE_VOTES = 20_000
+_MAX_DISTANCE_RATIO = 0.9  # of disagreements' mean distance to that of unrelated classes
+_MIN_STANDARD_ERRORS = 3
+
+
+class Scale:
+    """Turns labels into numbers. Declared words count from 1; other grades are their numbers."""
+
+    def __init__(self, grades: Sequence[str]) -> None:
+        self.grades = tuple(grade.strip() for grade in grades)
+        stated = _numbers(self.grades)
+        self.is_numeric = len(stated) == len(set(self.grades))
+        self.values = tuple(
+            stated[grade] if self.is_numeric else float(place)
+            for place, grade in enumerate(self.grades, 1)
+        )
+        self._by_name = dict(zip(map(loosely, self.grades), self.values, strict=True))
+        ascends = all(low < high for low, high in pairwise(self.values))
+        if len(self._by_name) < len(self.grades) or not ascends:
+            cause = f"the scale {listed(self.grades)} does not ascend"
+            raise UsageError(cause, "give --scale each grade once, from lowest to highest")
+
+    def read(self, labels: Collection[str], between: bool = False) -> dict[str, float]:
+        """The value of each label that has one. With `between`, any number is allowed."""
+        values = _numbers(labels)
+        if self.grades and not between:
+            # Two declared numbers are the ends of a range.
+            is_range = self.is_numeric and len(self.grades) == 2
+            low, high = self.values[0], self.values[-1]
+            values = {
+                label: value
+                for label, value in values.items()
+                if self.is_numeric and (value in self.values or (is_range and low < value < high))
+            }
+        named = ((label, self._by_name.get(loosely(label))) for label in labels if self.grades)
+        return values | {label: value for label, value in named if value is not None}
+
+
+def scale_for(rows: Rows) -> Scale:
+    """The scale that the settings declare, unless the question has its own that fits better."""
+    declared, own = Scale(rows.settings.scale), Scale(rows.question.scale)
+    labels = {renamed(label, rows) for label in rows.ledger.labels}
+    if not declared.grades:
+        return own
+    if len(rows.ledger.questions) > 2 and len(own.read(labels)) > len(declared.read(labels)):
+        return own
+    return declared
+
+
+def label_values(rows: Rows, some: Ints, between: bool) -> list[float]:
+    """The number of each label in the ledger; NaN if it is dropped, or unused in `some` rows."""
+    scale, names = scale_for(rows), [renamed(label, rows) for label in rows.ledger.labels]
+    said = rows.ledger.answers.value.array()[some]
+    used = {names[number] for number in present(said, len(names))} - {""}
+    values = scale.read(used, between)
+    if unknown := used - values.keys():
+        at = int(np.argmax(np.array([name in unknown for name in names])[said]))
+        raise _no_grade(names[said[at]], unknown, scale, rows, int(some[at]))
+    return [values.get(name, np.nan) for name in names]
+
+
+def rating_dataset(rows: Rows, corpus: Corpus, voting: Ints) -> Dataset:
+    value = np.array(label_values(rows, voting, between=False))
+    labels = _grades(scale_for(rows), value[~np.isnan(value)].tolist())
+    grade = np.where(np.isnan(value), -1, np.searchsorted(labels.values, value)).astype(np.int32)
+    votes = rows.votes(voting, grade[rows.ledger.answers.value.array()])
+    for each in measurements(rows, for_spans=False)[:1]:
+        cause = "a label for a word or a share has no meaning on a rating scale"
+        raise DataError(cause, "remove it, or use --task classes", each.source)
+    return Dataset(RATINGS, corpus, (Evidence(labels, tuple(rows.annotators), votes),))
+
+
+def behaves_like_scale(layer: Evidence) -> bool:
+    """Whether the classes are numbers, and annotators who disagree choose neighbouring ones."""
+    names, votes = layer.labels.types, layer.votes.where(slice(_SAMPLE_VOTES))
+    if len(names) < 3 or len(values := _numbers(names)) < len(names):
+        return False
+    rank = np.argsort(np.argsort([values[name] for name in names]))[votes.label]
+    distances = np.abs(np.diff(rank))[np.diff(votes.site) == 0]
+    if not len(distances := distances[distances > 0]):
+        return False
+    counts = np.bincount(rank).astype(float)
+    pairs = np.correlate(counts, counts, "full")[len(counts) :]  # at each distance from 1
+    steps = np.arange(1, len(counts))
+    chance = np.average(steps, weights=pairs)
+    error = np.sqrt(np.average((steps - chance) ** 2, weights=pairs) / len(distances))
+    limit = min(_MAX_DISTANCE_RATIO * chance, chance - _MIN_STANDARD_ERRORS * error)
+    return bool(distances.mean() < limit)
+
+
+def _numbers(labels: Collection[str]) -> dict[str, float]:
+    bare = {label: label for label in labels}
+    for label in labels:
+        if found := _ANCHORED.fullmatch(label):
+            bare[label] = found[1] or found[2]
+    values = numbers(bare.values())
+    return {
+        label: values[text] for label, text in bare.items() if isfinite(values.get(text, np.nan))
+    }
+
+
+def _grades(scale: Scale, used: list[float]) -> LabelSet:
+    names = dict(zip(scale.values, scale.grades, strict=True))
+    values = {*used, *scale.values}
+    is_whole = all(value.is_integer() for value in values)
+    if values and len(names) < 3 and is_whole and max(values) - min(values) <= MAX_FILLED_RANGE:
+        values = set(map(float, range(int(min(values)), int(max(values)) + 1)))
+    ordered = tuple(sorted(values))
+    return LabelSet(tuple(names.get(each) or spelled(each) for each in ordered), values=ordered)
+
+
+def _no_grade(label: str, unknown: set[str], scale: Scale, rows: Rows, row: int) -> DataError:
+    missing = f"if it means that no vote was given, add --missing {listed([label])}"
+    if scale.grades:
+        cause = f"the rating {listed([label])} is not on the scale"
+        return DataError(cause, f"{suggest(label, scale.grades)}; {missing}", rows.source(row))
+    remedy = (
+        f"list the grades from lowest to highest with --scale (found {listed(sorted(unknown))})"
+    )
+    cause = f"the rating {listed([label])} is not a number"
+    return DataError(cause, f"{remedy}; {missing}", rows.source(row))

@@ -1,0 +1,50 @@
+"""The fields of our own records, and the other names under which they come."""
+
+from collections.abc import Collection
+from typing import get_args
+
+from crowdtk.data.evidence import MeasurementKind
+from crowdtk.reading.settings import InputSettings
+from crowdtk.reading.sources.columns import plain
+
+MEASUREMENT_KINDS: tuple[MeasurementKind, ...] = get_args(MeasurementKind)
+REVISION = ("time", "status", "seconds", "batch")
+FIELDS = frozenset(
+    {
+        *("item", "question", "annotator", "text", "tokens", "label", "labels", "spans", "gold"),
+        *("value", "interval", "tied", "confidence", "confidences", "span_confidences"),
+        *("probabilities", "crowd", *MEASUREMENT_KINDS, *REVISION),
+    }
+)
+
+_ALIASES = {
+    "item": ("itemid", "task", "taskid", "id"),
+    "annotator": ("annotatorid", "worker", "workerid"),
+}
+_OF_A_CONSENSUS = ("probabilities", "tied", "interval", "confidences", "span_confidences")
+
+
+def is_consensus(keys: Collection[str]) -> bool:
+    """Whether we wrote it, so that its other fields are the user's, whatever they are called."""
+    is_said = any(each in keys for each in ("label", "labels", "spans"))
+    is_scored = any(each in keys for each in _OF_A_CONSENSUS) or {"spans", "confidence"} <= {*keys}
+    return is_said and is_scored and "annotator" not in keys
+
+
+def renaming(keys: tuple[str, ...], settings: InputSettings) -> dict[str, str]:
+    """For each field that these keys spell another way, its key or dotted path."""
+    found: dict[str, str] = {}
+    if not (is_consensus(keys) and "item" in keys):
+        spelled = {plain(str(key)): key for key in reversed(keys)}
+        found = {
+            field: spelled[field] for field in FIELDS if field not in keys and field in spelled
+        }
+        is_measurement = not spelled.keys().isdisjoint(MEASUREMENT_KINDS)
+        for field, aliases in _ALIASES.items():
+            known = field in spelled or (field == "item" and is_measurement)
+            if not known and (present := [alias for alias in aliases if alias in spelled]):
+                found[field] = spelled[present[0]]
+    for field, key in {**settings.columns, "question": settings.question_column}.items():
+        if key in keys or (key and all(each.partition(".")[0] in keys for each in key.split(","))):
+            found[field] = key
+    return found

@@ -1,0 +1,16 @@
+"""Every task. Adding one takes a package beside the others, and its place in `TASKS`."""
+
+from crowdtk.tasks.choices import CHOICES
+from crowdtk.tasks.classes import CLASSES
+from crowdtk.tasks.interface import Task
+from crowdtk.tasks.ratings import RATINGS
+from crowdtk.tasks.spans import SPANS
+from crowdtk.tasks.tokens import TOKENS
+
+__all__ = ["CHOICES", "CLASSES", "RATINGS", "SPANS", "TASKS", "TOKENS", "Task", "named"]
+
+TASKS = {task.name: task for task in (CLASSES, CHOICES, RATINGS, TOKENS, SPANS)}
+
+
+def named(name: str) -> Task:
+    return TASKS[name]

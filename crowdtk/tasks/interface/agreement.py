@@ -1,0 +1,5 @@
+"""How a task's annotators are compared with each other."""
+
+
+class Agreement:
+    """TRANSITIONAL: its owner defines it."""

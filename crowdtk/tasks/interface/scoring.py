@@ -1,0 +1,5 @@
+"""How a task's answers are compared with the gold."""
+
+
+class Scoring:
+    """TRANSITIONAL: its owner defines it."""

@@ -1,0 +1,175 @@
+"""The methods on ratings: `auto` weighs the raters, `mv` averages them, `rs` picks one."""
+
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+from scipy.special import ndtr
+
+from crowdtk.data.corpus import Corpus
+from crowdtk.data.evidence import Evidence
+from crowdtk.data.posterior import Posterior
+from crowdtk.errors import UsageError
+from crowdtk.models.blocks import Block, block_notes, find_blocks, with_copies
+from crowdtk.models.fit import AnnotatorEstimates, Fit
+from crowdtk.numeric.arrays import Ints
+from crowdtk.settings import setting
+from crowdtk.tasks.ratings.model.correction import learn_correction
+from crowdtk.tasks.ratings.model.model import RatingModel, expert_ratings, obeying_experts
+from crowdtk.tasks.ratings.model.raters import Raters, learn_raters, typical_raters
+from crowdtk.tasks.ratings.model.ratings import Ratings
+from crowdtk.tasks.ratings.model.scale import Estimate, Scale
+from crowdtk.tasks.ratings.model.strays import stray_grades, stray_notes
+from crowdtk.tasks.ratings.model.text import learn_text
+
+METHODS = ("auto", "mv", "rs")
+
+_ERROR_CORRELATION = 0.3  # the ratings cannot show it; real crowds miss their gold by about this
+_REACH = 2.0  # typical noises, beyond which a rating counts as an outlier
+_GRADE_VARIANCE = 0.3  # of the typical noise's: about that of the median of five raters
+_MOST_GRADES = 7  # that the search for copies tells apart; it needs raters who often agree exactly
+_COMPARISONS = 5.0  # between two ratings of an item, at which shrinkage has half its strength
+
+
+@dataclass(frozen=True)
+class RatingSettings:
+    """How ratings are aggregated."""
+
+    average: Literal["median", "mean"] = setting("median", "The average that the method mv takes.")
+
+
+def fit(
+    corpus: Corpus,
+    evidence: Evidence,
+    method: str,
+    settings: RatingSettings,
+    rng: np.random.Generator,
+) -> Fit:
+    if method not in METHODS:
+        cause = f"{method} cannot aggregate ratings, since it ignores the order of the grades"
+        remedy = f"use {', '.join(METHODS)}, or read the grades as classes with --task classes"
+        raise UsageError(cause, remedy)
+    if not len(evidence.votes):
+        nothing = np.zeros(len(corpus))
+        estimate = Estimate(nothing, nothing, nothing > 0)
+        return Fit(obeying_experts(evidence, estimate, nothing, "mean"))
+    stray = stray_grades(evidence)
+    notes = stray_notes(evidence, stray)
+    # Stray grades teach nothing, since one of them would swamp every variance.
+    usual = replace(evidence, votes=evidence.votes.where(~stray[evidence.votes.label]))
+    if method == "auto":
+        found = _weighted(corpus, evidence, usual)
+        return replace(found, notes=(*notes, *found.notes))
+    model = _plain_model(_teachers(corpus, usual, evidence.family), evidence, settings.average)
+    chosen = _one_per_item(corpus, evidence, rng) if method == "rs" else evidence
+    posterior = model.infer(corpus, chosen)
+    return Fit(posterior, model=lambda: _with_text(model, corpus, posterior), notes=notes)
+
+
+def _weighted(corpus: Corpus, evidence: Evidence, usual: Evidence) -> Fit:
+    """The raters are learned from the `usual` ratings."""
+    copies = _copies(evidence)
+    family = with_copies(evidence.family, copies)
+    teachers = _teachers(corpus, usual, family)
+    plain = _plain_model(teachers, evidence, "median")
+    named = np.array([name not in evidence.anonymous for name in evidence.annotators])
+    raters, trace = learn_raters(teachers, plain.step, named)
+    comparisons = (teachers.voters - 1).clip(min=0).sum()
+    model = replace(
+        plain,
+        average="weighted",
+        raters=raters,
+        family=family,
+        shrinkage=comparisons / (comparisons + _COMPARISONS),
+        reach=_REACH,
+        grade_variance=_GRADE_VARIANCE * raters.typical_noise**2,
+    )
+    model = _corrected(model, corpus, evidence)
+    posterior = model.infer(corpus, evidence)
+    if not posterior.known.all():
+        model = _with_text(model, corpus, posterior)
+        posterior = model.infer(corpus, evidence)
+    return Fit(
+        posterior,
+        trace,
+        lambda: model if model.text else _with_text(model, corpus, posterior),
+        block_notes(copies, evidence.annotators),
+        _parameters(raters, evidence),
+        _estimates(raters, evidence),
+    )
+
+
+def _copies(evidence: Evidence) -> list[Block]:
+    """The raters who nearly always give the same grade. Finer grades are merged first."""
+    n_grades, votes = len(evidence.labels), evidence.votes
+    label = votes.label.astype(np.int64) * min(n_grades, _MOST_GRADES) // n_grades
+    blocks = find_blocks(replace(evidence, votes=replace(votes, label=label)))
+    return [block for block in blocks if block.are_copies]
+
+
+def _corrected(model: RatingModel, corpus: Corpus, evidence: Evidence) -> RatingModel:
+    """The model with what it can learn from the items that both the crowd and an expert rated."""
+    crowd, experts = model.ratings(corpus, evidence), expert_ratings(evidence, len(corpus))
+    checked = np.flatnonzero((crowd.voters > 0) & (experts.voters > 0))
+    if not len(checked):
+        return model
+    checked = checked[np.argsort(corpus.hash_rank[checked])]
+    estimate = model.estimate(crowd)
+    correction = learn_correction(estimate, crowd, model.raters, checked, experts.mean[checked])
+    return replace(model, correction=correction)
+
+
+def _with_text(model: RatingModel, corpus: Corpus, posterior: Posterior) -> RatingModel:
+    assert posterior.value is not None
+    text = learn_text(corpus, posterior.value, posterior.known, model.step**2 / 12)
+    return replace(model, text=text)
+
+
+def _teachers(corpus: Corpus, evidence: Evidence, family: Ints) -> Ratings:
+    """The ratings that a model learns from: the crowd's, or the experts' if there is no crowd."""
+    crowd = Ratings.of(evidence, len(corpus), ~evidence.trusted, family)
+    return crowd if len(crowd) else expert_ratings(evidence, len(corpus))
+
+
+def _plain_model(
+    ratings: Ratings, evidence: Evidence, average: Literal["median", "mean"]
+) -> RatingModel:
+    """The centre is the median rating: on a skewed scale, that keeps the absolute error least."""
+    step, centre = Scale.of(evidence.labels).step, float(np.median(ratings.value))
+    raters = typical_raters(ratings, step)
+    return RatingModel(average, raters, evidence.family, centre, step, _ERROR_CORRELATION)
+
+
+def _one_per_item(corpus: Corpus, evidence: Evidence, rng: np.random.Generator) -> Evidence:
+    """The experts' ratings, and for each item one of the crowd's."""
+    votes, trusted = evidence.votes, evidence.trusted[evidence.votes.annotator]
+    draws = rng.random(len(corpus))[corpus.hash_rank]
+    crowd = np.flatnonzero(~trusted)
+    items, first, count = np.unique(votes.site[crowd], return_index=True, return_counts=True)
+    trusted[crowd[first + (draws[items] * count).astype(np.int64)]] = True
+    return replace(evidence, votes=votes.where(trusted))
+
+
+def _estimates(raters: Raters, evidence: Evidence) -> AnnotatorEstimates:
+    """A rater's accuracy is their chance of a rating within the scale's tolerance of the truth."""
+    tolerance = Scale.of(evidence.labels).tolerance
+    error = np.sqrt(raters.noise**2 + (raters.spread - 1) ** 2 * raters.variance)
+    accuracy = ndtr((tolerance - raters.bias) / error) - ndtr((-tolerance - raters.bias) / error)
+    return AnnotatorEstimates(
+        np.where(evidence.trusted, 1, accuracy),
+        error_correlation=_ERROR_CORRELATION,
+        bias=raters.bias,
+        spread=raters.spread,
+        noise=raters.noise,
+    )
+
+
+def _parameters(raters: Raters, evidence: Evidence) -> dict[str, object]:
+    rows = np.column_stack([raters.bias, raters.spread, raters.noise]).round(4).tolist()
+    return {
+        "raters": {
+            name: dict(zip(("bias", "spread", "noise"), row, strict=True))
+            for name, row in zip(evidence.annotators, rows, strict=True)
+            if name not in evidence.experts
+        }
+    }

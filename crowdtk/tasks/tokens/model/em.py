@@ -1,0 +1,134 @@
+"""Expectation maximisation for Sembler.
+
+    P(labels, votes | text) = CRF(labels | text) * prod over annotators P(votes | labels)
+
+The E-step is exact forward-backward, where the paper enumerates a pruned list of labellings. With
+the paper's settings every round raises the objective: the votes' log likelihood plus the log
+priors. Cross-fitting and discounting give that guarantee up, and gain accuracy.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from crowdtk.data.corpus import Corpus
+from crowdtk.data.evidence import Evidence
+from crowdtk.numeric.arrays import Floats, Ints
+from crowdtk.numeric.chain import forward_backward, restricted
+from crowdtk.tasks.tokens.model import moves
+from crowdtk.tasks.tokens.model.annotators import AnnotatorModel, Statistics
+from crowdtk.tasks.tokens.model.batches import in_batches
+from crowdtk.tasks.tokens.model.confusions import Confusions
+from crowdtk.tasks.tokens.model.corrections import learn_corrections
+from crowdtk.tasks.tokens.model.coverage import learn_coverage
+from crowdtk.tasks.tokens.model.decoding import Decoder
+from crowdtk.tasks.tokens.model.lattice import Lattice
+from crowdtk.tasks.tokens.model.measurements import Credibility, TokenMeasurements
+from crowdtk.tasks.tokens.model.model import Chain, SequenceModel, expectations, summed
+from crowdtk.tasks.tokens.model.observations import Observations, Part
+from crowdtk.tasks.tokens.model.prior import PriorTrainer, Targets, mean_crf
+from crowdtk.tasks.tokens.model.recalibration import holds_only_corrections
+from crowdtk.tasks.tokens.model.settings import SemblerSettings
+from crowdtk.tasks.tokens.model.vote import Anchor
+
+
+@dataclass(frozen=True, eq=False)
+class State:
+    """A model, and what the next M-step needs from its E-step."""
+
+    model: SequenceModel
+    statistics: Statistics
+    targets: Targets
+
+
+class Em:
+    """What stays fixed through a fit, and the steps from one `State` to the next."""
+
+    def __init__(
+        self, corpus: Corpus, evidence: Evidence, family: Ints, settings: SemblerSettings
+    ) -> None:
+        self.corpus, self.labels, self.settings = corpus, evidence.labels, settings
+        self.family, self.lattice = family, Lattice(evidence.labels, settings.touching)
+        silence = settings.silence
+        if silence == "learned" and settings.annotators == "confusion":
+            silence = "against"  # the paper's model takes every O at its word
+        batches = in_batches(corpus, evidence)
+        self.coverage = learn_coverage(batches, evidence, family, silence)
+        self.by_moves = self.labels.has_spans and settings.annotators == "moves"
+        observed = Observations(corpus, evidence, self.coverage, family, self.by_moves, batches)
+        self.observed, seen = observed, observed.voted
+        if evidence.measurements:
+            measurements = TokenMeasurements(corpus, evidence, observed.vote, Credibility())
+            seen = seen | measurements.mentioned()
+        self.trainer = PriorTrainer(corpus, observed.vote, seen, self.lattice, settings)
+        self.corrections, self.is_biased = None, False
+        if observed.checked.any():
+            vote, expert, checked = observed.crowd_vote, observed.vote, observed.checked
+            compared = checked & evidence.without_experts().voted(corpus.n_sites)
+            self.is_biased = holds_only_corrections(corpus, compared, compared & (vote != expert))
+            self.corrections = learn_corrections(
+                corpus, self.labels, vote, expert, checked, self.is_biased
+            )
+
+    def start(self) -> State:
+        """One E-step without the text, from annotators and transitions that fit the vote."""
+        settings, vote = self.settings, self.observed.vote
+
+        def tally(part: Part) -> Statistics:
+            return part.likelihood.statistics(
+                self.lattice.certain(vote[part.sites], part.corpus.opens)
+            )
+
+        statistics = summed(self.observed.each(tally))
+        confusions = Confusions(statistics["confusions"], settings.shrinkage, settings.smoothing)
+        own = None
+        if self.by_moves:
+            shrinkage = settings.shrinkage + settings.smoothing
+            own = moves.Moves(statistics["moves"], shrinkage, moves.CROWD_PRIOR)
+        annotators = AnnotatorModel(
+            confusions, own, self.coverage, self.family, settings.correlation, settings.one_coin
+        )
+        model = SequenceModel(
+            self.trainer.textless(),
+            None,
+            annotators,
+            settings.touching,
+            Anchor.of(settings.anchor, settings.min_votes, self.labels, vote),
+            Decoder(settings.decode, settings.threshold),
+            self.corrections,
+        )
+        chain = model.chain(self.observed, self.text_scores(model))
+        return self._state(model, chain, expectations(self.observed, chain)[0])
+
+    def step(self, state: State) -> tuple[State, float]:
+        model, statistics = state.model, state.statistics
+        held_out, design = self.trainer.trained(state.targets, model.held_out)
+        tagger = replace(model.text, crf=mean_crf(held_out.crfs, len(model.text.attributes)))
+        model = replace(model, text=tagger, held_out=held_out)
+        text = held_out.scores(self.corpus, design)
+        for _ in range(self.settings.annotator_steps):
+            model = model.with_annotators(statistics)
+            chain = model.chain(self.observed, text)
+            statistics, log_partition = expectations(self.observed, chain)
+        return self._state(model, chain, statistics), self._objective(model, text, log_partition)
+
+    def text_scores(self, model: SequenceModel) -> Floats:
+        """[sites, labels] Each from the CRF that did not train on it."""
+        if (prior := model.held_out) is None:
+            return np.broadcast_to(0.0, (self.corpus.n_sites, len(self.labels)))
+        return prior.scores(self.corpus, prior.design(self.trainer.design, self.corpus))
+
+    def _state(self, model: SequenceModel, chain: Chain, statistics: Statistics) -> State:
+        return State(model, statistics, self.trainer.targets(chain.scores, chain.transitions))
+
+    def _objective(self, model: SequenceModel, text: Floats, log_partition: float) -> float:
+        assert model.held_out is not None
+        transitions = restricted(model.text.crf.transitions, self.labels.legal)
+
+        def text_alone(part: Part) -> float:
+            scores = text[part.sites]
+            return forward_backward(scores, transitions, part.corpus.starts).log_partition
+
+        norm = float(np.mean([crf.squared_norm for crf in model.held_out.crfs]))
+        log_priors = model.annotators.confusions.log_prior() - self.settings.penalty / 2 * norm
+        return log_partition - sum(self.observed.each(text_alone)) + log_priors

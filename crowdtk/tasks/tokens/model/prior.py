@@ -1,0 +1,177 @@
+"""The M-step of the text's half of the model: CRFs that are trained on the posterior."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from crowdtk.data.corpus import Corpus
+from crowdtk.data.labels import LabelSet
+from crowdtk.numeric.arrays import Bools, Floats, Ints, offsets, ranges
+from crowdtk.numeric.chain import FEW_LABELS, Smoother, chain_shards
+from crowdtk.numeric.crf import (
+    Crf,
+    CrfLoss,
+    Examples,
+    blank_crf,
+    count_transitions,
+    train_crf,
+    widened,
+)
+from crowdtk.numeric.parallel import checkpoint, in_parallel, release_free_memory
+from crowdtk.numeric.token_design import TokenDesign
+from crowdtk.tasks.tokens.model.held_out import PIECE, Folds, HeldOutPrior
+from crowdtk.tasks.tokens.model.lattice import Lattice
+from crowdtk.tasks.tokens.model.mention_counts import MentionCounts
+from crowdtk.tasks.tokens.model.settings import SemblerSettings
+from crowdtk.tasks.tokens.model.text_crf import TextCrf, learned_transitions, token_design
+from crowdtk.text.features import learn_features
+
+_TAGGER_STEPS = 50  # of L-BFGS; by then a tagger's F1 has settled
+_THREADS = 4  # that a single CRF's training can use
+_TRANSITION_PRIOR = 0.5  # pseudo-counts of each legal move, before there is a CRF
+
+
+class Targets(NamedTuple):
+    """What the CRFs learn from a posterior."""
+
+    marginals: Floats  # [sites, labels]
+    transition_counts: Floats  # [folds, labels + 1, labels]
+
+
+class PriorTrainer:
+    """Holds the features and the folds for all the rounds of a fit."""
+
+    def __init__(
+        self, corpus: Corpus, vote: Ints, seen: Bools, lattice: Lattice, settings: SemblerSettings
+    ) -> None:
+        """Cut items where `vote` continues no span. Only pieces with a `seen` site are examples."""
+        self.corpus, self.lattice, self.settings = corpus, lattice, settings
+        labels = lattice.labels
+        self.design, self.attributes = _features(corpus, settings)
+        self.learned = learned_transitions(labels, vote, corpus.opens) & settings.transitions
+        self._of_vote = _vote_transitions(labels, vote, corpus.opens, self.learned)
+        self._of_vote *= settings.transitions
+        self._initial: Floats = np.zeros(self.learned.shape)
+        # Each of many types has too few spans to earn its transitions against the penalty, and the
+        # CRF would cut them short. They keep those of the vote, except in the paper's plain EM.
+        if len(labels) > FEW_LABELS and settings.folds > 1:
+            self._initial, self.learned = self._of_vote, np.zeros_like(self.learned)
+        starts = _pieces(corpus, ~labels.continues[vote])
+        is_example = np.add.reduceat(seen, starts[:-1]) > 0
+        self.start, self.end = starts[:-1][is_example], starts[1:][is_example]
+        self.folds = Folds.even(corpus, self.start, settings.folds)
+        self.fold = self.folds.of(corpus, self.start)
+
+    def textless(self) -> TextCrf:
+        """A CRF that knows only which label follows which in the vote."""
+        labels, design = self.lattice.labels, self.design
+        weights = csr_array((design.n_features, len(labels)))
+        crf = Crf(weights, np.zeros((design.n_dimensions, len(labels))), self._of_vote)
+        return TextCrf(self.settings.templates, self.attributes, crf)
+
+    def trained(
+        self, targets: Targets, last: HeldOutPrior | None
+    ) -> tuple[HeldOutPrior, TokenDesign]:
+        """Improve on `last`."""
+        marginals, counts = targets
+        settings, design, mentions = self.settings, self.design, None
+        if settings.pool_mentions:
+            mentions = MentionCounts.of(self.corpus, self.lattice.labels, marginals)
+            # A copy, so that the tables which it caches do not outlive this line.
+            design = replace(mentions).added_to(design, self.corpus)
+
+        def train(fold: int) -> Crf:
+            others = (np.arange(settings.folds) != fold) | (settings.folds == 1)
+            examples = Examples(
+                *self._sites(others[self.fold]), marginals, counts[others].sum(axis=0)
+            )
+            if last is None:
+                start = replace(blank_crf(design, examples), transitions=self._initial)
+            else:
+                start = last.crfs[fold]
+            parts = _THREADS if settings.folds == 1 else 1
+            loss = self._loss(design, examples, start, self.learned, parts)
+            return train_crf(loss, settings.crf_steps)
+
+        release_free_memory()
+        crfs = tuple(in_parallel(train, range(settings.folds)))
+        release_free_memory()
+        return HeldOutPrior(self.folds, crfs, mentions), design
+
+    def tagger(self, targets: Targets, last: HeldOutPrior) -> Crf:
+        """One CRF for text without votes, trained on all the folds and with their transitions."""
+        marginals, counts = targets
+        examples = Examples(*self._sites(self.fold >= 0), marginals, counts.sum(axis=0))
+        mean = mean_crf(last.crfs, self.design.n_features)
+        pattern = blank_crf(self.design, examples).weights
+        start = replace(mean, weights=widened(mean.weights, pattern))
+        fixed = np.zeros_like(self.learned)
+        return train_crf(self._loss(self.design, examples, start, fixed, _THREADS), _TAGGER_STEPS)
+
+    def targets(self, scores: Floats, transitions: Floats) -> Targets:
+        """From the posterior of `scores` and `transitions` over states."""
+        lattice = self.lattice
+        marginals = np.zeros((len(scores), len(lattice.labels)))
+        smoother = Smoother(transitions, self.learned[lattice.cells])
+
+        def smooth(fold: int) -> Floats:
+            sites, starts = self._sites(self.fold == fold)
+            pairs = []
+            for own, own_starts in chain_shards(starts, len(lattice)):
+                checkpoint()
+                ahead = scores[sites[own]]
+                found = np.empty(ahead.shape)
+                pairs.append(smoother.smooth(ahead, own_starts, found, ahead)[1])
+                marginals[sites[own]] = lattice.by_label(found)
+            return lattice.label_transitions(smoother.counts(pairs))
+
+        return Targets(marginals, np.array(in_parallel(smooth, range(self.settings.folds))))
+
+    def _loss(
+        self, design: TokenDesign, examples: Examples, start: Crf, learned: Bools, parts: int
+    ) -> CrfLoss:
+        legal, penalty = self.lattice.labels.legal, self.settings.penalty
+        return CrfLoss(design, examples, start, legal, learned, penalty, parts)
+
+    def _sites(self, pieces: Bools) -> tuple[Ints, Ints]:
+        start, end = self.start[pieces], self.end[pieces]
+        return ranges(start, end), offsets(end - start)
+
+
+def _features(corpus: Corpus, settings: SemblerSettings) -> tuple[TokenDesign, tuple[str, ...]]:
+    assert corpus.tokens is not None
+    ids, attributes = learn_features(corpus.tokens, settings.templates, settings.min_count)
+    return token_design(corpus, settings.templates, ids, len(attributes)), tuple(attributes)
+
+
+def mean_crf(crfs: tuple[Crf, ...], n_features: int) -> Crf:
+    """The mean of the folds' CRFs, over their first features."""
+    return Crf(
+        sum(crf.weights[:n_features] for crf in crfs) / len(crfs),
+        np.mean([crf.vector_weights for crf in crfs], axis=0),
+        np.mean([crf.transitions for crf in crfs], axis=0),
+    )
+
+
+def _vote_transitions(labels: LabelSet, vote: Ints, opens: Bools, distinct: Bools) -> Floats:
+    """[labels + 1, labels] Smoothed log P(label | the one before) in the vote.
+
+    The moves that are not `distinct` share one value, which keeps inference linear in the labels.
+    """
+    prior = np.full(len(labels), _TRANSITION_PRIOR)
+    if len(labels) > FEW_LABELS:  # so that the pseudo-counts do not swamp a rare label's own
+        prior[~labels.continues & (labels.type_of >= 0)] /= len(labels.types)
+    counts = count_transitions(vote, opens, len(labels)) + prior
+    totals = counts.sum(axis=1, keepdims=True, where=labels.legal)
+    logs: Floats = np.log(np.where(distinct, counts / totals, prior / totals.mean()))
+    return logs
+
+
+def _pieces(corpus: Corpus, may_cut: Bools) -> Ints:
+    """The starts of the non-empty pieces, and the end of the last."""
+    site = np.flatnonzero(may_cut | corpus.opens)
+    stretch = (site - corpus.starts[corpus.item_of[site]]) // PIECE
+    cuts = corpus.opens[site] | (np.diff(stretch, prepend=0) > 0)
+    return np.append(site[cuts], corpus.n_sites)

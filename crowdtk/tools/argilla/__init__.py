@@ -1,0 +1,105 @@
+"""Argilla: records, each with its users' responses to the data set's questions."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from crowdtk.data.answers import Revision
+from crowdtk.errors import DataError, Source
+from crowdtk.reading.join.collector import Collector
+from crowdtk.reading.sources import json_values as records
+from crowdtk.reading.sources.inputs import File
+from crowdtk.tasks import CHOICES, RATINGS, SPANS
+from crowdtk.tools.argilla.layouts import Record, found_in, transposed
+from crowdtk.tools.controls import Control, rank_of
+from crowdtk.tools.export import Export, Submission
+from crowdtk.tools.fields import label_names, optional_name
+from crowdtk.tools.responses import Marked
+from crowdtk.tools.texts import rebase
+from crowdtk.tools.times import timestamp
+
+
+def read(file: File, collector: Collector) -> None:
+    found = list(found_in(file))
+    if found and not any(each.responses for each in found):
+        remedy = "export the records with their responses"
+        raise DataError("no record has responses", remedy, file.source())
+    submissions = [each for record in found for each in _submissions(record, collector)]
+    metadata = {name for each in found for name in each.metadata.keys() - each.fields.keys()}
+    prefixes = ("fields.", "metadata.")
+    export = Export(submissions, collector, file.source(), prefixes=prefixes, metadata=metadata)
+    answers = [each.answers for each in submissions if each.counts and each.answers is not None]
+    names = {name: None for each in found for name, given in each.responses.items() if given}
+    values = {name: [each.get(name) for each in answers] for name in names}
+    rankings = {name: "rankings" for name in names if _are_rankings(values[name])}
+    is_asked = bool(collector.settings.questions)
+    controls = [_control(name, values[name], is_asked) for name in names if name not in rankings]
+    for control in export.choose(controls, rankings):
+        responses = export.responses(control)
+        rebase(responses, collector.account)
+        export.deliver(responses, control)
+
+
+def _submissions(record: Record, collector: Collector) -> Iterator[Submission]:
+    """A user submits all of a record's questions at once, and those left empty may be missing."""
+    task, source, account = record.metadata | record.fields, record.source, collector.account
+    yield Submission(task, record.id, source)
+    by_user: dict[tuple[str | None, str], dict[str, Any]] = defaultdict(dict)
+    for question, responses in record.responses.items():
+        for each in responses:
+            user = optional_name(each.get("user_id"), "the annotator", source)
+            by_user[user, str(each.get("status")).lower()][question] = each.get("value")
+            if "status" not in each:
+                account.warn(
+                    f"{source.file} does not tell drafts from submitted responses, so all count; "
+                    "to leave drafts out, export with to_list(flatten=True)"
+                )
+    revision = Revision(time=timestamp(record.updated))
+    for (user, status), answers in by_user.items():
+        if status == "draft":
+            account.skip(status, source)
+        else:
+            withdrawn = status if status == "discarded" else None
+            yield Submission(task, record.id, source, user, answers, revision, withdrawn)
+    if not collector.settings.predictions:
+        account.skip("suggested", source, len(record.suggestions))
+        return
+    for question, each in record.suggestions.items():
+        agent, answers = each.get("agent") or "model", {question: each.get("value")}
+        yield Submission(task, record.id, source, agent, answers, revision, is_partial=True)
+
+
+def _control(name: str, values: Sequence[object], is_asked: bool) -> Control:
+    """`is_asked` says that the control was named as a question, and so may be any task."""
+    given = [each for each in values if each not in (None, [])]
+    if any(map(_holds_spans, given)):
+        return Control(name, _marked, task=SPANS)
+    task = None
+    if given and all(type(each) is int for each in given):
+        task = RATINGS
+    elif any(isinstance(each, list) for each in given) and (is_asked or len(given) < len(values)):
+        task = CHOICES
+    return Control(name, label_names, rank_of(name, given), task)
+
+
+def _are_rankings(values: Sequence[object]) -> bool:
+    """The client writes a ranking as a list of all the options, and the Hub with their ranks."""
+    given = [each for each in values if each not in (None, [])]
+    firsts = [each[0] if isinstance(each, list) else each for each in given]
+    if any(isinstance(each, dict) and "rank" in each for each in firsts):
+        return True
+    lists = [tuple(map(str, each)) for each in given if isinstance(each, list) and len(each) > 1]
+    is_reordered = len(set(map(frozenset, lists))) == 1 < len(set(lists))
+    return is_reordered and len(lists) == len(given) and not any(map(_holds_spans, given))
+
+
+def _holds_spans(value: object) -> bool:
+    first = value[0] if isinstance(value, list) and value else value
+    return isinstance(first, dict) and "start" in first
+
+
+def _marked(value: object, source: Source) -> Marked:
+    if isinstance(value, dict):
+        value = transposed(value, source)
+    spans = records.expect(value or [], list, "a span question's value", source)
+    return Marked([records.span(each, source) for each in spans])

@@ -1,0 +1,163 @@
+"""doccano: one file per member, or the old single file that names users inside it."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from crowdtk.errors import DataError, Source
+from crowdtk.reading.join.collector import Collector
+from crowdtk.reading.sources import json_values as records
+from crowdtk.reading.sources.inputs import File
+from crowdtk.reading.sources.probe import Probe
+from crowdtk.reading.sources.tables import Table
+from crowdtk.tasks import CHOICES, SPANS
+from crowdtk.tools.controls import Control, Rank
+from crowdtk.tools.export import Export, Submission
+from crowdtk.tools.fields import (
+    label_names,
+    objects_in,
+    optional_column,
+    split_choices,
+    without_point,
+)
+from crowdtk.tools.responses import Marked, Response, settle_empty
+from crowdtk.tools.subjects import FIELD, Subject
+from crowdtk.tools.texts import rebase
+
+_LABEL_KEYS = ("label", "labels", "entities", "cats")
+_SHAPES = {"bbox": "boxes", "segmentation": "polygons"}
+_TEXT_KEYS = ("text", "data", "filename")
+_PER_PERSON = (
+    "in the project's settings turn off 'Share annotations across all users', and export again"
+)
+
+_Rows = Sequence[tuple[dict[str, Any], Source]]
+
+
+def read(file: File, collector: Collector) -> None:
+    found = records.objects(file) if Probe(file).is_json else _csv_rows(file, collector)
+    # Old versions nest the metadata, and new ones spread it over the record.
+    rows = [({**_metadata(record), **record}, source) for record, source in found]
+    for task, source in rows:
+        if isinstance(task.get("relations"), list):
+            collector.account.leave("relation", source, len(task["relations"]))
+    if any("annotations" in task for task, _ in rows):
+        submissions = list(_shared_file(rows, collector))
+    else:
+        submissions = [_submission(*each) for each in rows]
+    export = Export(submissions, collector, file.source())
+    ours = any(_is_ours(task) for task, _ in rows)
+    shapes = {key: holds for key, holds in _SHAPES.items() if key in export.fields}
+    for control in export.choose(_controls(submissions, bool(shapes)), shapes):
+        responses = export.responses(control)
+        if file.stem == "all" and not any(each.annotator for each in responses):
+            _refuse_collaborative(file, collector)
+        _take_shares_from_comments(submissions, responses)
+        rebase(responses, collector.account, certainly=ours)
+        if not ours:
+            settle_empty(responses, collector)
+        export.deliver(responses, control)
+
+
+def _is_ours(task: dict[str, Any]) -> bool:
+    """Written by crowdtk, and not since exported by doccano, so that empty means empty."""
+    return FIELD in task and "Comments" not in task and "question" not in task
+
+
+def _metadata(record: dict[str, Any]) -> dict[str, Any]:
+    nested = record.get("meta") or record.get("metadata")
+    return nested if isinstance(nested, dict) else {}
+
+
+def _csv_rows(file: File, collector: Collector) -> Iterator[tuple[dict[str, Any], Source]]:
+    table, separator = Table(file), collector.settings.choice_separator or "#"
+    names = {table.named("label"): "label", optional_column(table, "id"): "id"}
+    for row, source in table.records():
+        cells = {names.get(name, name): cell for name, cell in row.items()}
+        cells["id"] = without_point(cells.get("id", "").strip())
+        is_joined = all(cells["label"].strip().split(separator))  # C# is one label
+        labels = split_choices(cells["label"], separator if is_joined else None)
+        yield {**cells, "label": labels}, source
+
+
+def _refuse_collaborative(file: File, collector: Collector) -> None:
+    if collector.settings.annotator_from not in ("file", "folder"):
+        cause = "a collaborative project's export does not say who annotated what"
+        remedy = f"{_PER_PERSON} (or, to take it as one annotator, pass --annotator-from file)"
+        raise DataError(cause, remedy, file.source())
+
+
+def _submission(task: dict[str, Any], source: Source) -> Submission:
+    submission = Submission(task, task.get("id"), source, answers=task)
+    if _is_ours(task):
+        submission.annotator = task.get("annotator")
+        submission.answers = None if task.get("unlabelled") else task
+        if task.get("confidence") is not None:
+            submission.confidence = records.number(task["confidence"], "the confidence", source)
+    return submission
+
+
+def _shared_file(rows: _Rows, collector: Collector) -> Iterator[Submission]:
+    """The old layout lists only what was marked, so an empty answer leaves no trace."""
+    entries = [objects_in(task, "annotations", source) for task, source in rows]
+    has_spans = any("start_offset" in entry for each in entries for entry in each)
+    by_user: list[dict[str, list[Any]]] = []
+    for each, (_, source) in zip(entries, rows, strict=True):
+        by_user.append({})
+        for entry in each:
+            user = records.name(entry.get("user"), "an annotation's 'user'", source)
+            by_user[-1].setdefault(user, []).append(entry if has_spans else entry.get("label"))
+    everyone = sorted({user for each in by_user for user in each})
+    counts_silence = has_spans and collector.settings.empty == "nothing"
+    for own, (task, source) in zip(by_user, rows, strict=True):
+        yield Submission(task, task.get("id"), source)
+        for user in everyone if counts_silence else own:
+            yield Submission(task, task.get("id"), source, user, {"label": own.get(user)})
+
+
+def _controls(submissions: Sequence[Submission], has_shapes: bool) -> list[Control]:
+    answers = [each.answers for each in submissions if each.answers is not None]
+    present = [key for key in _LABEL_KEYS if any(key in each for each in answers)]
+    if answers and not present and not has_shapes:
+        raise DataError("no record has a 'label'", "export it as JSONL", submissions[0].source)
+    filled = [key for key in present if any(each.get(key) for each in answers)]
+    several = any(_is_ours(dict(each)) and "choices" in each for each in answers)
+    controls = []
+    for key in present:
+        if _has_spans(submissions, key) and not several:
+            control = Control(key, _marked, task=SPANS, texts=_TEXT_KEYS)
+        else:
+            task = CHOICES if several else None
+            control = Control(key, label_names, task=task, texts=_TEXT_KEYS)
+        is_unused = key not in (filled or present[:1])
+        controls.append(control._replace(rank=Rank.SIDE) if is_unused else control)
+    return controls
+
+
+def _has_spans(submissions: Sequence[Submission], key: str) -> bool:
+    for each in submissions:
+        if entries := (each.answers or {}).get(key):
+            return isinstance(entries, list) and isinstance(entries[0], list | dict)
+    # Nothing is marked. Words and proportions are asked about classes only.
+    subjects = filter(None, (Subject.parse(each.task.get(FIELD)) for each in submissions))
+    is_asked_of_classes = any(each.kind in ("word", "proportion") for each in subjects)
+    return not (is_asked_of_classes or key == "cats" or "filename" in submissions[0].task)
+
+
+def _marked(entries: object, source: Source) -> Marked:
+    spans = records.expect(entries or [], list, "the list of spans", source)
+    return Marked([records.span(each, source) for each in spans])
+
+
+def _take_shares_from_comments(
+    submissions: Sequence[Submission], responses: Sequence[Response]
+) -> None:
+    for submission, response in zip(submissions, responses, strict=True):
+        if response.subject.kind == "proportion" and response.is_empty:
+            response.value = label_names(_comments(submission)[-1:], response.source)
+
+
+def _comments(submission: Submission) -> list[object]:
+    comments = submission.task.get("Comments")
+    if not isinstance(comments, list):
+        return [*split_choices(str(comments or ""), "#")]
+    return [each.get("comment") if isinstance(each, dict) else each for each in comments]

@@ -1,0 +1,165 @@
+"""INCEpTION and WebAnno: a project's backup, single documents, or a layer's list of spans."""
+
+from collections.abc import Sequence
+
+from crowdtk.data.answers import Answer, Span
+from crowdtk.errors import DataError, Source
+from crowdtk.reading.account import Interpretation
+from crowdtk.reading.join.collector import Collector
+from crowdtk.reading.sources.inputs import File, Folder
+from crowdtk.reading.sources.probe import Probe
+from crowdtk.tools import signs
+from crowdtk.tools.controls import (
+    Control,
+    Rank,
+    likeliest,
+    questions_among,
+    unknown,
+    why_unread,
+)
+from crowdtk.tools.inception import files, span_lists
+from crowdtk.tools.inception.files import CURATOR, PSEUDO_USERS, Work
+from crowdtk.tools.responses import Response, deliver
+from crowdtk.tools.subjects import Subject
+
+_SIDE_FEATURES = ("NamedEntity.identifier", "POS.coarseValue", "Lemma.value")
+_NO_LAYER = "no annotations of any layer were found"
+_ONLY_IN_CAS = "document metadata is kept only if you export as UIMA CAS"
+
+
+def read(file: File, collector: Collector) -> None:
+    if signs.inception_spans(Probe(file)):
+        _read(span_lists.works(file, collector), file.source(), collector)
+    else:
+        _read_loose([file], file.source(), collector)
+
+
+def read_folder(folder: Folder, collector: Collector) -> None:
+    source = Source(folder.name)
+    if signs.webanno_folder(folder) and not signs.inception_project(folder):
+        _read_loose([each for each in folder.files if each.suffix == ".tsv"], source, collector)
+        return
+    works = files.in_project(folder, collector.account)
+    if works and not any(each.document.features() for each in works):
+        raise DataError(_NO_LAYER, _ONLY_IN_CAS, source)
+    _read(works, source, collector)
+
+
+def _read_loose(found: Sequence[File], where: Source, collector: Collector) -> None:
+    for file in found:
+        collector.account.skip("imported", file.source(), file.stem in PSEUDO_USERS)
+    works = files.loose(
+        [each for each in found if each.stem not in PSEUDO_USERS], collector.account
+    )
+    if works and not any(each.document.features() for each in works):
+        collector.account.warn(f'{_NO_LAYER} in some files, which counts as "nothing here"')
+    _read(works, where, collector, begins_each=len(found) > 1)
+
+
+def _read(
+    works: Sequence[Work], where: Source, collector: Collector, begins_each: bool = False
+) -> None:
+    """With `begins_each`, every file is an input of its own, whose path names its annotator."""
+    controls = _controls(works)
+    questions = questions_among(controls, collector, where, ())
+    if collector.settings.questions and controls and not questions:
+        names = [each.name for each in controls]
+        raise unknown("--questions", collector.settings.questions[0], names, where)
+    chosen = questions or _named(controls, collector, where)
+    chosen = chosen or likeliest(controls, collector.settings.task, where)
+    of_documents = {name for work in works for name in work.document.classes}
+    used = {name for work in works for name, has in work.document.features().items() if has}
+    for batch in [[work] for work in works] if begins_each else [works]:
+        if begins_each:
+            collector.begin(batch[0].file, "inception")
+        for feature in [each.name for each in chosen] or [""]:
+            question = feature if questions else None
+            if feature in of_documents:
+                deliver([_classes(work, feature, question) for work in batch], collector)
+            else:
+                collector.ask(question)
+                for work in batch:
+                    _add(work, feature, feature in used, question, collector)
+    roles = {"answers": [each.name for each in chosen]}
+    collector.account.describe(
+        where.file, Interpretation(None, roles, why_unread(controls, chosen))
+    )
+
+
+def _controls(works: Sequence[Work]) -> list[Control]:
+    """A layer whose spans have no labels is read by its first feature, if nothing else is there."""
+    ranks: dict[str, Rank] = {}
+    for document in (work.document for work in works):
+        usual = next((name for name, has in document.features().items() if has), None)
+        for name, has_values in document.features().items():
+            is_side = name in _SIDE_FEATURES or (name in document.tagged and name != usual)
+            rank = Rank.OTHER if not has_values else Rank.SIDE if is_side else Rank.MAIN
+            ranks[name] = min(rank, ranks.get(name, rank))
+    tagged = [name for name in ranks if any(name in work.document.tagged for work in works)]
+    for name in [name for name in tagged if ranks[name] is Rank.MAIN][1:]:
+        ranks[name] = Rank.SIDE
+    labelled = {name.partition(".")[0] for name, rank in ranks.items() if rank < Rank.OTHER}
+    for name in [name for work in works for name, own in work.document.marks.items() if own]:
+        if name.partition(".")[0] not in labelled:
+            labelled.add(name.partition(".")[0])
+            ranks[name] = Rank.SIDE
+    return [Control(name, lambda *_: None, rank) for name, rank in ranks.items()]
+
+
+def _named(controls: Sequence[Control], collector: Collector, where: Source) -> list[Control]:
+    """The feature that `--label-column` names, as Layer.feature or by either part."""
+    given = collector.settings.label_column
+    if given is None or not controls:
+        return []
+    spellings = ((each, each.name.casefold()) for each in controls)
+    alike = [each for each, name in spellings if given.casefold() in (name, *name.split("."))]
+    if not alike:
+        raise unknown("--label-column", given, [each.name for each in controls], where)
+    return likeliest(alike, "auto", where) or alike[:1]
+
+
+def _classes(work: Work, feature: str, question: str | None) -> Response:
+    document, is_gold = work.document, work.user == CURATOR
+    subject, labels = Subject("item", work.name), document.classes.get(feature, [])
+    user, source = None if is_gold else work.user, work.file.source()
+    return Response(
+        subject, user, document.text, labels, source, is_gold, None, question, None, work.revision
+    )
+
+
+def _add(
+    work: Work, feature: str, has_labels: bool, question: str | None, collector: Collector
+) -> None:
+    document, is_gold = work.document, work.user == CURATOR
+    user = None if is_gold else work.user
+    if document.tagged or feature.startswith("POS."):
+        for number, (tokens, tags, source) in enumerate(document.sentences(feature), 1):
+            item = work.name and f"{work.name}:{number}"
+            collector.add(
+                Answer(
+                    item,
+                    user,
+                    None,
+                    tokens,
+                    labels=tags,
+                    source=source,
+                    question=question,
+                    revision=work.revision,
+                ),
+                gold=is_gold,
+            )
+        return
+    layer, marks = feature.partition(".")[0], document.marks.get(feature, [])
+    if layer in document.marks and feature != layer:  # a CAS in which no feature of it is set
+        marks = document.marks[layer]
+    if has_labels:
+        unlabelled = [each.source for each in marks if not each.label]
+        collector.account.repair_all("spans without a label dropped", unlabelled)
+    spans = [
+        Span(each.start, each.end, each.label or layer)
+        for each in marks
+        if each.label or not has_labels
+    ]
+    answer = Answer(work.name, user, document.text, spans=spans, source=work.file.source())
+    answer.question, answer.revision = question, work.revision
+    collector.add(answer, gold=is_gold, utf16=True)

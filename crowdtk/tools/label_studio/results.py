@@ -1,0 +1,61 @@
+"""The `value` objects of a control's results, as labels or spans."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from crowdtk import tasks
+from crowdtk.errors import Source
+from crowdtk.reading.sources import json_values as records
+from crowdtk.tools.controls import Control, Rank
+from crowdtk.tools.fields import label_names, optional_list
+from crowdtk.tools.responses import Marked
+
+# A control's kind is the key under which its results hold the answer.
+SPANS, CHOICES, PAIRWISE, TAXONOMY = "labels", "choices", "selected", "taxonomy"
+NUMBERS = ("rating", "number")
+PATH_SEPARATOR = " > "  # between the levels of a taxonomy
+
+_TASKS = {SPANS: tasks.SPANS} | dict.fromkeys(NUMBERS, tasks.RATINGS)
+_OF_AN_ITEM = (CHOICES, PAIRWISE, TAXONOMY, *NUMBERS)
+_OF_A_REGION = frozenset(("start", "end", "x", "points", "rle"))
+
+
+def kind_of(value: dict[str, Any]) -> str | None:
+    """None for what cannot be aggregated: free text, shapes, and choices about one region."""
+    if not _OF_A_REGION.isdisjoint(value):
+        start = value.get("start")
+        # A recording has seconds and a channel, and a web page has the path of an element.
+        is_elsewhere = "channel" in value or "startOffset" in value or "start" not in value
+        is_elsewhere |= isinstance(start, float) and not start.is_integer()
+        return SPANS if SPANS in value and not is_elsewhere else None
+    return next(filter(value.__contains__, _OF_AN_ITEM), None)
+
+
+def control(name: str, kind: str, texts: Sequence[str] = ()) -> Control:
+    """A control whose answer is the list of its results' values."""
+    rank = Rank.MAIN if kind in (SPANS, CHOICES) else Rank.SIDE
+
+    def value(values: Sequence[dict[str, Any]] | None, source: Source) -> list[str] | Marked:
+        return _value(kind, values or (), source)
+
+    return Control(name, value, rank, _TASKS.get(kind), texts)
+
+
+def _value(kind: str, values: Sequence[dict[str, Any]], source: Source) -> list[str] | Marked:
+    if kind == SPANS:
+        return _marked(values, source)
+    if kind == TAXONOMY:
+        paths = (path for value in values for path in optional_list(value, kind, source))
+        return [PATH_SEPARATOR.join(label_names(path, source)) for path in paths if path]
+    return [label for value in values for label in label_names(value.get(kind), source)]
+
+
+def _marked(values: Sequence[dict[str, Any]], source: Source) -> Marked:
+    spans, surfaces = [], []
+    for value in values:
+        start, end, confidence, surface = map(value.get, ("start", "end", "confidence", "text"))
+        for label in label_names(value.get(SPANS), source):
+            span = {"start": start, "end": end, "label": label, "confidence": confidence}
+            spans.append(records.span(span, source))
+            surfaces.append(surface if isinstance(surface, str) else None)
+    return Marked(spans, surfaces)

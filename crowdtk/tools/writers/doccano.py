@@ -1,0 +1,53 @@
+"""JSONL for doccano's import page."""
+
+import re
+from bisect import bisect_left
+from collections.abc import Sequence
+from typing import Any, BinaryIO
+
+from crowdtk.data.answers import Answer, Span
+from crowdtk.reading.format import Output
+from crowdtk.reading.sources import json_values as records
+from crowdtk.tasks import RATINGS
+from crowdtk.tools.responses import chosen
+from crowdtk.tools.subjects import FIELD, Subject
+from crowdtk.writing.records import kept_fields
+
+_TWO_UNITS = re.compile("[\U00010000-\U0010ffff]")
+_UTF16_NOTE = "offsets after an emoji or the like count UTF-16 units, as doccano's editor does"
+
+
+def write(output: Output, stream: BinaryIO) -> None:
+    """One line per answer, in the layout that doccano imports; other fields become metadata."""
+    for answer in output.answers:
+        record: dict[str, Any] = {"id": answer.item, **output.notice}
+        record |= imported(Subject("item", answer.item), answer.text, answer)
+        if answer.spans and record["label"] != [span[:3] for span in answer.spans]:
+            output.notes.append(_UTF16_NOTE)
+        if answer.annotator is not None:
+            record["annotator"] = answer.annotator
+        if answer.confidence is not None:
+            record["confidence"] = answer.confidence
+        if answer.spans is None and chosen(answer) is None:
+            record["unlabelled"] = True
+        elif answer.choices is not None:
+            record["choices"] = "several"
+        if output.task is RATINGS and not output.annotators:
+            record["value"] = answer.value
+        stream.write(records.line(kept_fields(output, answer) | record))
+
+
+def imported(subject: Subject, text: str | None, answer: Answer | None = None) -> dict[str, Any]:
+    label: Sequence[object] = []
+    if answer is not None:
+        label = chosen(answer) or _triples(text or "", answer.spans or [])
+    return {"text": subject.shown(text), "label": label, FIELD: str(subject)}
+
+
+def _triples(text: str, spans: Sequence[Span]) -> list[tuple[int, int, str]]:
+    """doccano's editor counts UTF-16 units."""
+    wide = [found.start() for found in _TWO_UNITS.finditer(text)]
+    return [
+        (start + bisect_left(wide, start), end + bisect_left(wide, end), label)
+        for start, end, label, _ in spans
+    ]
