@@ -34,14 +34,14 @@ def annotator_accuracy(evidence: Evidence, marginals: Floats) -> Floats:
     votes, size, (n_sites, n_labels) = evidence.votes, len(evidence.annotators), marginals.shape
     site, annotator = votes.site.astype(np.intp), votes.annotator.astype(np.intp)
     hit = np.ravel(marginals).take(site * n_labels + votes.label)
-    weight = (np.bincount(site, minlength=n_sites) > 1).astype(np.float64)
+    weight = (sums(site, n_sites, votes.share) > 1.5).astype(np.float64)
     if not weight.all():
         hit *= weight[site]
     if (outside := evidence.labels.outside) is not None:
         hit *= votes.label != outside
         weight *= 1 - marginals[:, outside]
-    right = sums(annotator, size, hit)
-    total = sums(annotator, size, None if (weight == 1).all() else weight[site])
+    right = sums(annotator, size, votes.weighted(hit))
+    total = sums(annotator, size, votes.weighted(None if (weight == 1).all() else weight[site]))
     crowd = ~evidence.trusted
     accuracy = shrunk_accuracy(
         right, total, crowd_accuracy(right[crowd].sum(), total[crowd].sum(), n_labels)

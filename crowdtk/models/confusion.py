@@ -93,9 +93,9 @@ def expert_constraints(evidence: Evidence) -> tuple[Ints, Floats]:
     votes = evidence.votes.where(trusted[evidence.votes.annotator] if trusted.any() else slice(0))
     sites, row = distinct(votes.site)
     counts = np.zeros((len(sites), len(evidence.labels)))
-    np.add.at(counts, (row, votes.label), 1)
+    np.add.at(counts, (row, votes.label), 1 if votes.share is None else votes.share)
     if evidence.labels.has_spans and evidence.experts & evidence.covers.keys():
         silent = votes.label == evidence.labels.outside
         unasked = ~evidence.covered[votes.annotator[silent]][:, evidence.labels.type_of[1:]]
         np.add.at(counts[:, 1:], row[silent], unasked)
-    return sites, np.where(counts == counts.max(axis=1, keepdims=True), 0, RULED_OUT)
+    return sites, np.where(np.isclose(counts, counts.max(axis=1, keepdims=True)), 0, RULED_OUT)

@@ -27,5 +27,5 @@ def family_weights(votes: Votes, family: Ints, correlation: float | Floats = 1.0
         own = votes.where(related)
         cell = distinct(own.site.astype(np.int64) * n_annotators + family[own.annotator])[1]
         within = np.broadcast_to(correlation, n_annotators)[own.annotator]
-        weights[related] = 1 / design_effect(sums(cell, 0)[cell], within)
+        weights[related] = 1 / design_effect(sums(cell, 0, own.share)[cell], within)
     return weights

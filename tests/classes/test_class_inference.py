@@ -13,11 +13,10 @@ from crowdtk.tasks.classes.model.votes import ClassVotes
 from tests.classes.crowds import alternating, answers, documents, echoed, fitted, noisy, rules
 
 
-@pytest.mark.parametrize("compiled", [True, False])
 @pytest.mark.parametrize(("kinds", "n_labels"), [(1, 2), (2, 3), (1, 7)])
-def test_the_e_step_agrees_with_a_dense_one(monkeypatch, compiled, kinds, n_labels):
-    if not compiled:
-        monkeypatch.setattr(latent_classes, "_compiled", None)
+def test_the_e_step_agrees_with_a_dense_one(monkeypatch, kinds, n_labels):
+    monkeypatch.setattr(latent_classes, "_SHARD_RESPONSES", 500)
+    monkeypatch.setattr(latent_classes, "_WORK_PER_TABLE", 0)
     rng = np.random.default_rng(0)
     given = rng.random((50, 400)) < rng.choice([0, 0.01, 0.9], (50, 1))  # long products underflow
     table, prior = 4 * rng.normal(size=(400, kinds * n_labels)), rng.normal(size=kinds * n_labels)

@@ -113,7 +113,7 @@ class Pan:
         measurements, n_annotators = self.measurements, len(self.prior_shape)
         missed = 1 - marginals.ravel()[self._vote_cell]
         claimed = measurements.members @ marginals
-        squared_error = sums(self.votes.annotator, n_annotators, missed)
+        squared_error = sums(self.votes.annotator, n_annotators, self.votes.weighted(missed))
         if len(measurements):
             spread = (measurements.members @ (marginals * (1 - marginals)))[
                 measurements.group, measurements.label
@@ -188,14 +188,15 @@ class Pan:
     @cached_property
     def _answers(self) -> Floats:
         size = len(self.prior_shape)
-        return sums(self.votes.annotator, size) + sums(self.measurements.annotator, size)
+        votes = sums(self.votes.annotator, size, self.votes.share)
+        return votes + sums(self.measurements.annotator, size)
 
     @cached_property
     def _vote_cell(self) -> Ints:
         return self.votes.site.astype(np.int64) * self.n_labels + self.votes.label
 
     def _vote_totals(self, weights: Floats | None) -> Floats:
-        totals = sums(self._vote_cell, self.n_items * self.n_labels, weights)
+        totals = sums(self._vote_cell, self.n_items * self.n_labels, self.votes.weighted(weights))
         return totals.reshape(self.n_items, self.n_labels)
 
 

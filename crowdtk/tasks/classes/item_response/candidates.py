@@ -7,9 +7,10 @@ a *row* is the first two.
 from typing import NamedTuple
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from crowdtk.data.evidence import Evidence
-from crowdtk.models.confusion import expert_constraints, incidence
+from crowdtk.models.confusion import expert_constraints
 from crowdtk.numeric.arrays import Bools, Floats, Ints, distinct, ranges, sums
 from crowdtk.tasks.classes.model.em import observations
 from crowdtk.tasks.classes.model.votes import ClassVotes
@@ -53,14 +54,15 @@ class GivenLabels:
         self.unvoted, self.n_labels = ~evidence.voted(n_sites), n_labels
         candidates, own = distinct(votes.site.astype(np.int64) * n_labels + votes.label)
         self.site, self.label = np.divmod(candidates, n_labels)
-        self.votes = np.bincount(own)
+        self.votes = sums(own, len(candidates), votes.share)
         _, self.starts, self.place = np.unique(self.site, return_index=True, return_inverse=True)
 
         first, last = np.searchsorted(self.site, [votes.site, votes.site + 1])
         candidate, vote = ranges(first, last), np.repeat(np.arange(len(votes)), last - first)
         keys = votes.annotator[vote].astype(np.int64) * n_labels + self.label[candidate]
         cells, cell = distinct(keys * n_labels + votes.label[vote])
-        self.meetings = incidence(candidate, cell, (len(candidates), len(cells)))
+        share = np.ones(len(vote)) if votes.share is None else votes.share[vote]
+        self.meetings = csr_array((share, (candidate, cell)), (len(candidates), len(cells)))
         self.is_right: Bools = cells % n_labels == cells // n_labels % n_labels
         self.row: Ints = distinct(cells // n_labels)[1]
 

@@ -42,12 +42,13 @@ class OneCoin:
 
         The labels that an item was not given keep their prior odds, so they are summed as one.
         """
-        (item, label, cell), n_items, factors = votes.cells, votes.shape[0], observed.factors
-        exponents = 1 if votes.weights is None else votes.weights
+        (item, label, cell), n_items, logs = votes.cells, votes.shape[0], observed.log_factors
+        exponents = votes.responses.incidence.data * (1 if votes.weights is None else votes.weights)
         score, top = sums(cell, len(item), exponents * self._vote_weights(votes)), np.zeros(n_items)
         np.maximum.at(top, item, score)
         prior, total = shares[label], np.ones(n_items)
-        if factors.size:
+        if logs is not None:
+            factors = np.exp(logs - logs.max(axis=1, keepdims=True))
             prior, total = prior * factors[item, label], np.einsum("il,l->i", factors, shares)
         others = (total - sums(item, n_items, prior)).clip(min=0) * np.exp(-top)
         belief = prior * np.exp(score - top[item])
@@ -65,6 +66,7 @@ class OneCoin:
 
 def hits(votes: ClassVotes, right: Floats, item_weight: Floats) -> ResponseCounts:
     """How often each response was right and how often it was given, from `right` [votes]."""
-    response, weight = votes.responses.incidence.indices, item_weight[votes.votes.site]
+    given = votes.responses.incidence
+    response, weight = given.indices, given.data * item_weight[votes.votes.site]
     columns = [sums(response, len(votes.pair), each) for each in (right * weight, weight)]
     return ResponseCounts.of(votes, np.stack(columns, axis=1))

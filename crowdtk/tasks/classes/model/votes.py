@@ -61,7 +61,7 @@ class ClassVotes:
             and (weights := families.weights(crowd.votes, evidence)) is not None
         ):
             sure = families.sure().weights(crowd.votes, evidence)
-        responses = Responses.of(crowd, n_items)
+        responses = Responses.of(crowd, n_items, crowd.votes.share)
         return cls(crowd.votes, responses, weights, sure, *expert_constraints(evidence))
 
     @property
@@ -85,9 +85,9 @@ class ClassVotes:
     @cached_property
     def voters(self) -> Floats:
         """[items] The number of votes, in which a family counts for less."""
-        if self.weights is None:
+        if (weights := self.votes.weighted(self.weights)) is None:
             return self.n_votes.astype(np.float64)
-        return sums(self.votes.site, self.shape[0], self.weights)
+        return sums(self.votes.site, self.shape[0], weights)
 
     @cached_property
     def voted(self) -> Bools:
@@ -102,7 +102,7 @@ class ClassVotes:
             weights = self.weights if weights is None else weights * self.weights
         n_items, n_labels = self.shape
         cell = self.votes.site.astype(np.int64) * n_labels + self.votes.label
-        return sums(cell, n_items * n_labels, weights).reshape(self.shape)
+        return sums(cell, n_items * n_labels, self.votes.weighted(weights)).reshape(self.shape)
 
     def shares(self) -> Floats:
         """[items, labels] The vote, and even shares where there is none."""
@@ -134,7 +134,7 @@ class ClassVotes:
         """[items, labels] The weighted sum of each item's rows of a table [responses, labels]."""
         own = self.responses.incidence
         if self.weights is not None:
-            own = csr_array((self.weights, own.indices, own.indptr), own.shape)
+            own = csr_array((self.weights * own.data, own.indices, own.indptr), own.shape)
         scores: Floats = own @ log_table
         return scores
 
