@@ -37,3 +37,13 @@ def test_sheets_that_each_hold_everyone_are_not_merged(book, seen):
     found = seen(book(tone="id,coder1,coder2 a,x,x b,y,x", topic="id,coder1,coder2 a,p,q"))
     assert found.said("a") == ["x", "x"]
     assert "read the longest sheet, 'tone'" in found.notes
+
+
+def test_a_line_break_in_the_header_costs_no_row(write, seen):
+    made, content = openpyxl.Workbook(), io.BytesIO()
+    made.active.append(["id", "ann", "bo", "notes\n(optional,\nany language)"])
+    for item in "abc":
+        made.active.append([item, "x", "y"])
+    made.save(content)
+    found = seen(write("v.xlsx", content.getvalue()))
+    assert [found.said(item) for item in "abc"] == [["x", "y"]] * 3

@@ -45,7 +45,9 @@ class Table:
         if header and (found := find_header([row for row, _ in sample])) is not None:
             cells, self.header_line = sample[found[0]]
             self.columns = [unguarded(cell).strip() for cell in found[1]]
-            self.first_line = self.header_line + 1 + sum(cell.count("\n") for cell in cells)
+            # A workbook's rows are numbered as they stand, however many lines their cells have.
+            breaks = 0 if is_workbook(file) else sum(cell.count("\n") for cell in cells)
+            self.first_line = self.header_line + 1 + breaks
         self.sample = [row for row, line in sample if line >= self.first_line and any(row)]
 
     def rows(self) -> Iterator[tuple[list[str], Source]]:
