@@ -23,6 +23,7 @@ from crowdtk.reading.settings import InputSettings
 from crowdtk.simulate import simulate
 from crowdtk.simulate.settings import SimulateSettings
 from crowdtk.tasks import CLASSES
+from crowdtk.tasks.classes.answer import Label
 
 METHODS = ("mv", "ir", "pan", "auto")
 SEEDS = range(5)
@@ -144,7 +145,7 @@ def _crowd_kit(dataset: Dataset) -> Labelling:
     frame = pd.DataFrame(rows, columns=["task", "worker", "label"])
     probabilities = DawidSkene().fit_predict_proba(frame)
     answers = [
-        Answer(item, label=max(own, key=own.get), confidence=max(own.values()), probabilities=own)
+        Answer(item, value=Label(max(own, key=own.get), own), confidence=max(own.values()))
         for item, own in probabilities.to_dict("index").items()
     ]
     return Labelling(CLASSES, answers)
@@ -172,7 +173,9 @@ def _simulated() -> Iterator[tuple]:
         for seed in range(max(len(SEEDS), 2000 // items)):  # small sets need many draws
             rng = np.random.default_rng(seed)
             labels = rng.choice(classes, items, p=rng.dirichlet(np.full(classes, 3)))
-            answers = [Answer(str(item), label=f"class{each}") for item, each in enumerate(labels)]
+            answers = [
+                Answer(str(item), value=Label(f"class{each}")) for item, each in enumerate(labels)
+            ]
             settings = SimulateSettings(**usual | changes)
             simulation = simulate(Labelling(CLASSES, answers), settings, rng)
             cases.append((simulation.dataset, simulation.gold))

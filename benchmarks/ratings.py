@@ -19,7 +19,9 @@ from crowdtk.pipeline import aggregate
 from crowdtk.reading.read import read, read_answers, read_labelling
 from crowdtk.reading.settings import InputSettings
 from crowdtk.tasks import RATINGS
+from crowdtk.tasks.classes.answer import Label
 from crowdtk.tasks.ratings import methods as ratings
+from crowdtk.tasks.ratings.answer import Rating
 
 AS_RATINGS = InputSettings(task="ratings")
 METHODS = {
@@ -126,10 +128,12 @@ def _between_grades() -> Iterator[tuple]:
     for noise, shared in product((0.3, 0.6, 0.9), (0.0, 0.5)):
         truth = rng.normal(3.2, 1, size)
         given = np.ndenumerate(grades(rng.normal(truth, shared), 5, noise))
-        answers = (Answer(str(item), str(who), label=f"{grade:g}") for (item, who), grade in given)
+        answers = (
+            Answer(str(item), str(who), value=Label(f"{grade:g}")) for (item, who), grade in given
+        )
         dataset = read_answers(answers, settings=AS_RATINGS).dataset
         found = [_labels(dataset, **METHODS[name]).answers for name in ("auto", "mean")]
-        values = np.array([[each.value for each in answers] for answers in found])
+        values = np.array([[each.number for each in answers] for answers in found])
         golds = (average(grades(truth, n, noise), axis=1) for average, n in GOLDS.values())
         errors = (np.abs(values - gold).mean(axis=1) for gold in golds)
         yield str(noise), str(shared), *(f"{ours / plain:.2f}" for ours, plain in errors)
@@ -142,10 +146,13 @@ def _from_text(cases: dict[str, Case]) -> Iterator[tuple]:
             hidden = corpus.hash_rank % 5 == 0
             found = _labels(dataset.keep_votes(~hidden[dataset.layers[0].votes.site])).answers
             read = [each for each, is_hidden in zip(found, hidden, strict=True) if is_hidden]
-            usual = mean(each.value for each in found)
+            usual = mean(each.number for each in found)
             errors = (
                 score(Labelling(RATINGS, answers), gold, skip_missing=True)["mae"]
-                for answers in ([Answer(each.item, value=usual) for each in read], read)
+                for answers in (
+                    [Answer(each.item, value=Rating(number=usual)) for each in read],
+                    read,
+                )
             )
             yield name, *(f"{each:.3f}" for each in errors)
 

@@ -21,6 +21,7 @@ from crowdtk.reading.read import read, read_labelling
 from crowdtk.simulate import simulate
 from crowdtk.simulate.settings import SimulateSettings, SpanErrors
 from crowdtk.tasks import TOKENS
+from crowdtk.tasks.tokens.answer import Tags
 from crowdtk.tasks.tokens.model.annotators import AnnotatorModel
 
 CROWDS = ("ner-mturk", "pico", "pos-twitter")
@@ -260,5 +261,7 @@ def _by_character(gold: Labelling, segment: bool) -> Labelling:
     for each in gold.answers:
         pairs = zip(each.tokens or (), each.labels or (), strict=True)
         labels = [label for pair in pairs for label in spelled(*pair)]
-        answers.append(Answer(each.item, tokens=list("".join(each.tokens or ())), labels=labels))
+        answers.append(
+            Answer(each.item, tokens=list("".join(each.tokens or ())), value=Tags(labels))
+        )
     return Labelling(TOKENS, answers)

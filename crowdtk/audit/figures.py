@@ -12,6 +12,7 @@ from crowdtk.audit.tallies import Tallier
 from crowdtk.data.answers import Answer
 from crowdtk.data.consensus import Consensus
 from crowdtk.numeric.arrays import Floats, Ints, sums
+from crowdtk.tasks.tokens.answer import Tags
 
 
 def overall(checks: Checks, tallier: Tallier) -> dict[str, Figure]:
@@ -77,7 +78,7 @@ def _as_far_as_seen(truth: Answer, answer: Answer) -> Answer:
     if not (truth.labels and answer.labels) or len(truth.labels) != len(answer.labels):
         return truth
     both = zip(truth.labels, answer.labels, strict=True)
-    return replace(truth, labels=[None if given is None else true for true, given in both])
+    return replace(truth, value=Tags([None if given is None else true for true, given in both]))
 
 
 def _figure(estimate: Floats) -> Figure:

@@ -1,11 +1,15 @@
 """One item's labels as plain Python values: the form in which they are read and written."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from dataclasses import dataclass, field, replace
+from importlib import import_module
+from typing import Any, ClassVar, NamedTuple
 
 from crowdtk.errors import Source
 from crowdtk.tasks import Task
+
+Record = dict[str, Any]
 
 
 class Span(NamedTuple):
@@ -28,32 +32,150 @@ class Revision(NamedTuple):
     approved: bool = False  # a reviewer accepted it, which can undo an earlier rejection
 
 
+class Value(ABC):
+    """What an answer says. Each task has one subclass, in the module `answer` of its package.
+
+    Called with no arguments, a subclass gives the value of an item of which nothing is known.
+    """
+
+    __slots__ = ()
+    task: ClassVar[Task]
+
+    @property
+    @abstractmethod
+    def is_given(self) -> bool:
+        """Whether it holds an answer. A consensus that knows nothing has only probabilities."""
+
+    @abstractmethod
+    def said(self) -> Record:
+        """The native fields of an annotator's record."""
+
+    def record(self, confidence: float | None = None) -> Record:
+        """The native fields of a record of gold, or of a consensus with that confidence."""
+        return self.said() | present_fields(confidence=confidence)
+
+    @abstractmethod
+    def content(self) -> tuple[object, ...]:
+        """What was answered, without any confidence, in a form that sorts and hashes."""
+
+
 @dataclass(slots=True)
 class Answer:
-    """One annotator's, a model's or the gold's labels for one item. Unused fields are None."""
+    """An annotator's, a model's or the gold's answer for one item; without a value, the item."""
 
     item: str
     annotator: str | None = None
     text: str | None = None
     tokens: Sequence[str] | None = None
-
-    label: str | None = None  # CLASSES and RATINGS; None where nothing is known
-    choices: Sequence[str] | None = None  # CHOICES
-    labels: Sequence[str | None] | None = None  # TOKENS; None for a token that was not seen
-    spans: Sequence[Span] | None = None  # SPANS; empty for "read it, found nothing"
-
+    value: Value | None = None
     confidence: float | None = None  # of the whole answer; for sequences, of its weakest token
-    probabilities: Mapping[str, float] | None = None  # CLASSES and CHOICES
-    confidences: Sequence[float] | None = None  # TOKENS
-    span_confidences: Sequence[float] | None = None  # TOKENS: of each span that `labels` spell
     tied: bool = False  # a tie-break decided some of it
-    value: float | None = None  # RATINGS: the number behind `label`, or a consensus between grades
-    interval: tuple[float, float] | None = None  # RATINGS: where the true value lies, at 95%
-
+    gold: bool = False  # gold inside an export, by its author; it is never an ordinary vote
     question: str | None = None  # None where the input asks only one
     kept: Mapping[str, Any] | None = None  # the user's own fields, from --keep-columns
     revision: Revision | None = field(default=None, compare=False)
     source: Source | None = field(default=None, compare=False)
+
+    # TRANSITIONAL: the fields that moved into the tasks' values.
+
+    @property
+    def label(self) -> str | None:
+        return getattr(self.value, "grade", getattr(self.value, "name", None))
+
+    @label.setter
+    def label(self, given: str | None) -> None:
+        self.value = _with_field(self.value, "name", given)
+
+    @property
+    def number(self) -> float | None:
+        return getattr(self.value, "number", None)
+
+    @number.setter
+    def number(self, given: float | None) -> None:
+        self.value = _with_field(self.value, "number", given)
+
+    @property
+    def interval(self) -> tuple[float, float] | None:
+        return getattr(self.value, "interval", None)
+
+    @interval.setter
+    def interval(self, given: tuple[float, float] | None) -> None:
+        self.value = _with_field(self.value, "interval", given)
+
+    @property
+    def choices(self) -> Sequence[str] | None:
+        return getattr(self.value, "names", None)
+
+    @choices.setter
+    def choices(self, given: Sequence[str] | None) -> None:
+        self.value = _with_field(self.value, "names", given)
+
+    @property
+    def labels(self) -> Sequence[str | None] | None:
+        return getattr(self.value, "tags", None)
+
+    @labels.setter
+    def labels(self, given: Sequence[str | None] | None) -> None:
+        self.value = _with_field(self.value, "tags", given)
+
+    @property
+    def spans(self) -> Sequence[Span] | None:
+        return getattr(self.value, "spans", None)
+
+    @spans.setter
+    def spans(self, given: Sequence[Span] | None) -> None:
+        self.value = _with_field(self.value, "spans", given)
+
+    @property
+    def probabilities(self) -> Mapping[str, float] | None:
+        return getattr(self.value, "probabilities", None)
+
+    @probabilities.setter
+    def probabilities(self, given: Mapping[str, float] | None) -> None:
+        self.value = _with_field(self.value, "probabilities", given)
+
+    @property
+    def confidences(self) -> Sequence[float] | None:
+        return getattr(self.value, "confidences", None)
+
+    @confidences.setter
+    def confidences(self, given: Sequence[float] | None) -> None:
+        self.value = _with_field(self.value, "confidences", given)
+
+    @property
+    def span_confidences(self) -> Sequence[float] | None:
+        return getattr(self.value, "span_confidences", None)
+
+    @span_confidences.setter
+    def span_confidences(self, given: Sequence[float] | None) -> None:
+        self.value = _with_field(self.value, "span_confidences", given)
+
+
+def _with_field(value: Any, name: str, given: Any) -> Any:
+    """TRANSITIONAL: the value with one field set, in the type that has that field."""
+    if name == "name" and hasattr(value, "grade"):
+        name = "grade"
+    if hasattr(value, name):
+        value = replace(value, **{name: given})
+        return None if given is None and value == type(value)() else value
+    if given is None:
+        return value
+    task, kind = _HOME_OF[name]
+    make = getattr(import_module(f"crowdtk.tasks.{task}.answer"), kind)
+    if name == "number" and hasattr(value, "name"):
+        return make(value.name, given)
+    if value is not None and name not in ("name", "names", "tags", "spans"):
+        return value
+    return make(**{name: given})
+
+
+_HOME_OF = {  # TRANSITIONAL
+    **dict.fromkeys(("name", "probabilities"), ("classes", "Label")),
+    **dict.fromkeys(("number", "interval"), ("ratings", "Rating")),
+    **dict.fromkeys(("tags", "confidences", "span_confidences"), ("tokens", "Tags")),
+    "names": ("choices", "Choices"),
+    "spans": ("spans", "TextSpans"),
+}
 
 
 @dataclass(frozen=True)
@@ -64,3 +186,8 @@ class Labelling:
     answers: Sequence[Answer]
     has_ids: bool = True  # False where the items were only numbered in order
     question: str | None = None
+
+
+def present_fields(**fields: Any) -> Record:
+    """The fields that are not None."""
+    return {name: value for name, value in fields.items() if value is not None}

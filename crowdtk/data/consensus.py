@@ -14,6 +14,11 @@ from crowdtk.data.posterior import Posterior
 from crowdtk.numeric.arrays import Bools, Floats, Ints
 from crowdtk.numeric.intervals import best_intervals
 from crowdtk.tasks import CHOICES, CLASSES, RATINGS, SPANS, TOKENS
+from crowdtk.tasks.choices.answer import Choices
+from crowdtk.tasks.classes.answer import Label
+from crowdtk.tasks.ratings.answer import Rating
+from crowdtk.tasks.spans.answer import TextSpans
+from crowdtk.tasks.tokens.answer import Tags
 
 DECIMALS = 6  # of every probability and rating that is written
 
@@ -120,21 +125,24 @@ class Consensus:
         labels, (posterior,) = self.dataset.layers[0].labels, self.posteriors
         rows = zip(posterior.marginals, posterior.best, posterior.known, strict=True)
         for answer, (marginals, best, known) in zip(answers, rows, strict=True):
-            answer.label = labels.names[best] if known else None
+            probabilities: Mapping[str, float]
             if copy:
-                answer.probabilities = dict(zip(labels.names, _rounded(marginals), strict=True))
+                probabilities = dict(zip(labels.names, _rounded(marginals), strict=True))
             else:
-                answer.probabilities = _Probabilities(labels.ids, marginals)
+                probabilities = _Probabilities(labels.ids, marginals)
+            answer.value = Label(labels.names[best] if known else None, probabilities)
             yield answer
 
     def _choices(self, answers: Iterator[Answer]) -> Iterator[Answer]:
         layers = list(zip(self.dataset.choices, self.posteriors, strict=False))
         for item, answer in enumerate(answers):
+            chosen = None
             if any(each.known[item] for each in self.posteriors):
-                answer.choices = [name for name, each in layers if each.best[item]]
-            answer.probabilities = {
+                chosen = [name for name, each in layers if each.best[item]]
+            probabilities = {
                 name: round(float(each.marginals[item, 1]), DECIMALS) for name, each in layers
             }
+            answer.value = Choices(chosen, probabilities)
             yield answer
 
     def _ratings(self, answers: Iterator[Answer]) -> Iterator[Answer]:
@@ -148,7 +156,7 @@ class Consensus:
             answers, posterior.known, rows, strict=True
         ):
             if known:
-                answer.label, answer.value, answer.interval = grades[best], value, (low, high)
+                answer.value = Rating(grades[best], value, (low, high))
             yield answer
 
     def _tokens(self, answers: Iterator[Answer]) -> Iterator[Answer]:
@@ -168,10 +176,8 @@ class Consensus:
         own_spans = pairwise(np.searchsorted(spans.start, corpus.starts).tolist())
         for answer, (start, end), (first, last) in zip(answers, sites, own_spans, strict=True):
             answer.tokens = words[start:end].tolist()
-            answer.labels = tags[start:end]
-            answer.confidences = confidences[start:end].tolist()
-            if labels.has_spans:
-                answer.span_confidences = of_spans[first:last]
+            own = of_spans[first:last] if labels.has_spans else None
+            answer.value = Tags(tags[start:end], confidences[start:end].tolist(), own)
             yield answer
 
     def _spans(self, answers: Iterator[Answer]) -> Iterator[Answer]:
@@ -185,7 +191,7 @@ class Consensus:
         found = list(map(Span, start, end, kinds, _rounded(confidence)))
         bounds = pairwise(np.searchsorted(spans.start, corpus.starts).tolist())
         for answer, (first, last) in zip(answers, bounds, strict=True):
-            answer.spans = found[first:last]
+            answer.value = TextSpans(found[first:last])
             yield answer
 
 

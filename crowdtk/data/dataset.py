@@ -12,6 +12,11 @@ from crowdtk.data.evidence import Evidence, Measurement, Votes
 from crowdtk.data.labels import LabelSet
 from crowdtk.numeric.arrays import Bools, Floats, Ints, keyed
 from crowdtk.tasks import CHOICES, CLASSES, RATINGS, SPANS, TOKENS, Task
+from crowdtk.tasks.choices.answer import Choices
+from crowdtk.tasks.classes.answer import Label
+from crowdtk.tasks.ratings.answer import Rating
+from crowdtk.tasks.spans.answer import TextSpans
+from crowdtk.tasks.tokens.answer import Tags
 
 CHOICE_LABELS = LabelSet(("no", "yes"))
 
@@ -140,14 +145,14 @@ class Dataset:
             if self.kept:
                 answer.kept = self.kept_fields(answer.item)
             if self.task is CLASSES:
-                answer.label = names[label]
+                answer.value = Label(names[label])
             elif self.task is RATINGS:
-                answer.label, answer.value = names[label], self.layers[0].labels.values[label]
+                answer.value = Rating(names[label], self.layers[0].labels.values[label])
             elif self.task is CHOICES:
                 chosen = zip(self.choices, self.layers, strict=False)
-                answer.choices = [name for name, layer in chosen if layer.votes.label[first]]
+                answer.value = Choices([name for name, each in chosen if each.votes.label[first]])
             elif self.task is SPANS:
-                answer.spans = marks.get((item, annotator), [])
+                answer.value = TextSpans(marks.get((item, annotator), []))
             else:
                 self._fill_tags(answer, item, votes.where(slice(first, last)), tags[first:last])
             yield answer
@@ -156,7 +161,7 @@ class Dataset:
         assert self.corpus.tokens is not None
         answer.tokens = self.corpus.tokens.of_item(item)
         seen = dict(zip((votes.site - self.corpus.starts[item]).tolist(), tags, strict=True))
-        answer.labels = [seen.get(position) for position in range(len(answer.tokens))]
+        answer.value = Tags([seen.get(position) for position in range(len(answer.tokens))])
 
     def _spans_by_answer(self) -> dict[tuple[int, int], list[Span]]:
         spans: dict[tuple[int, int], list[Span]] = {}

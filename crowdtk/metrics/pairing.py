@@ -80,7 +80,7 @@ def gold_within(dataset: Dataset, gold: Labelling) -> tuple[Labelling, list[str]
 def has_labels(answer: Answer) -> bool:
     if answer.labels is not None:
         return any(tag is not None for tag in answer.labels)
-    given = answer.label, answer.value, answer.choices, answer.spans
+    given = answer.label, answer.number, answer.choices, answer.spans
     return any(each is not None for each in given)
 
 

@@ -86,7 +86,7 @@ def rating_errors(pairs: PairedItems) -> RatingErrors:
 def rating_of(answer: Answer) -> float:
     """The answer's value, or else the number that its label spells."""
     try:
-        rating = float(answer.label or "") if answer.value is None else answer.value
+        rating = float(answer.label or "") if answer.number is None else answer.number
     except ValueError:
         rating = math.nan
     if not math.isfinite(rating):

@@ -10,6 +10,7 @@ from crowdtk.data.answers import Answer, Span
 from crowdtk.data.labels import OUTSIDE, tag_spans
 from crowdtk.errors import DataError
 from crowdtk.metrics.pairing import has_labels, letters
+from crowdtk.tasks.tokens.answer import Tags
 
 # A gold span and the predicted span with its boundaries, and whether it is a boundary error.
 Match = tuple[Span | None, Span | None, bool]
@@ -82,7 +83,7 @@ def as_seen(gold: Answer, answer: Answer) -> Answer:
         by_letter = [saw for saw, (start, end) in tokens for _ in range(start, end)]
         seen = [all(by_letter[start:end]) for start, end in pairwise(_positions(gold, answer))]
     tags = zip(gold.labels, seen, strict=True)
-    return replace(gold, labels=[tag if saw else None for tag, saw in tags])
+    return replace(gold, value=Tags([tag if saw else None for tag, saw in tags]))
 
 
 def check_tokens(ours: Answer, gold: Answer) -> None:

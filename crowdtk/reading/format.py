@@ -30,11 +30,7 @@ class Format:
     writes: tuple[Task, ...] = ()
     writer: str = ""  # the module that writes it
     suffixes: tuple[str, ...] = ()  # of an output file, where they alone name the format
-    keeps_gold: bool = False  # whether `write` can mark a GoldAnswer as gold
-
-
-class GoldAnswer(Answer):
-    """Gold inside an export, with its author as annotator. It is never an ordinary vote."""
+    keeps_gold: bool = False  # whether `write` can mark an answer as gold
 
 
 class KeptColumn(NamedTuple):

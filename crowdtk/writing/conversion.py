@@ -8,6 +8,8 @@ import numpy as np
 
 from crowdtk.data.answers import Answer, Span
 from crowdtk.data.labels import OUTSIDE, tag_spans
+from crowdtk.tasks.spans.answer import TextSpans
+from crowdtk.tasks.tokens.answer import Tags
 from crowdtk.text.tokens import tokenise
 
 
@@ -34,7 +36,7 @@ def with_spans(answer: Answer, types: tuple[str, ...]) -> Answer:
         Span(starts[first], starts[last - 1] + len(tokens[last - 1]), kind or "SPAN", confidence)
         for (first, last, kind), confidence in zip(found, scores, strict=True)
     ]
-    return replace(answer, text=text, spans=spans)
+    return replace(answer, text=text, value=TextSpans(spans))
 
 
 def with_tags(answers: Iterable[Answer], notes: list[str]) -> Iterator[Answer]:
@@ -59,7 +61,7 @@ def with_tags(answers: Iterable[Answer], notes: list[str]) -> Iterator[Answer]:
                         *[f"I-{span.label}"] * (last - first - 1),
                     ]
                     done = last
-            yield replace(answer, tokens=tokens.of_item(0), labels=tags)
+            yield replace(answer, tokens=tokens.of_item(0), value=Tags(tags))
 
 
 def _located(tokens: Iterable[str], text: str) -> list[int] | None:

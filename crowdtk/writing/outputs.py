@@ -12,7 +12,7 @@ from crowdtk.data.dataset import Dataset
 from crowdtk.data.labels import OUTSIDE, Scheme, scheme_of, split_tag
 from crowdtk.errors import UsageError
 from crowdtk.reading.account import listed
-from crowdtk.reading.format import GoldAnswer, KeptColumn, Output
+from crowdtk.reading.format import KeptColumn, Output
 from crowdtk.reading.join.answers import unlabelled
 from crowdtk.tasks import CHOICES, CLASSES, RATINGS, SPANS, TOKENS
 from crowdtk.writing.conversion import with_spans
@@ -58,7 +58,7 @@ def batch_outputs(batches: Iterator[Sequence[Consensus]], is_part: bool = False)
     ]
 
 
-def dataset_output(dataset: Dataset, gold: Sequence[GoldAnswer] = ()) -> Output:
+def dataset_output(dataset: Dataset, gold: Sequence[Answer] = ()) -> Output:
     """Every annotator's answers, the items that have none, and the measurements."""
     output = _about(dataset, _every_item(dataset, gold), _SHARED_FIELDS | _CROWD_FIELDS)
     annotators = dataset.annotators or ("1",)
@@ -154,7 +154,7 @@ def _kept_columns(dataset: Dataset, fields: set[str]) -> Iterator[KeptColumn]:
         yield KeptColumn(name, written_as, values)
 
 
-def _every_item(dataset: Dataset, gold: Sequence[GoldAnswer]) -> Iterator[Answer]:
+def _every_item(dataset: Dataset, gold: Sequence[Answer]) -> Iterator[Answer]:
     gold_of = defaultdict(list)
     for each in gold:
         gold_of[each.item].append(replace(each, kept=dataset.kept_fields(each.item)))

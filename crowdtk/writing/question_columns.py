@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from crowdtk.errors import UsageError, counted
-from crowdtk.reading.format import GoldAnswer, Output
+from crowdtk.reading.format import Output
 from crowdtk.tasks import RATINGS, SPANS, TOKENS
 from crowdtk.writing.records import Record, interleaved, kept_fields, said
 
@@ -20,7 +20,7 @@ def question_columns(outputs: Sequence[Output]) -> tuple[list[str], list[Record]
     rows: dict[tuple[str, str | None], Record] = {}
     left_out = 0
     for output, answer in interleaved(outputs):
-        if isinstance(answer, GoldAnswer):
+        if answer.gold:
             left_out += 1
             continue
         about = {"item": answer.item, "annotator": answer.annotator, **output.notice}

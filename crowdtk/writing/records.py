@@ -7,7 +7,7 @@ from typing import Any
 
 from crowdtk.data.answers import Answer, Span
 from crowdtk.data.evidence import Measurement
-from crowdtk.reading.format import GoldAnswer, Output
+from crowdtk.reading.format import Output
 from crowdtk.tasks import CHOICES, RATINGS, SPANS, TOKENS
 
 Record = dict[str, Any]
@@ -78,7 +78,7 @@ def said(output: Output, answer: Answer) -> Record:
     else:
         record = {"label": _listed(answer.choices) if output.task is CHOICES else answer.label}
     if output.task is RATINGS and not output.annotators:
-        record["value"] = answer.value
+        record["value"] = answer.number
         if answer.confidence is not None:
             record["interval"] = _listed(answer.interval)
     if answer.confidence is not None:
@@ -101,7 +101,7 @@ def _answer_records(outputs: Sequence[Output]) -> Iterator[Record]:
             record["question"] = output.question
         if answer.annotator is not None:
             record["annotator"] = answer.annotator
-        if isinstance(answer, GoldAnswer):
+        if answer.gold:
             record["gold"] = True
         about = answer.item, output.question
         if answer.text is not None and (about != previous or output.task is SPANS):

@@ -97,7 +97,7 @@ def _fields(answer: Answer, task: Task) -> list[Record]:
     if answer.choices is not None:
         fields["choices"] = list(answer.choices)
     if answer.annotator is None:
-        fields["value"] = answer.value
+        fields["value"] = answer.number
     if answer.interval is not None:
         fields["interval_low"], fields["interval_high"] = answer.interval
     return [fields | {PROBABILITY + k: v for k, v in (answer.probabilities or {}).items()}]

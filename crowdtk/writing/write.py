@@ -11,12 +11,12 @@ from importlib.util import find_spec
 from pathlib import Path, PurePath
 from typing import Any, BinaryIO, TypeVar
 
-from crowdtk.data.answers import Labelling
+from crowdtk.data.answers import Answer, Labelling
 from crowdtk.data.consensus import Consensus
 from crowdtk.data.dataset import Dataset
 from crowdtk.errors import UsageError, counted
 from crowdtk.reading import registry
-from crowdtk.reading.format import Format, GoldAnswer, Output
+from crowdtk.reading.format import Format, Output
 from crowdtk.tasks import SPANS, TOKENS, Task
 from crowdtk.writing import files
 from crowdtk.writing.conversion import with_spans, with_tags
@@ -50,7 +50,7 @@ def write_dataset(
     dataset: Dataset | Sequence[Dataset],
     path: Target,
     to: str | None = None,
-    gold: Sequence[GoldAnswer] = (),
+    gold: Sequence[Answer] = (),
     settings: OutputSettings = DEFAULTS,
 ) -> list[str]:
     """With several questions, each gold answer names its own."""

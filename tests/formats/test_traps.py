@@ -10,6 +10,7 @@ from crowdtk.errors import Source
 from crowdtk.reading.join.assemble import assemble
 from crowdtk.reading.join.collector import Collector
 from crowdtk.reading.settings import InputSettings
+from crowdtk.tasks.spans.answer import TextSpans
 
 HEADER = "item,annotator,label\n"
 
@@ -126,7 +127,7 @@ def test_a_hash_can_be_a_token(write, load, line):
 def test_offsets_are_checked_against_the_surface(text, given, expected, note):
     collector = Collector(InputSettings())
     collector.begin(None, "label-studio")
-    answer = Answer("d", "ann", text, spans=[Span(*given, "PER")], source=Source("f", 1))
+    answer = Answer("d", "ann", text, value=TextSpans([Span(*given, "PER")]), source=Source("f", 1))
     collector.add(answer, surfaces=["Bob"])
     reading = assemble(collector)
     assert next(reading.dataset.answers()).spans[0][:2] == expected

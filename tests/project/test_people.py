@@ -12,6 +12,7 @@ from crowdtk.errors import UsageError
 from crowdtk.reading.join.ledger import ANONYMOUS
 from crowdtk.reading.read import read
 from crowdtk.reading.settings import InputSettings
+from crowdtk.tasks.classes.answer import Label
 
 VOTES = "item,annotator,label\n1,ann,x\n1,bot-1,x\n1,bot-2,z\n1,Expert,y\n1,cy@example.com,x\n"
 
@@ -97,7 +98,7 @@ def test_two_doccano_exports_hold_the_same_members(tmp_path, items):
 
 def export(who, times, label="x"):
     return [
-        Answer(str(at), who, label=label, revision=Revision(str(at), time))
+        Answer(str(at), who, value=Label(label), revision=Revision(str(at), time))
         for at, time in enumerate(times)
     ]
 
@@ -160,7 +161,9 @@ def test_an_expert_may_have_no_answers_yet(write, name):
 
 
 def test_anonymous_votes_are_dealt_evenly_whatever_their_order(assembled):
-    votes = [Answer(str(item), ANONYMOUS, label=label) for item in range(300) for label in "aab"]
+    votes = [
+        Answer(str(item), ANONYMOUS, value=Label(label)) for item in range(300) for label in "aab"
+    ]
     dealt = [
         {(each.item, each.annotator): each.label for each in assembled(order)[0].dataset.answers()}
         for order in (votes, votes[::-1])

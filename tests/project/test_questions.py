@@ -9,6 +9,8 @@ from crowdtk.reading.join.rereading import Readings
 from crowdtk.reading.read import read, read_golds, read_labellings, read_questions
 from crowdtk.reading.settings import InputSettings
 from crowdtk.tasks import CLASSES, RATINGS, SPANS
+from crowdtk.tasks.classes.answer import Label
+from crowdtk.tasks.spans.answer import TextSpans
 
 MIXED = [
     {"item": "1", "text": "Bo ran"},
@@ -52,14 +54,17 @@ def test_a_model_gets_its_own_questions_in_its_own_order(mixed):
 
 
 def test_a_question_holds_its_own_items_and_those_nobody_was_asked(assembled):
-    answers = [Answer("1", "a", label="x", question="p"), Answer("2", "a", label="x", question="q")]
+    answers = [
+        Answer("1", "a", value=Label("x"), question="p"),
+        Answer("2", "a", value=Label("x"), question="q"),
+    ]
     readings = assembled([*answers, Answer("3", text="New"), Answer("4", question="q")])
     assert [r.dataset.corpus.ids for r in readings] == [["1", "3"], ["2", "3", "4"]]
 
 
 def test_an_answer_must_name_its_question_only_where_there_are_several(assembled):
     p, q, bare = (
-        Answer("1", who, label="x", question=who[1:] or None) for who in ("ap", "bq", "c")
+        Answer("1", who, value=Label("x"), question=who[1:] or None) for who in ("ap", "bq", "c")
     )
     (reading,) = assembled([p], [bare])
     assert (reading.dataset.question, reading.dataset.annotators) == ("p", ("ap", "c"))
@@ -68,7 +73,7 @@ def test_an_answer_must_name_its_question_only_where_there_are_several(assembled
 
 
 def test_a_rejection_without_a_question_is_of_the_whole_response(assembled):
-    answers = [Answer("1", who, label="x", question=name) for who in "ab" for name in "pq"]
+    answers = [Answer("1", who, value=Label("x"), question=name) for who in "ab" for name in "pq"]
     readings = assembled(answers, [Answer("1", "a", revision=Revision(rejected=True))])
     assert [each.dataset.annotators for each in readings] == [("b",), ("b",)]
 
@@ -76,15 +81,17 @@ def test_a_rejection_without_a_question_is_of_the_whole_response(assembled):
 def test_an_edit_that_leaves_a_question_out_withdraws_its_answer(assembled):
     def response(who, time, questions):
         state = Revision(who, time)
-        return [Answer("1", who, label="x", question=each, revision=state) for each in questions]
+        return [
+            Answer("1", who, value=Label("x"), question=each, revision=state) for each in questions
+        ]
 
     week1, week2 = (response("a", *own) + response("b", 1, "pq") for own in ((1, "pq"), (2, "p")))
     assert [r.dataset.annotators for r in assembled(week2, week1)] == [("a", "b"), ("b",)]
 
 
 def test_questions_may_show_different_texts_of_one_item(assembled):
-    title = Answer("1", "a", "A long title", label="x", question="p")
-    body = Answer("1", "a", "Bo ran far", spans=[Span(0, 2, "PER")], question="q")
+    title = Answer("1", "a", "A long title", value=Label("x"), question="p")
+    body = Answer("1", "a", "Bo ran far", value=TextSpans([Span(0, 2, "PER")]), question="q")
     assert [r.dataset.corpus.texts for r in assembled([title, body])] == [[title.text], [body.text]]
 
 
@@ -109,7 +116,7 @@ def test_gold_must_name_its_questions_only_where_there_are_several(mixed, write)
 
 
 def test_a_kept_column_takes_its_latest_value(assembled):
-    first = Answer("1", "a", label="x", kept={"split": "dev", "source": "web"})
+    first = Answer("1", "a", value=Label("x"), kept={"split": "dev", "source": "web"})
     later = Answer("1", kept={"split": "test", "source": ""})
     (reading,) = assembled([first, Answer("2")], [later])
     assert reading.dataset.kept_fields("1") == {"split": "test", "source": "web"}
@@ -138,8 +145,8 @@ def test_a_reading_is_an_input_that_loses_nothing(assembled, write):
     timed = Revision(time=5, seconds=2)
     first = assembled(
         [
-            Answer("1", "a", "Hi", label="low", question="p", kept={"k": 1}, revision=timed),
-            Answer("1", ANONYMOUS, label="x", question="q"),
+            Answer("1", "a", "Hi", value=Label("low"), question="p", kept={"k": 1}, revision=timed),
+            Answer("1", ANONYMOUS, value=Label("x"), question="q"),
             Answer("1", "b", question="q", revision=Revision(rejected=True)),
         ],
         scale=("low", "high"),
@@ -147,7 +154,7 @@ def test_a_reading_is_an_input_that_loses_nothing(assembled, write):
     first[0].dataset.origin["tool"] = {"ids": {"1": 77}}
     more = write("more.jsonl", [{"item": "1", "annotator": "c", "question": "p", "label": "high"}])
     p, q = (each.dataset for each in read_questions([Readings("<read>", first), more]))
-    assert [(each.value, each.text, each.kept) for each in p.answers()] == [
+    assert [(each.number, each.text, each.kept) for each in p.answers()] == [
         (value, "Hi", {"k": 1}) for value in (1, 2)
     ]
     assert (p.history.time[0], p.history.seconds[0], p.origin["tool"]) == (5, 2, {"ids": {"1": 77}})

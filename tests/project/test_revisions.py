@@ -10,10 +10,15 @@ from hypothesis import strategies as st
 import crowdtk
 from crowdtk.data.answers import Answer, Revision, Span
 from crowdtk.reading.join.ledger import ANONYMOUS
+from crowdtk.tasks.classes.answer import Label
+from crowdtk.tasks.spans.answer import TextSpans
+from crowdtk.tasks.tokens.answer import Tags
 
 
 def vote(label, who="ann", item="t", **revision):
-    return Answer(item, who, label=label, revision=Revision(**revision) if revision else None)
+    return Answer(
+        item, who, value=Label(label), revision=Revision(**revision) if revision else None
+    )
 
 
 def labels(reading):
@@ -86,7 +91,9 @@ def test_the_account_tells_copies_from_changes(assembled):
 
 
 def test_an_edit_replaces_all_spans_and_all_choices(assembled):
-    marked = [[Answer("t", "ann", "Bo ran", spans=each)] for each in ([Span(0, 2, "X")], [])]
+    marked = [
+        [Answer("t", "ann", "Bo ran", value=TextSpans(each))] for each in ([Span(0, 2, "X")], [])
+    ]
     assert [each.spans for each in assembled(*marked)[0].dataset.answers()] == [[]]
     rows = [vote("a"), vote("b")], [vote("b"), vote("c")]
     (reading,) = assembled(*rows, task="choices")
@@ -95,7 +102,7 @@ def test_an_edit_replaces_all_spans_and_all_choices(assembled):
 
 def test_an_earlier_answer_speaks_for_tokens_that_the_later_skips(assembled):
     said = (["A", "A", "A"], ["B", "B", None], ["C", None, None])
-    (reading,) = assembled(*([Answer("t", "ann", tokens="xyz", labels=each)] for each in said))
+    (reading,) = assembled(*([Answer("t", "ann", tokens="xyz", value=Tags(each))] for each in said))
     assert [each.labels for each in reading.dataset.answers()] == [["C", "B", "A"]]
 
 

@@ -8,10 +8,11 @@ from crowdtk.errors import DataError, UsageError
 from crowdtk.reading.read import read, read_gold
 from crowdtk.reading.settings import InputSettings
 from crowdtk.tasks import CLASSES, RATINGS
+from crowdtk.tasks.classes.answer import Label
 
 
 def votes(labels):
-    return [Answer("t", f"r{at:04}", label=label) for at, label in enumerate(labels)]
+    return [Answer("t", f"r{at:04}", value=Label(label)) for at, label in enumerate(labels)]
 
 
 def table(write, grades):
@@ -38,7 +39,7 @@ def table(write, grades):
 )
 def test_a_rating_may_be_spelled_in_any_way(assembled, labels, scale, values):
     dataset = assembled(votes(labels), task="ratings", scale=scale)[0].dataset
-    assert [each.value for each in dataset.answers()] == values
+    assert [each.number for each in dataset.answers()] == values
     assert list(dataset.layers[0].labels.values) == sorted(dataset.layers[0].labels.values)
 
 
@@ -79,7 +80,7 @@ def test_gold_may_lie_between_grades(write):
     settings = InputSettings(scale=("low", "high"))
     dataset = read([table(write, [["low"], ["high"]])], settings).dataset
     gold = read_gold(write("g.csv", "item,label\n0,1.25\n1,High\n"), settings, [], dataset)
-    assert (gold.task, [each.value for each in gold.answers]) == (RATINGS, [1.25, 2])
+    assert (gold.task, [each.number for each in gold.answers]) == (RATINGS, [1.25, 2])
 
 
 def test_numbers_stay_classes_with_a_note_only_if_they_behave_like_a_scale(write):
@@ -110,7 +111,7 @@ def test_spellings_of_one_class_are_merged(assembled, labels, names):
 
 
 def test_codes_that_one_annotator_tells_apart_stay_apart(assembled):
-    answers = [Answer(code, "ann", label=code) for code in ("1.1", "1.10")]
+    answers = [Answer(code, "ann", value=Label(code)) for code in ("1.1", "1.10")]
     assert assembled(answers)[0].dataset.label_names == ("1.1", "1.10")
 
 

@@ -7,6 +7,7 @@ import pytest
 
 from crowdtk.data.answers import Answer
 from crowdtk.reading.account import Account, Interpretation
+from crowdtk.tasks.classes.answer import Label
 
 
 def records(result):
@@ -51,7 +52,7 @@ def reader_of(monkeypatch, write):
 
 
 def test_a_confidence_given_with_a_vote_is_not_ignored_in_silence(run, reader_of):
-    votes = reader_of(Answer("1", "a", label="x", confidence=0.2), Interpretation())
+    votes = reader_of(Answer("1", "a", value=Label("x"), confidence=0.2), Interpretation())
     assert "confidences given with votes have no effect" in run("aggregate", votes).stderr
 
 

@@ -11,15 +11,16 @@ from crowdtk.errors import DataError
 from crowdtk.metrics.resampling import MAX_GROUPS, difference
 from crowdtk.metrics.scores import score
 from crowdtk.tasks import CHOICES, CLASSES, SPANS, TOKENS
+from crowdtk.tasks.classes.answer import Label
 
 BIO = ["O", "O", "B-A", "I-A", "B-B", "I-B"]
 
 
 def labelling(task, field, values, has_ids=True, **columns):
-    answers = [
-        Answer(str(at), **{field: value}, **{name: each[at] for name, each in columns.items()})
-        for at, value in enumerate(values)
-    ]
+    answers = [Answer(str(at)) for at in range(len(values))]
+    for name, column in {field: values, **columns}.items():  # TRANSITIONAL: by the old fields
+        for answer, value in zip(answers, column, strict=False):
+            setattr(answer, "number" if name == "value" else name, value)
     return Labelling(task, answers, has_ids)
 
 
@@ -169,10 +170,10 @@ def test_files_without_ids_match_by_order_or_else_by_text():
         (sentences(["a"], ["N"], True), sentences(["a c"], ["N N"], True), "missing, but 'c'"),
         (spans([[]], text=["one"]), spans([[]], text=["two"]), "reads 'one', but 'two'"),
         (classes("ab"), classes("a", has_ids=False), "give both files ids"),
-        (classes("a"), Labelling(CLASSES, [Answer("x", label="a")]), "no item is in both"),
+        (classes("a"), Labelling(CLASSES, [Answer("x", value=Label("a"))]), "no item is in both"),
         (classes("a"), tags(["O"]), "same task"),
         (classes("a"), classes([None]), "gold has no labels"),
-        (Labelling(CLASSES, [Answer("0", label="a")] * 2), classes("a"), "second answer"),
+        (Labelling(CLASSES, [Answer("0", value=Label("a"))] * 2), classes("a"), "second answer"),
     ],
 )
 def test_files_that_do_not_belong_together_are_refused(ours, gold, message):

@@ -20,8 +20,14 @@ from crowdtk.simulate import simulate, simulation
 from crowdtk.simulate.assignment import assign
 from crowdtk.simulate.settings import SimulateSettings
 from crowdtk.tasks import CHOICES, CLASSES, SPANS, TOKENS
+from crowdtk.tasks.choices.answer import Choices
+from crowdtk.tasks.classes.answer import Label
+from crowdtk.tasks.spans.answer import TextSpans
+from crowdtk.tasks.tokens.answer import Tags
 
-FOUR_CLASSES = Labelling(CLASSES, [Answer(str(at), label="abcd"[at % 4]) for at in range(2000)])
+FOUR_CLASSES = Labelling(
+    CLASSES, [Answer(str(at), value=Label("abcd"[at % 4])) for at in range(2000)]
+)
 
 
 def simulated(gold, **settings):
@@ -31,7 +37,7 @@ def simulated(gold, **settings):
 
 def sentence(tags):
     tokens = [f"w{at}" for at in range(len(tags.split()))]
-    return Labelling(TOKENS, [Answer("s", tokens=tokens, labels=tags.split())])
+    return Labelling(TOKENS, [Answer("s", tokens=tokens, value=Tags(tags.split()))])
 
 
 def shares(tags, **settings):
@@ -84,7 +90,7 @@ def test_plain_tags_are_noised_one_by_one():
 
 def test_character_spans_keep_their_text_and_nesting():
     spans = [Span(1, 16, "ORG"), Span(9, 16, "LOC")]
-    gold = Labelling(SPANS, [Answer("d", text=" Bank of England\tsaid so", spans=spans)])
+    gold = Labelling(SPANS, [Answer("d", text=" Bank of England\tsaid so", value=TextSpans(spans))])
     for answer in simulated(gold, expertise=1).dataset.answers():
         assert (answer.text, answer.spans) == (gold.answers[0].text, spans)
     noisy = simulated(gold, expertise=0, annotators=100).dataset.answers()
@@ -92,7 +98,7 @@ def test_character_spans_keep_their_text_and_nesting():
 
 
 def test_choices_are_lost_and_added_alike():
-    answers = [Answer(str(at), choices=["abcdef"[at % 5], "f"]) for at in range(1000)]
+    answers = [Answer(str(at), value=Choices(["abcdef"[at % 5], "f"])) for at in range(1000)]
     result = simulated(Labelling(CHOICES, answers), annotators=1, expertise=0.8)
     found = score(Labelling(CHOICES, list(result.dataset.answers())), result.gold)
     assert (found["precision"], found["recall"]) == pytest.approx((0.8, 0.8), abs=0.03)
@@ -161,7 +167,7 @@ def test_batches_and_copies_line_up_with_the_gold(samples, monkeypatch):
 def test_measurements_are_the_true_shares_plus_noise():
     texts = ["sunny days"] * 6 + ["the rainy day"] * 4
     labels = "aaaaab" + "bbbb"
-    answers = [Answer(str(at), text=texts[at], label=labels[at]) for at in range(10)]
+    answers = [Answer(str(at), text=texts[at], value=Label(labels[at])) for at in range(10)]
     gold = Labelling(CLASSES, answers)
     exact = simulated(gold, word_labels=50, proportions=1, measurement_noise=0).dataset
     assert {(each.pattern, each.label, each.value) for each in exact.measurements} == {

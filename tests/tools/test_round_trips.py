@@ -10,6 +10,9 @@ from crowdtk.data.answers import Answer, Labelling, Span
 from crowdtk.reading.read import read, read_answers, read_labelling
 from crowdtk.reading.settings import InputSettings
 from crowdtk.tasks import CHOICES, CLASSES, SPANS
+from crowdtk.tasks.choices.answer import Choices
+from crowdtk.tasks.classes.answer import Label
+from crowdtk.tasks.spans.answer import TextSpans
 from crowdtk.writing.write import write_dataset, write_labelling
 
 AWKWARD = "ab1 Z-_.,;:|#%/\\\"'<&=@é北😀\t\n\r\x85\u2028"
@@ -26,15 +29,15 @@ CASES = [("brat", SPANS)] + [
 def answer(draw, task, item, annotator, text, labels):
     label = st.sampled_from(labels)
     if task is CLASSES:
-        return Answer(item, annotator, text, label=draw(label))
+        return Answer(item, annotator, text, value=Label(draw(label)))
     if task is CHOICES:
-        return Answer(item, annotator, text, choices=sorted(draw(st.sets(label))))
+        return Answer(item, annotator, text, value=Choices(sorted(draw(st.sets(label)))))
     visible = st.sampled_from([at for at, character in enumerate(text) if not character.isspace()])
     edges = draw(
         st.sets(st.tuples(visible, visible).map(lambda pair: tuple(sorted(pair))), max_size=3)
     )
     spans = [Span(first, last + 1, draw(label)) for first, last in sorted(edges)]
-    return Answer(item, annotator, text, spans=spans)
+    return Answer(item, annotator, text, value=TextSpans(spans))
 
 
 @st.composite
@@ -49,7 +52,7 @@ def crowds(draw, task):
             answers.append(draw(answer(task, item, annotator, text, labels)))
     # Two choices in one answer are what tells choices from classes in Label Studio.
     anchor = draw(answer(task, "anchor", annotators[0], "anchor text", labels))
-    return [*answers, replace(anchor, choices=labels) if task is CHOICES else anchor]
+    return [*answers, replace(anchor, value=Choices(labels)) if task is CHOICES else anchor]
 
 
 def content(dataset):
@@ -70,12 +73,12 @@ def test_a_crowd(tmp_path_factory, tool, task, data):
 @pytest.mark.parametrize(("tool", "task"), CASES)
 def test_a_consensus(tmp_path, tool, task):
     fields = {
-        CLASSES: [{"label": "x"}, {"label": "y"}],
-        CHOICES: [{"choices": ["x", "y"]}, {"choices": []}],
-        SPANS: [{"spans": [Span(2, 5, "PER", 0.75)]}, {"spans": []}],
+        CLASSES: [Label("x"), Label("y")],
+        CHOICES: [Choices(["x", "y"]), Choices([])],
+        SPANS: [TextSpans([Span(2, 5, "PER", 0.75)]), TextSpans([])],
     }[task]
     answers = [
-        Answer(f"d{number}", text="😀 Bob", confidence=0.5, **each)
+        Answer(f"d{number}", text="😀 Bob", confidence=0.5, value=each)
         for number, each in enumerate(fields)
     ]
     path = tmp_path / ("out.zip" if tool == "brat" else "out.json")

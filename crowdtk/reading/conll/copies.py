@@ -14,6 +14,7 @@ from crowdtk.reading.conll.columns import choose
 from crowdtk.reading.conll.sentences import UNSEEN_TAG, Parser
 from crowdtk.reading.join.collector import Collector
 from crowdtk.reading.sources.inputs import File
+from crowdtk.tasks.tokens.answer import Tags
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,7 +54,9 @@ def single_column(file: File, collector: Collector) -> Copy | None:
         for item, line, (start, end) in zip(block.ids, block.lines.tolist(), bounds, strict=True):
             said = [None if tag in unseen else tag for tag in tags[start:end]]
             answers.append(
-                Answer(item or "", tokens=tokens[start:end], labels=said, source=file.source(line))
+                Answer(
+                    item or "", tokens=tokens[start:end], value=Tags(said), source=file.source(line)
+                )
             )
     for answer in answers:
         _drop_blank_tokens(answer, file, collector)

@@ -10,6 +10,7 @@ from crowdtk.data.answers import Answer
 from crowdtk.numeric.arrays import Ints, offsets
 from crowdtk.reading.conll.copies import Copy
 from crowdtk.reading.join.alignment import is_similar, matched, reference_of, squeezed
+from crowdtk.tasks.tokens.answer import Tags
 
 MAX_HOLDERS = 8  # copies remembered for a phrase
 # A sentence is found in another copy if this share of its characters is, this close together.
@@ -118,4 +119,4 @@ def _joined(tokens: list[tuple[int, Answer, int]]) -> Answer:
     source = first.source and first.source._replace(line=(first.source.line or 0) + skipped)
     words = [(sentence.tokens or ())[at] for _, sentence, at in tokens]
     tags = [(sentence.labels or ())[at] for _, sentence, at in tokens]
-    return Answer("", tokens=words, labels=tags, source=source)
+    return Answer("", tokens=words, value=Tags(tags), source=source)

@@ -6,6 +6,7 @@ from crowdtk.data.answers import Answer
 from crowdtk.errors import DataError
 from crowdtk.reading.settings import InputSettings
 from crowdtk.reading.sources.inputs import File
+from crowdtk.tasks.tokens.answer import Tags
 
 COLUMNS = ("id", "form", "lemma", "upos", "xpos", "feats", "head", "deprel", "deps", "misc")
 
@@ -34,7 +35,7 @@ def sentences(file: File, settings: InputSettings) -> Iterator[Answer]:
                 tokens.append(cells[_column(settings.text_column or "form", columns, file)])
                 tags.append(None if tag in ("_", "?") else tag)
         elif tokens:
-            yield Answer(item, tokens=tokens, labels=tags, source=file.source(start))
+            yield Answer(item, tokens=tokens, value=Tags(tags), source=file.source(start))
             item, tokens, tags = "", [], []
 
 

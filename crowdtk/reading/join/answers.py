@@ -27,7 +27,7 @@ def plain_answers(rows: Rows, task: Task, corpus: Corpus, some: Ints) -> list[An
     numbers = []
     if task is RATINGS:  # a consensus states its value, and its label needs no scale
         details = ledger.answers.details
-        bare = [row for row in some.tolist() if row not in details or details[row].value is None]
+        bare = [row for row in some.tolist() if row not in details or details[row].number is None]
         numbers = label_values(rows, np.array(bare, np.int64), between=True)
     answers = []
     places = ledger.answers.places.take(some)
@@ -38,7 +38,7 @@ def plain_answers(rows: Rows, task: Task, corpus: Corpus, some: Ints) -> list[An
         if task is CLASSES:
             answer.label = said[0]
         elif task is RATINGS:
-            answer.label, answer.value = said[0], numbers[value[row]] if said[0] else None
+            answer.label, answer.number = said[0], numbers[value[row]] if said[0] else None
         elif task is CHOICES:
             answer.choices = sorted({name for name in said if name})
         elif task is SPANS:
@@ -83,8 +83,8 @@ def one_each(answers: list[Answer]) -> list[Answer]:
 
 
 def _add_details(answer: Answer, details: Answer, rows: Rows) -> None:
-    if answer.value is not None and details.value is not None:
-        answer.value, answer.interval = details.value, details.interval
+    if answer.number is not None and details.number is not None:
+        answer.number, answer.interval = details.number, details.interval
     answer.confidence, answer.tied = details.confidence, details.tied
     answer.confidences, answer.span_confidences = details.confidences, details.span_confidences
     if details.probabilities is not None:

@@ -1,19 +1,18 @@
 """The steps from a full collector to a data set per question."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
 import numpy as np
 
-from crowdtk.data.answers import Labelling
+from crowdtk.data.answers import Answer, Labelling
 from crowdtk.data.dataset import Dataset
 from crowdtk.data.labels import split_tag
 from crowdtk.data.name_patterns import matching
 from crowdtk.errors import DataError, Source
 from crowdtk.numeric.arrays import Bools, Ints
 from crowdtk.reading.account import Account, listed
-from crowdtk.reading.format import GoldAnswer
 from crowdtk.reading.join.answers import one_each, plain_answers
 from crowdtk.reading.join.classes import choice_dataset, class_dataset
 from crowdtk.reading.join.collector import Collector
@@ -45,7 +44,7 @@ class Reading:
     dataset: Dataset
     account: Account
     gold: Labelling | None = None
-    gold_answers: Sequence[GoldAnswer] = ()  # the same gold as it was given, with its authors
+    gold_answers: Sequence[Answer] = ()  # the same gold as it was given, with its authors
     _whereabouts: tuple[Ints, Ints, Places] | None = None
 
     def where(self, item: int, annotator: int) -> Source | None:
@@ -131,7 +130,7 @@ def _reading(
     if not gold:
         return Reading(dataset, account, _whereabouts=whereabouts)
     account.skip_all("gold", places.take(np.flatnonzero(is_gold)))
-    given = [GoldAnswer(*(getattr(each, f.name) for f in fields(each))) for each in gold]
+    given = [replace(each, gold=True) for each in gold]
     labelling = Labelling(task, one_each(gold), ledger.has_ids, settled.name)
     return Reading(dataset, account, labelling, given, whereabouts)
 

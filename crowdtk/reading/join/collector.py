@@ -12,7 +12,6 @@ from crowdtk.data.evidence import Measurement
 from crowdtk.errors import DataError, Source
 from crowdtk.numeric.arrays import Ints
 from crowdtk.reading.account import Account
-from crowdtk.reading.format import GoldAnswer
 from crowdtk.reading.join import offsets
 from crowdtk.reading.join.columns import SomePlaces
 from crowdtk.reading.join.ledger import UNSEEN, Ledger, Part, Stated
@@ -21,6 +20,7 @@ from crowdtk.reading.join.versions import PartVersions
 from crowdtk.reading.settings import InputSettings
 from crowdtk.reading.sources.inputs import File, Folder, Records
 from crowdtk.tasks import CHOICES, CLASSES, RATINGS, SPANS, TASKS, TOKENS, Task
+from crowdtk.tasks.spans.answer import TextSpans
 
 MAX_LABELS = 2000  # distinct classes, choices or tags per question
 
@@ -111,8 +111,8 @@ class Collector:
                 source = answer.source or self._source
                 spans = offsets.checked(answer.text, spans, surfaces, self.account, source)
             if spans != answer.spans:
-                answer = replace(answer, spans=spans)
-        self._add(answer, gold or isinstance(answer, GoldAnswer))
+                answer = replace(answer, value=TextSpans(spans))
+        self._add(answer, gold or answer.gold)
 
     def withdraw(self, answer: Answer, reason: str = "withdrawn") -> None:
         """Take an answer that is no vote, and that ends its earlier copies.
@@ -251,7 +251,7 @@ class Collector:
         if answer.spans is not None:
             answers.spans[len(answers)] = answer.spans
         has_confidence = answer.confidence is not None or answer.probabilities or answer.confidences
-        if has_confidence or answer.value is not None:
+        if has_confidence or answer.number is not None:
             answers.details[len(answers)] = answer
         self._append(answer, version, values, source, status)
 
@@ -264,13 +264,13 @@ class Collector:
             return TOKENS, [UNSEEN if tag is None else labels[tag] for tag in answer.labels]
         if answer.choices is not None:
             return CHOICES, [labels[choice] for choice in answer.choices]
-        if answer.value is not None and (answer.interval is not None or answer.label is None):
+        if answer.number is not None and (answer.interval is not None or answer.label is None):
             asked = self.ledger.question(answer.question)
             asked.expected = asked.expected or RATINGS
         if answer.label is not None:
             return CLASSES, [labels[answer.label]]
-        if answer.value is not None:
-            return CLASSES, [labels[repr(float(answer.value))]]
+        if answer.number is not None:
+            return CLASSES, [labels[repr(float(answer.number))]]
         return None, []
 
     def _append(

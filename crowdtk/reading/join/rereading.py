@@ -57,7 +57,7 @@ def _collect_dataset(dataset: Dataset, collector: Collector, source: Source) -> 
             source,
         )
         answer.annotator = ANONYMOUS if answer.annotator in dataset.anonymous else answer.annotator
-        answer.value = None
+        answer.number = None
         collector.add(answer)
     for measurement in dataset.measurements:
         collector.measure(measurement, question)

@@ -81,7 +81,7 @@ def _warn_of_order(collector: Collector) -> None:
 
 def _warn_of_confidences(collector: Collector) -> None:
     answers = collector.ledger.answers
-    stated = (each for each in answers.details.values() if each.value is None or each.confidence)
+    stated = (each for each in answers.details.values() if each.number is None or each.confidence)
     if (first := next(stated, None)) is not None:
         where = "" if first.source is None else f" (first at {first.source})"
         collector.account.warn(

@@ -126,7 +126,7 @@ def add_record(record: Mapping[str, Any], source: Source, collector: Collector) 
         if status is not None and revisions.is_void(status):
             collector.withdraw(answer, status)
             return
-    if not is_answered and answer.value is None and status != revisions.REJECTED:
+    if not is_answered and answer.number is None and status != revisions.REJECTED:
         _account_for_silence(answer, record, source, collector)
     if item is not None or annotator is not None:
         if item is None and answer.text is None and answer.tokens is None:

@@ -20,7 +20,7 @@ def fill_scores(
     is_rating = isinstance(interval, list | tuple) and len(interval) == 2
     if value is not None and (is_rating or (one_author and "probabilities" not in record)):
         if is_rating or answer.label is None or isinstance(value, int | float):
-            answer.value = records.number(value, '"value"', source)
+            answer.number = records.number(value, '"value"', source)
         if not is_rating and isinstance(value, float):
             answer.label = None  # the value is then the answer, and makes it a rating
         if is_rating:

@@ -8,6 +8,8 @@ from crowdtk.reading.account import Interpretation
 from crowdtk.reading.join.collector import Collector
 from crowdtk.reading.sources.inputs import File, Folder
 from crowdtk.reading.sources.probe import Probe
+from crowdtk.tasks.spans.answer import TextSpans
+from crowdtk.tasks.tokens.answer import Tags
 from crowdtk.tools import signs
 from crowdtk.tools.controls import (
     Control,
@@ -141,7 +143,7 @@ def _add(
                     user,
                     None,
                     tokens,
-                    labels=tags,
+                    value=Tags(tags),
                     source=source,
                     question=question,
                     revision=work.revision,
@@ -160,6 +162,8 @@ def _add(
         for each in marks
         if each.label or not has_labels
     ]
-    answer = Answer(work.name, user, document.text, spans=spans, source=work.file.source())
+    answer = Answer(
+        work.name, user, document.text, value=TextSpans(spans), source=work.file.source()
+    )
     answer.question, answer.revision = question, work.revision
     collector.add(answer, gold=is_gold, utf16=True)

@@ -33,7 +33,7 @@ def write(output: Output, stream: BinaryIO) -> None:
         elif answer.choices is not None:
             record["choices"] = "several"
         if output.task is RATINGS and not output.annotators:
-            record["value"] = answer.value
+            record["value"] = answer.number
         stream.write(records.line(kept_fields(output, answer) | record))
 
 

@@ -9,7 +9,7 @@ import orjson
 
 from crowdtk.data.answers import Answer
 from crowdtk.reading.account import listed
-from crowdtk.reading.format import GoldAnswer, Output
+from crowdtk.reading.format import Output
 from crowdtk.tasks import RATINGS, Task
 from crowdtk.tools.label_studio.project import (
     MODEL_VERSION,
@@ -114,7 +114,7 @@ def _results(answer: Answer, tag: Tag) -> list[dict[str, Any]] | None:
     labels = chosen(answer)
     if not labels:
         return None if labels is None else []
-    kind, value = _choice(labels, answer.value, tag.kind)
+    kind, value = _choice(labels, answer.number, tag.kind)
     result_type = "pairwise" if kind == PAIRWISE else kind
     return [{"id": "choice", **control, "type": result_type, "value": {kind: value}}]
 
@@ -167,7 +167,7 @@ def _annotations(answers: Sequence[Tagged], project: Project) -> Iterator[dict[s
     """The server keeps an `id` as `import_id`, by which a later export finds a stranger's name."""
     by_author: dict[tuple[str, bool], list[Tagged]] = {}
     for answer, tag in answers:
-        author = answer.annotator or "", isinstance(answer, GoldAnswer)
+        author = answer.annotator or "", answer.gold
         by_author.setdefault(author, []).append((answer, tag))
     for number, ((name, is_gold), own) in enumerate(by_author.items(), 1):
         if (result := results(own)) is not None:

@@ -32,7 +32,7 @@ def write(output: Output, stream: BinaryIO) -> None:
         for answer in answers:
             record = {**task, "meta": kept_fields(output, answer) | {"id": item, **output.notice}}
             if output.task is RATINGS and not output.annotators:
-                record["meta"]["value"] = answer.value
+                record["meta"]["value"] = answer.number
             if answer.confidence is not None:
                 record["meta"]["confidence"] = answer.confidence
             if answer.spans is not None:
