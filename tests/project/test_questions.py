@@ -100,7 +100,7 @@ def test_gold_is_matched_per_question(mixed, write):
     lines = [{"question": "stars", "label": "fair"}, {"question": "names", "spans": [[3, 6, "X"]]}]
     gold, notes = write("g.jsonl", [{"item": "1", **each} for each in lines]), []
     names, topic, stars = read_golds(gold, InputSettings(), notes, datasets)
-    assert (names.answers[0].text, topic, stars.answers[0].value) == ("Bo ran", None, 2)
+    assert (names.answers[0].text, topic, stars.answers[0].value.number) == ("Bo ran", None, 2)
     assert notes == ["the gold has no answers to 'topic'"]
     assert [
         each.question for each in read_labellings(mixed, InputSettings(questions=("topic",)))
