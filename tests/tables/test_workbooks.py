@@ -41,7 +41,7 @@ def test_sheets_that_each_hold_everyone_are_not_merged(book, seen):
 
 def test_a_line_break_in_the_header_costs_no_row(write, seen):
     made, content = openpyxl.Workbook(), io.BytesIO()
-    made.active.append(["id", "ann", "bo", "notes\n(optional,\nany language)"])
+    made.active.append(["id", "rater1", "rater2", "notes\n(optional,\nany language)"])
     for item in "abc":
         made.active.append([item, "x", "y"])
     made.save(content)
