@@ -8,23 +8,27 @@ With many labels, most moves into a label have one weight. Inference lists the e
 cost grows with their number and not with the square of the labels.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from crowdtk.numeric.arrays import Bools, Floats, Ints
-from crowdtk.numeric.kernels import kernels
-from crowdtk.numeric.parallel import in_parallel, shards
+from crowdtk.numeric.parallel import checkpoint, shards
+from crowdtk.numeric.sweep import Places, Sweep
 
 # No label scores further below its site's best than this, so that the scaled recursions cannot
 # underflow when evidence contradicts itself. It moves a probability by less than 1e-43.
 SCORE_FLOOR = -100.0
 RULED_OUT = -1e4  # a score for labels that a constraint excludes
 
-FEW_LABELS = 24  # up to here, a dense matrix of moves is as quick as a list of exceptions
+FEW_LABELS = 24  # up to here, every move and every frequent feature has a weight for each label
 
-_SHARD_CELLS = 1 << 15  # so that a shard's arrays stay in cache
+_DENSE_LABELS = 150  # up to here, a dense matrix of moves is as quick as a list of exceptions
+_MOST_LISTED = 1 / 10  # of the moves, beyond which the dense matrix is quicker
+_CACHED_CELLS = 1 << 15
+_SHARD_CELLS = 1 << 20  # enough for wide steps, and few enough for small temporary arrays
 _SAMPLED_ROWS = 15  # a column's base is their median; a wrong guess only lengthens the list
 _LEAST_SHARE = 1e-6  # of a column's base; a smaller potential would be lost in the subtraction
 
@@ -49,43 +53,87 @@ class ChainPosterior:
 class Smoother:
     """Forward-backward under one table of transitions, a shard of chains at a time.
 
-    Beyond `FEW_LABELS`, a move between two labels that is not `counted` may get a count of zero.
+    With many labels, a move between two labels that is not `counted` may get a count of zero.
     """
 
     def __init__(self, transitions: Floats, counted: Bools | None = None) -> None:
         self.potentials = np.exp(transitions, dtype=np.float64, order="C")
+        self.counts = np.zeros(transitions.shape)  # of each move, in all the shards so far
+        self.log_partition = 0.0
         between = self.potentials[:-1]
-        self._base, listed = np.zeros(len(between)), np.ones(between.shape, bool)
-        if len(between) > FEW_LABELS:
-            sample = np.sort(between[:: len(between) // _SAMPLED_ROWS], axis=0)
-            base = sample[len(sample) // 2]
-            exceptions = between != base
-            if counted is not None:
-                exceptions |= counted[:-1]
-            base[(between.min(axis=0) < _LEAST_SHARE * base) | exceptions.all(axis=0)] = 0
-            exceptions = np.where(base > 0, exceptions, between > 0)
-            if exceptions.mean() < 1 / 4:  # a listed move costs about four dense ones
-                self._base, listed = base, exceptions
-        self._before, self._after = np.ascontiguousarray(np.nonzero(listed))
-        self._excess = between[self._before, self._after] - self._base[self._after]
+        # A move's potential is its column's base, if there is one, plus its excess.
+        self._base: Floats | None = None
+        self._excess: Any = between
+        if len(between) > _DENSE_LABELS:
+            self._list_exceptions(between, counted)
+        self._reversed = self._excess.T
 
-    def smooth(
-        self, scores: Floats, starts: Ints, marginals: Floats, ahead: Floats
-    ) -> tuple[float, Floats]:
-        """Fill `marginals` and `ahead`; return the log partition, and an input to `counts`."""
-        pairs = np.zeros(len(self._excess) + len(self._base))
-        own = np.ascontiguousarray(scores, np.float64)
-        total = kernels.exponentiate(own, ahead, len(self._base), SCORE_FLOOR)
-        moves = (self.potentials[-1], self._base, self._before, self._after, self._excess)
-        return total + kernels.smooth(ahead, marginals, starts, *moves, pairs), pairs
+    def smooth(self, sweep: Sweep, scores: Floats) -> tuple[Floats, Floats]:
+        """The marginals and `ChainPosterior.ahead`. All three are [labels, places].
 
-    def counts(self, pairs: Sequence[Floats]) -> Floats:
-        """[labels + 1, labels] Expected counts of moves, from `smooth`'s results."""
-        total = sum(pairs, np.zeros(len(self._excess) + len(self._base)))
-        counts = np.zeros(self.potentials.shape)
-        counts[self._before, self._after], counts[-1] = np.split(total, [len(self._excess)])
-        counts *= self.potentials
-        return counts
+        `scores` is overwritten.
+        """
+        checkpoint()
+        self.log_partition += _exponentiate(scores)
+        weights, first = scores, slice(sweep.n_pieces)
+        forward, totals = np.empty(weights.shape), np.empty(weights.shape[1])
+
+        def scaled(messages: Floats, places: Places) -> Floats:
+            totals[places] = total = np.add.reduce(messages)
+            messages *= 1 / total
+            return messages
+
+        def onward(earlier: Places, later: Places) -> Floats:
+            reach = self._reversed @ forward[:, earlier]
+            if self._base is not None:
+                reach += self._base[:, None]  # the earlier messages sum to one
+            reach *= weights[:, later]
+            return scaled(reach, later)
+
+        def back(later: Places, earlier: Places) -> Floats:
+            ahead = weights[:, later] * backward[:, later]
+            reach: Floats = self._excess @ ahead
+            return reach if self._base is None else reach + self._base @ ahead
+
+        forward[:, first] = weights[:, first]
+        forward[:, sweep.openings] *= self.potentials[-1][:, None]
+        scaled(forward[:, first], first)
+        sweep.forward(forward, onward)
+        self.log_partition += float(np.log(totals).sum())
+        weights *= 1 / totals
+        backward = np.ones(weights.shape)
+        sweep.backward(backward, back)
+        weights *= backward
+        self._count_moves(sweep, forward, weights)
+        forward *= backward
+        self.counts[-1] += forward[:, sweep.openings].sum(axis=1)
+        return forward, weights
+
+    def _count_moves(self, sweep: Sweep, forward: Floats, ahead: Floats) -> None:
+        if self._base is None:
+            pairs = sum(forward[:, earlier] @ ahead[:, later].T for earlier, later in sweep.links)
+            self.counts[:-1] += pairs * self._excess
+            return
+        before, after = self._listed
+        pairs = sum(
+            np.einsum("ij,ij->i", forward[:, earlier][before], ahead[:, later][after])
+            for earlier, later in sweep.links
+        )
+        self.counts[before, after] += pairs * self.potentials[before, after]
+
+    def _list_exceptions(self, between: Floats, counted: Bools | None) -> None:
+        from scipy.sparse import csr_array  # slow to load, and a plain vote does without it
+
+        sample = np.sort(between[:: len(between) // _SAMPLED_ROWS], axis=0)
+        base = sample[len(sample) // 2]
+        listed = between != base
+        if counted is not None:
+            listed |= counted[:-1]
+        base[(between.min(axis=0) < _LEAST_SHARE * base) | listed.all(axis=0)] = 0
+        listed = np.where(base > 0, listed, between > 0)
+        if listed.mean() < _MOST_LISTED:
+            self._base, self._listed = base, np.nonzero(listed)
+            self._excess = csr_array(((between - base)[listed], self._listed), between.shape)
 
 
 def forward_backward(
@@ -94,49 +142,92 @@ def forward_backward(
     """`counted` [labels + 1, labels] marks the moves whose expected counts are needed."""
     marginals, ahead = np.empty(scores.shape), np.empty(scores.shape)
     smoother = Smoother(transitions, counted)
-
-    def smooth(shard: tuple[slice, Ints]) -> tuple[float, Floats]:
-        sites, own_starts = shard
-        return smoother.smooth(scores[sites], own_starts, marginals[sites], ahead[sites])
-
-    parts = in_parallel(smooth, chain_shards(starts, scores.shape[1]))
-    counts, total = smoother.counts([pairs for _, pairs in parts]), sum(each for each, _ in parts)
-    return ChainPosterior(marginals, counts, total, smoother.potentials, ahead)
+    for sites, sweep in sweeps(starts, scores.shape[1]):
+        found = smoother.smooth(sweep, sweep.gathered(scores[sites]))
+        marginals[sites], ahead[sites] = map(sweep.scattered, found)
+    return ChainPosterior(
+        marginals, smoother.counts, smoother.log_partition, smoother.potentials, ahead
+    )
 
 
 def viterbi(scores: Floats, transitions: Floats, starts: Ints) -> Ints:
     """[sites] The best path of each chain. Ties go to the lowest label."""
-    paths = np.zeros(len(scores), np.int64)
-    transitions = np.ascontiguousarray(transitions, np.float64)
-    between = transitions[:-1]
+    paths, reach = np.zeros(len(scores), np.int64), _best_reach(transitions[:-1])
+    for sites, sweep in sweeps(starts, scores.shape[1]):
+        own = sweep.gathered(scores[sites])
+        paths[sites] = _best_paths(sweep, own, transitions, reach)[sweep.places]
+    return paths
+
+
+def _best_paths(
+    sweep: Sweep, scores: Floats, transitions: Floats, reach: Callable[[Floats], Floats]
+) -> Ints:
+    def onward(earlier: Places, later: Places) -> Floats:
+        found: Floats = reach(best[:, earlier]) + scores[:, later]
+        found -= found.max(axis=0)
+        return found
+
+    def back(later: Places, earlier: Places) -> Ints:
+        chosen: Ints = (best[:, earlier] + transitions[:-1, path[later]]).argmax(axis=0)
+        return chosen
+
+    checkpoint()
+    best = scores.copy()
+    best[:, sweep.openings] += transitions[-1][:, None]
+    sweep.forward(best, onward)
+    path: Ints = best.argmax(axis=0)
+    sweep.backward(path, back)
+    return path
+
+
+def _best_reach(between: Floats) -> Callable[[Floats], Floats]:
+    """From scores [labels, chains] to the best score with which a move reaches each label."""
+    if len(between) <= FEW_LABELS:
+        return lambda last: (last[:, None] + between[:, :, None]).max(axis=0)
+    # Among the labels that every label can reach, one that trails the best label by that one's
+    # slack begins no best move. The legal moves into the other labels are few, and all are tried.
     is_open = np.isfinite(between).all(axis=0)
     slack = (between.max(axis=0)[is_open] - between[:, is_open]).max(axis=1, initial=0)
-    listed = np.ascontiguousarray(np.nonzero(np.isfinite(between) & ~is_open))
+    after, before = np.nonzero((np.isfinite(between) & ~is_open).T)
+    closed, first = np.unique(after, return_index=True)
 
-    def decode(shard: tuple[slice, Ints]) -> None:
-        sites, own_starts = shard
-        own = np.array(scores[sites], np.float64, order="C")
-        kernels.best_paths(own, own_starts, transitions, slack, listed[0], listed[1], paths[sites])
+    def reach(last: Floats) -> Floats:
+        rest, chains = last.T.copy(), np.arange(last.shape[1])
+        found, label = np.full(rest.shape, -np.inf), rest.argmax(axis=1)
+        least = rest[chains, label] - slack[label]
+        while len(chains):
+            found[chains] = np.maximum(found[chains], rest[chains, label, None] + between[label])
+            rest[chains, label] = -np.inf
+            label = rest[chains].argmax(axis=1)
+            is_near = rest[chains, label] > least[chains]
+            chains, label = chains[is_near], label[is_near]
+        if len(closed):
+            moves = last[before] + between[before, after, None]
+            found.T[closed] = np.maximum.reduceat(moves, first)
+        return found.T
 
-    in_parallel(decode, chain_shards(starts, scores.shape[1]))
-    return paths
+    return reach
 
 
 def independent(scores: Floats) -> tuple[Floats, float]:
     """Chains of length one: each row's softmax, and the sum of the rows' log partitions."""
-    n_labels = scores.shape[1]
-    marginals = np.empty(scores.shape)
+    marginals, log_partition = np.empty(scores.shape), 0.0
+    step = _CACHED_CELLS // scores.shape[1] + 1
+    for at in range(0, len(scores), step):
+        weights = np.array(scores[at : at + step].T, np.float64, order="C")
+        log_partition += _exponentiate(weights)
+        total = np.add.reduce(weights)
+        marginals[at : at + step] = (weights / total).T
+        log_partition += float(np.log(total).sum())
+    return marginals, log_partition
 
-    def normalise(rows: slice) -> float:
-        own, out = np.ascontiguousarray(scores[rows], np.float64), marginals[rows]
-        top = kernels.exponentiate(own, out, n_labels, SCORE_FLOOR)
-        total = np.einsum("ij->i", out)
-        out /= total[:, None]
-        return top + float(np.log(total).sum())
 
-    step = _SHARD_CELLS // n_labels + 1
-    totals = in_parallel(normalise, [slice(at, at + step) for at in range(0, len(scores), step)])
-    return marginals, sum(totals)
+def _exponentiate(scores: Floats) -> float:
+    """Turn [labels, sites] into weights whose largest is one; return the log of what that took."""
+    top = scores.max(axis=0)
+    scores -= top
+    np.exp(np.maximum(scores, SCORE_FLOOR, out=scores), out=scores)
+    return float(top.sum())
 
 
 def restricted(transitions: Floats | float, legal: Bools) -> Floats:
@@ -144,8 +235,7 @@ def restricted(transitions: Floats | float, legal: Bools) -> Floats:
     return np.where(legal, transitions, -np.inf)
 
 
-def chain_shards(starts: Ints, n_labels: int) -> list[tuple[slice, Ints]]:
-    """Runs of whole chains that fit in cache: each one's sites, and its chains' starts in them."""
-    bounds = shards(starts, _SHARD_CELLS // n_labels + 1)
-    own = (starts[first : last + 1].astype(np.int64) for first, last in bounds)
-    return [(slice(each[0], each[-1]), each - each[0]) for each in own]
+def sweeps(starts: Ints, n_labels: int) -> list[tuple[slice, Sweep]]:
+    """Shards of whole chains: the sites of each, and its sweep."""
+    own = (starts[first : last + 1] for first, last in shards(starts, _SHARD_CELLS // n_labels + 1))
+    return [(slice(each[0], each[-1]), Sweep(each - each[0])) for each in own]

@@ -7,17 +7,15 @@ The expected log likelihood needs only the targets' expected feature counts:
 A feature has weights only for the labels that it meets, so cost follows the data.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.sparse import csr_array, hstack
 
 from crowdtk.numeric.arrays import Bools, Floats, Ints, normalised, sums
-from crowdtk.numeric.chain import FEW_LABELS, Smoother, chain_shards, restricted
+from crowdtk.numeric.chain import FEW_LABELS, Smoother, restricted, sweeps
+from crowdtk.numeric.design import Design
 from crowdtk.numeric.lbfgs import minimise
-from crowdtk.numeric.parallel import in_parallel
-from crowdtk.numeric.token_design import Layout, Scorer, Table, TokenDesign, add_totals
 
 # Even a feature that never goes with a label bends the loss, by about this much a site.
 _LEAST_VARIANCE = 0.01
@@ -44,26 +42,76 @@ class Crf:
         parts = (self.weights.data, self.vector_weights, self.transitions)
         return float(sum(np.square(each).sum() for each in parts))
 
-    def scores(self, design: TokenDesign, sites: Ints) -> Floats:
+    def scores(self, design: Design) -> Floats:
         """[sites, labels] Log potentials, to go with `transitions`."""
-        return self.scorer(design, len(sites))(sites)
-
-    def scorer(self, design: TokenDesign, n_sites: int) -> Scorer:
-        """For about that many sites. Enough of them repay a quicker table of the weights."""
-        weights = self.weights
-        is_long = n_sites >= weights.shape[0] / _SLOTS
-        table = Layout(weights).table(weights.data) if is_long else Table.sparse(weights)
-        return Scorer(design, table, self.vector_weights)
+        if design.groups.nnz < self.weights.shape[0]:  # too few sites to repay a dense table
+            scores: Floats = (design.groups @ design.members @ self.weights).toarray()
+        else:
+            scores = _Cells(self.weights).times(design, self.weights.data)
+        return _with_vectors(scores, design, self.vector_weights)
 
 
-@dataclass(frozen=True, eq=False)
 class Examples:
-    """Some chains of a design's sites, and a distribution over their labellings."""
+    """Some chains of a design's sites, and a distribution over their labellings.
 
-    sites: Ints
-    starts: Ints  # [chains + 1] into `sites`
-    marginals: Floats  # [all the design's sites, labels]
-    transition_counts: Floats  # [labels + 1, labels] in these chains
+    The sites are put in the order of their sweeps once, for all the passes over them.
+    """
+
+    def __init__(
+        self, design: Design, sites: Ints, starts: Ints, marginals: Floats, counts: Floats
+    ) -> None:
+        """`starts` index `sites`. `marginals` are at all the design's sites; `counts` of moves."""
+        self.sweeps = sweeps(starts, marginals.shape[1])
+        order = np.concatenate([sites[:0], *(sites[own][each.sites] for own, each in self.sweeps)])
+        self.design, self.marginals = design.take(order), marginals.take(order, axis=0)
+        self.transition_counts = counts
+
+
+class _Cells:
+    """Products of a design's sparse features with the cells of a table [features, labels].
+
+    A dense table is quickest, and taking a few labels at a time keeps it small.
+    """
+
+    def __init__(self, pattern: csr_array) -> None:
+        self.n_features, self.n_labels = pattern.shape
+        self.n_cells = pattern.nnz
+        feature = np.repeat(np.arange(self.n_features), np.diff(pattern.indptr))
+        self.blocks: list[tuple[slice, Ints | slice, Ints]] = []
+        for labels in _label_blocks(self.n_labels):
+            inside = (pattern.indices >= labels.start) & (pattern.indices < labels.stop)
+            cells = slice(None) if inside.all() else np.flatnonzero(inside)
+            width = labels.stop - labels.start
+            places = feature[cells] * width + pattern.indices[cells] - labels.start
+            self.blocks.append((labels, cells, places))
+
+    def times(self, design: Design, values: Floats) -> Floats:
+        """[sites, labels] from the cells' values."""
+        parts = []
+        for labels, cells, places in self.blocks:
+            table = np.zeros((self.n_features, labels.stop - labels.start), values.dtype)
+            table.ravel()[places] = values[cells]
+            parts.append(design.groups @ (design.members @ table))
+        return np.hstack(parts) if parts[1:] else parts[0]
+
+    def totals(self, design: Design, amounts: Floats) -> Floats:
+        """[cells] The transpose of `times`."""
+        totals = np.empty(self.n_cells)
+        for labels, cells, places in self.blocks:
+            totals[cells] = (design.members.T @ (design.groups.T @ amounts[:, labels])).take(places)
+        return totals
+
+
+def _label_blocks(n_labels: int) -> list[slice]:
+    step = 2 * FEW_LABELS
+    return [slice(at, min(at + step, n_labels)) for at in range(0, n_labels, step)]
+
+
+def _with_vectors(scores: Floats, design: Design, weights: Floats) -> Floats:
+    if len(weights):
+        assert design.vectors is not None
+        scores += design.vectors @ weights.astype(design.vectors.dtype)
+    return scores
 
 
 def count_transitions(labels: Ints, opens: Bools, n_labels: int) -> Floats:
@@ -75,47 +123,29 @@ def count_transitions(labels: Ints, opens: Bools, n_labels: int) -> Floats:
 class CrfLoss:
     """The loss as a function of one vector: sparse weights, vector weights, then transitions.
 
-    The weights that `start` holds are free, and so are the `learned` transitions. The work is cut
-    into `parts` for threads.
+    The weights that `start` holds are free, and so are the `learned` transitions. Products with
+    the design have its precision.
     """
 
     def __init__(
-        self,
-        design: TokenDesign,
-        examples: Examples,
-        start: Crf,
-        legal: Bools,
-        learned: Bools,
-        penalty: float,
-        parts: int = 1,
+        self, examples: Examples, start: Crf, legal: Bools, learned: Bools, penalty: float
     ) -> None:
-        self.design, self.examples, self.start = design, examples, start
+        self.examples, self.start = examples, start
         self.legal, self.learned, self.penalty = legal, learned, penalty
-        self._layout = Layout(start.weights)
-        shards = chain_shards(examples.starts, legal.shape[1])
-        self._parts = [shards[at::parts] for at in range(min(parts, max(len(shards), 1)))]
-        self.observed = self._totals(lambda sites, starts: examples.marginals[sites])
-        self._split(self.observed)[2][:] = examples.transition_counts[learned]
+        self._cells = _Cells(start.weights)
+        self.observed = self._totals(examples.marginals, examples.transition_counts)
 
     def __call__(self, point: Floats) -> tuple[float, Floats]:
         cells, vector_weights, learned = self._split(point)
-        scorer = Scorer(self.design, self._layout.table(cells), vector_weights)
+        design = self.examples.design
+        scores = self._cells.times(design, cells.astype(design.groups.dtype, copy=False))
+        scores = _with_vectors(scores, design, vector_weights)
         smoother = Smoother(restricted(self._transitions(learned), self.legal), self.learned)
-        smoothed: dict[int, tuple[float, Floats]] = {}
-
-        def marginals(sites: Ints, starts: Ints) -> Floats:
-            scores = scorer(sites)
-            found = np.empty(scores.shape)
-            if len(sites):
-                smoothed[sites[0]] = smoother.smooth(scores, starts, found, scores)
-            return found
-
-        gradient, value = self._totals(marginals), 0.0
-        if smoothed:
-            totals, pairs = zip(*(smoothed[key] for key in sorted(smoothed)), strict=True)
-            self._split(gradient)[2][:] = smoother.counts(pairs)[self.learned]
-            value = sum(totals)
-        value += self.penalty / 2 * float(np.einsum("i,i", point, point))
+        for sites, sweep in self.examples.sweeps:
+            own = np.array(scores[sites].T, np.float64, order="C")
+            scores[sites] = smoother.smooth(sweep, own)[0].T
+        gradient = self._totals(scores, smoother.counts)
+        value = smoother.log_partition + self.penalty / 2 * float(np.einsum("i,i", point, point))
         value -= float(np.einsum("i,i", point, self.observed))
         gradient += self.penalty * point
         gradient -= self.observed
@@ -135,10 +165,9 @@ class CrfLoss:
         cells, vector_counts, _ = self._split(self.observed)
         counts = _with_cells(self.start.weights, cells)
         moves = self.examples.transition_counts
-        if self.design.vectors is not None:
-            squares = np.einsum("ij,ij->j", self.design.vectors, self.design.vectors)
-            share = len(self.examples.sites) / len(self.design.vectors)
-            vector_counts = np.outer(share * squares, normalised(moves.sum(axis=0)))
+        if (vectors := self.examples.design.vectors) is not None:
+            squares = np.einsum("ij,ij->j", vectors, vectors)
+            vector_counts = np.outer(squares, normalised(moves.sum(axis=0)))
         totals = np.repeat(counts.sum(axis=1), np.diff(counts.indptr))
         variances = [
             _variance(counts.data, totals),
@@ -158,18 +187,15 @@ class CrfLoss:
         transitions[self.learned] = learned
         return transitions
 
-    def _totals(self, marginals: Callable[[Ints, Ints], Floats]) -> Floats:
-        """Each weight's expected count, under the marginals of each shard's sites and starts."""
-
-        def add(shards: list[tuple[slice, Ints]]) -> Floats:
-            sparse, dense = self._layout.table(), np.zeros(self.start.vector_weights.shape)
-            cut = ((self.examples.sites[own], starts) for own, starts in shards)
-            add_totals(self.design, ((each[0], marginals(*each)) for each in cut), sparse, dense)
-            moves = np.zeros(np.count_nonzero(self.learned))
-            return np.concatenate([self._layout.cells(sparse), dense.ravel(), moves])
-
-        first, *rest = in_parallel(add, self._parts)
-        return sum(rest, first)
+    def _totals(self, marginals: Floats, moves: Floats) -> Floats:
+        """Each weight's expected count."""
+        design = self.examples.design
+        marginals, dense = marginals.astype(design.groups.dtype, copy=False), np.zeros(0)
+        if design.vectors is not None:
+            dense = (
+                marginals.astype(design.vectors.dtype, copy=False).T @ design.vectors
+            ).T.ravel()
+        return np.concatenate([self._cells.totals(design, marginals), dense, moves[self.learned]])
 
 
 def train_crf(loss: CrfLoss, steps: int) -> Crf:
@@ -179,16 +205,13 @@ def train_crf(loss: CrfLoss, steps: int) -> Crf:
     return loss.crf(point)
 
 
-def blank_crf(design: TokenDesign, examples: Examples) -> Crf:
+def blank_crf(examples: Examples) -> Crf:
     """A CRF whose weights are zero, and exist for the features and labels that meet."""
-    n_features, n_labels = design.n_features, examples.marginals.shape[1]
-    shards = [examples.sites[own] for own, _ in chain_shards(examples.starts, n_labels)]
-    met, frequency = [], np.zeros(n_features)
-    for first in range(0, n_labels, FEW_LABELS):
-        marginals = examples.marginals[:, first : first + FEW_LABELS]
-        totals = Table.dense(n_features, marginals.shape[1])
-        add_totals(design, ((sites, marginals[sites]) for sites in shards), totals, np.zeros(0))
-        counts = totals.cells[1:]
+    design, n_labels = examples.design, examples.marginals.shape[1]
+    met, frequency = [], np.zeros(design.n_attributes)
+    for labels in _label_blocks(n_labels):
+        marginals = examples.marginals[:, labels].astype(design.groups.dtype, copy=False)
+        counts = design.members.T @ (design.groups.T @ marginals)
         met.append(csr_array(counts >= _LEAST_COUNT))
         frequency += counts.sum(axis=1)
     pattern = hstack(met, format="csr")
@@ -198,7 +221,7 @@ def blank_crf(design: TokenDesign, examples: Examples) -> Crf:
     pattern.sort_indices()
     return Crf(
         _with_cells(pattern, np.zeros(pattern.nnz)),
-        np.zeros((design.n_dimensions, n_labels)),
+        np.zeros((design.n_features - design.n_attributes, n_labels)),
         np.zeros((n_labels + 1, n_labels)),
     )
 

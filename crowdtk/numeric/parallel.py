@@ -1,6 +1,6 @@
 """Share work between cores, in pieces that do not depend on how many there are.
 
-numpy, scipy.sparse and the compiled kernels release the GIL, so threads are enough.
+numpy and scipy.sparse release the GIL, so threads are enough.
 """
 
 import ctypes

@@ -14,8 +14,16 @@ import numpy as np
 
 from crowdtk.data.corpus import Tokens
 from crowdtk.numeric.arrays import Ints
-from crowdtk.numeric.token_design import NO_FEATURE
-from crowdtk.text.features import BIAS, EDGE, VIEWS, Atom, compacted, parse_template, word_at
+from crowdtk.text.features import (
+    BIAS,
+    EDGE,
+    NO_FEATURE,
+    VIEWS,
+    Atom,
+    compacted,
+    parse_template,
+    word_at,
+)
 
 _REMEMBERED_WORDS = 1 << 17
 _MAX_READINGS = 256  # of one attribute whose words hold the separator

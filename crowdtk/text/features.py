@@ -15,7 +15,6 @@ import numpy as np
 from crowdtk.data.corpus import Tokens
 from crowdtk.errors import UsageError, suggest
 from crowdtk.numeric.arrays import Bools, Ints, distinct, sums
-from crowdtk.numeric.token_design import NO_FEATURE
 
 _PAIRS = (("lower", "lower"), ("lower", "shape"), ("shape", "shape"))  # a neighbour's, the token's
 DEFAULT_TEMPLATES = (
@@ -31,6 +30,7 @@ DEFAULT_TEMPLATES = (
     "shape[-1]|shape[0]|shape[1]",
 )
 BIAS = "bias"
+NO_FEATURE = -1  # the id of an attribute that is too rare to keep
 EDGE = "<edge>"  # every view of a position outside the sentence
 
 _ATOM = re.compile(r"([a-z]+)(\d{0,2})\[([+-]?\d{1,2})\]")

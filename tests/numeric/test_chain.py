@@ -5,10 +5,8 @@ import pytest
 from scipy.special import logsumexp, softmax
 
 from crowdtk.data.labels import LabelSet, Scheme
-from crowdtk.numeric import chain, reference_kernels
+from crowdtk.numeric import chain, sweep
 from crowdtk.numeric.intervals import best_intervals
-
-pytestmark = pytest.mark.usefixtures("either_kernel")
 
 
 def every_path(scores, transitions):
@@ -23,8 +21,10 @@ def every_path(scores, transitions):
     return paths, np.array(weights)
 
 
+@pytest.mark.parametrize("piece", [1, 2, 99])
 @pytest.mark.parametrize("n_labels", [1, 2, 3, 5])
-def test_chains_agree_with_enumeration(n_labels):
+def test_chains_agree_with_enumeration(monkeypatch, n_labels, piece):
+    monkeypatch.setattr(sweep, "_PIECE", piece)
     rng = np.random.default_rng(n_labels)
     starts = np.array([0, 0, 4, 5, 5, 8])
     scores = 3 * rng.normal(size=(8, n_labels))
@@ -59,15 +59,17 @@ def test_a_list_of_exceptions_gives_what_the_whole_matrix_does(monkeypatch, touc
     transitions = chain.restricted(weights + rng.normal(size=len(labels)), labels.legal)
     scores, starts = 3 * rng.normal(size=(30, len(labels))), np.array([0, 1, 12, 30])
     scores[4:6, 1] += 90
-    listed = chain.forward_backward(scores, transitions, starts, counted)
-    monkeypatch.setattr(chain, "FEW_LABELS", len(labels))
     whole = chain.forward_backward(scores, transitions, starts)
+    monkeypatch.setattr(chain, "_DENSE_LABELS", 24)
+    monkeypatch.setattr(chain, "_MOST_LISTED", 1 / 4)
+    monkeypatch.setattr(sweep, "_PIECE", 7)
+    listed = chain.forward_backward(scores, transitions, starts, counted)
     assert listed.log_partition == pytest.approx(whole.log_partition)
     np.testing.assert_allclose(listed.marginals, whole.marginals, atol=1e-12)
     np.testing.assert_allclose(listed.transition_counts[counted], whole.transition_counts[counted])
     assert np.count_nonzero(listed.transition_counts) < counted.size / 4
     path = chain.viterbi(scores, transitions, starts)
-    monkeypatch.setattr(chain, "kernels", reference_kernels)
+    monkeypatch.setattr(chain, "FEW_LABELS", len(labels))
     assert (path == chain.viterbi(scores, transitions, starts)).all()
 
 
@@ -83,6 +85,16 @@ def test_shards_change_nothing(monkeypatch):
     np.testing.assert_allclose(sharded.transition_counts, whole.transition_counts)
     assert sharded.log_partition == pytest.approx(whole.log_partition)
     assert (chain.viterbi(scores, transitions, starts) == path).all()
+
+
+def test_the_first_site_reaches_the_last_across_every_cut():
+    scores, starts = np.zeros((2000, 2)), np.array([0, 2000])
+    scores[0], scores[-1] = np.log([1, 4]), np.log([2, 1])
+    never_changes = chain.restricted(0.0, np.array([[1, 0], [0, 1], [1, 1]], bool))
+    found = chain.forward_backward(scores, never_changes, starts)
+    np.testing.assert_allclose(found.marginals, [[1 / 3, 2 / 3]] * 2000)
+    assert found.log_partition == pytest.approx(np.log(6))
+    assert chain.viterbi(scores, never_changes, starts).all()
 
 
 def test_a_long_chain_of_contradictions_stays_finite():

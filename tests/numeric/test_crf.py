@@ -21,45 +21,59 @@ from crowdtk.numeric.crf import (
     train_crf,
     widened,
 )
+from crowdtk.numeric.design import Design
 from crowdtk.numeric.lbfgs import minimise
-from crowdtk.numeric.token_design import NO_FEATURE, Slots, TokenDesign
 from crowdtk.text.attribute_index import AttributeIndex
-from crowdtk.text.features import DEFAULT_TEMPLATES, attribute_names, learn_features
+from crowdtk.text.features import DEFAULT_TEMPLATES, NO_FEATURE, attribute_names, learn_features
 
 SENTENCES = [["Ann", "met", "Bo"], ["Bo", "left"], ["a|b", "c"], ["a", "b|c", "Rome", "1999"]]
 
 
-@pytest.fixture(params=[1, 20], ids=["few labels", "many labels"])
-def loss(request):
-    rng, labels = np.random.default_rng(0), LabelSet(("t",) * request.param, Scheme.BIO)
-    ids = rng.integers(NO_FEATURE, 5, (2, 11, 2), np.int32)
-    row = rng.integers(4, size=11, dtype=np.int32)
-    blocks = (Slots(ids[0]), Slots(ids[1, :4], rng.random((4, 2), np.float32), row))
-    design = TokenDesign(blocks, 5, rng.normal(size=(11, 1)))
+SITES, STARTS = np.arange(2, 11), np.array([0, 4, 9])
+
+
+def indicators(ids, n_features):
+    return Design(csr_array(np.eye(n_features)[ids].sum(axis=1)), csr_array(np.eye(n_features)))
+
+
+@pytest.fixture
+def design():
+    rng = np.random.default_rng(0)
+    groups, members = (rng.random(shape) * (rng.random(shape) < 0.5) for shape in [(11, 4), (4, 5)])
+    return Design(csr_array(groups), csr_array(members), rng.normal(size=(11, 1)))
+
+
+@pytest.fixture(params=[1, 30], ids=["few labels", "many labels"])
+def labels(request):
+    return LabelSet(("t",) * request.param, Scheme.BIO)
+
+
+@pytest.fixture
+def soft(labels):
+    scores = 3 * np.random.default_rng(0).normal(size=(9, len(labels)))
+    return forward_backward(scores, restricted(0.0, labels.legal), STARTS)
+
+
+@pytest.fixture
+def loss(design, labels, soft):
+    rng = np.random.default_rng(0)
     learned = labels.legal & (rng.random(labels.legal.shape) < 2 / len(labels))
-    sites, starts, marginals = np.arange(2, 11), np.array([0, 4, 9]), np.zeros((11, len(labels)))
-    scores = 3 * rng.normal(size=(9, len(labels)))
-    soft = forward_backward(scores, restricted(0.0, labels.legal), starts, learned)
-    marginals[sites] = soft.marginals
-    examples = Examples(sites, starts, marginals, soft.transition_counts)
-    return CrfLoss(design, examples, blank_crf(design, examples), labels.legal, learned, 0.3)
+    marginals = np.vstack([np.zeros((2, len(labels))), soft.marginals])
+    examples = Examples(design, SITES, STARTS, marginals, soft.transition_counts)
+    return CrfLoss(examples, blank_crf(examples), labels.legal, learned, 0.3)
 
 
-@pytest.mark.usefixtures("either_kernel")
-def test_the_loss_is_that_of_the_multiplied_out_design(loss):
+def test_the_loss_is_that_of_the_multiplied_out_design(loss, design, soft):
     crf = loss.crf(point := np.random.default_rng(1).normal(size=len(loss.observed)))
-    (ones, valued), examples = loss.design.blocks, loss.examples
-    table = np.vstack([crf.weights.toarray(), np.zeros(crf.weights.shape[1])])
-    by_row = (table[valued.ids] * valued.values[..., None]).sum(axis=1)
-    scores = table[ones.ids].sum(axis=1) + by_row[valued.row]
-    scores = (scores + loss.design.vectors @ crf.vector_weights)[examples.sites]
-    chain = forward_backward(scores, restricted(crf.transitions, loss.legal), examples.starts)
-    fit = (scores * examples.marginals[examples.sites]).sum()
-    fit += (crf.transitions * examples.transition_counts).sum()
+    scores = design.groups.toarray() @ design.members.toarray() @ crf.weights.toarray()
+    scores += design.vectors @ crf.vector_weights
+    np.testing.assert_allclose(crf.scores(design), scores)
+    np.testing.assert_allclose(crf.scores(design.take(np.array([3]))), scores[[3]])
+    chain = forward_backward(scores[SITES], restricted(crf.transitions, loss.legal), STARTS)
+    fit = (scores[SITES] * soft.marginals).sum() + (crf.transitions * soft.transition_counts).sum()
     assert loss(point)[0] == pytest.approx(chain.log_partition - fit + 0.15 * crf.squared_norm)
 
 
-@pytest.mark.usefixtures("either_kernel")
 def test_the_gradient_matches_finite_differences(loss):
     rng = np.random.default_rng(1)
     point, directions = (
@@ -80,8 +94,9 @@ def test_lbfgs_finds_scipys_minimum(loss):
 def test_a_rare_feature_has_weights_only_for_the_labels_that_it_meets():
     labels, ids = np.arange(60) % 30, np.zeros((60, 2), np.int32)
     ids[:, 1] = 1 + labels // 10
-    examples = Examples(np.arange(60), np.array([0, 60]), np.eye(30)[labels], np.zeros((31, 30)))
-    weights = blank_crf(TokenDesign((Slots(ids),), 4), examples).weights
+    chains = (np.arange(60), np.array([0, 60]))
+    examples = Examples(indicators(ids, 4), *chains, np.eye(30)[labels], np.zeros((31, 30)))
+    weights = blank_crf(examples).weights
     assert np.diff(weights.indptr).tolist() == [30, 10, 10, 10]
     wider = widened(csr_array(np.eye(4, 30, 15)), weights)
     assert np.diff(wider.indptr).tolist() == [30, 11, 10, 11]
@@ -106,15 +121,15 @@ def test_hard_labels_give_crfsuites_marginals(tmp_path):
 
     tokens, labels = Tokens.of(sentences), np.concatenate(tags)
     ids, names = learn_features(tokens, templates)
-    design, sites = TokenDesign((Slots(ids),), len(names)), np.arange(len(labels))
+    design, sites = indicators(ids, len(names)), np.arange(len(labels))
     counts = count_transitions(labels, np.isin(sites, tokens.starts), 2)
     examples, every = (
-        Examples(sites, tokens.starts, np.eye(2)[labels], counts),
+        Examples(design, sites, tokens.starts, np.eye(2)[labels], counts),
         np.ones((3, 2), bool),
     )
-    start = replace(blank_crf(design, examples), weights=csr_array(np.ones((len(names), 2))))
-    crf = train_crf(CrfLoss(design, examples, start, every, every, 1.0, parts=2), 200)
-    ours = forward_backward(crf.scores(design, sites), crf.transitions, tokens.starts)
+    start = replace(blank_crf(examples), weights=csr_array(np.ones((len(names), 2))))
+    crf = train_crf(CrfLoss(examples, start, every, every, 1.0), 200)
+    ours = forward_backward(crf.scores(design), crf.transitions, tokens.starts)
     np.testing.assert_allclose(ours.marginals[:, 1], theirs, atol=2e-3)
 
 

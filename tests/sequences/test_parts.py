@@ -9,7 +9,6 @@ from scipy.sparse import csr_array
 from scipy.special import softmax
 
 from crowdtk.data.labels import tag_spans
-from crowdtk.numeric.token_design import TokenDesign
 from crowdtk.tasks.tokens.model import moves
 from crowdtk.tasks.tokens.model.calibration import Calibration
 from crowdtk.tasks.tokens.model.confusions import Confusions
@@ -44,11 +43,10 @@ def test_a_word_sees_the_labels_of_its_other_mentions_and_not_its_own():
     em = em_on(tagged("Rome rome Rome Oslo", "B-LOC O B-ORG B-LOC"))
     certain = np.eye(len(em.labels))[em.observed.vote]
     counts = replace(MentionCounts.of(em.corpus, em.labels, certain), scale=1.0, prior=0.0001)
-    ((ids, values, row),) = counts.added_to(TokenDesign((), 0), em.corpus).blocks
-    shares = np.zeros((4, 7))  # O, LOC and ORG as written, the same in any case, and no feature
-    np.add.at(shares, (np.arange(4)[:, None], ids[row]), values[row])
+    design = counts.added_to(em.trainer.design, em.corpus)
+    shares = (design.groups @ design.members).toarray()  # O, LOC and ORG as written, in any case
     expected = [[0, 0, 1, 0.5, 0, 0.5], [0, 0, 0, 0, 0.5, 0.5], [0, 1, 0, 0.5, 0.5, 0], [0] * 6]
-    np.testing.assert_allclose(shares[:, :6], expected, atol=1e-3)
+    np.testing.assert_allclose(shares[:, -6:], expected, atol=1e-3)
 
 
 def test_votes_are_discounted_by_their_design_effect():

@@ -8,7 +8,7 @@ from crowdtk.data.corpus import Corpus
 from crowdtk.data.evidence import Evidence
 from crowdtk.numeric.parallel import shards
 
-_CELLS = 1 << 18  # sites times labels
+_CELLS = 1 << 20  # sites times labels
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,10 +10,8 @@ import numpy as np
 
 from crowdtk.data.corpus import Corpus
 from crowdtk.numeric.arrays import Floats, Ints
-from crowdtk.numeric.chain import chain_shards
 from crowdtk.numeric.crf import Crf
-from crowdtk.numeric.parallel import in_parallel, release_free_memory
-from crowdtk.numeric.token_design import TokenDesign
+from crowdtk.numeric.design import Design
 from crowdtk.tasks.tokens.model.mention_counts import MentionCounts
 
 PIECE = 256  # tokens; a longer item is cut up, so that even one document fills every fold
@@ -45,24 +43,17 @@ class HeldOutPrior:
     crfs: tuple[Crf, ...]  # each trained on the other folds
     mentions: MentionCounts | None
 
-    def design(self, design: TokenDesign, corpus: Corpus) -> TokenDesign:
+    def design(self, design: Design, corpus: Corpus) -> Design:
         """The attributes' `design` with this prior's own features."""
         return design if self.mentions is None else self.mentions.added_to(design, corpus)
 
-    def scores(self, corpus: Corpus, design: TokenDesign) -> Floats:
+    def scores(self, corpus: Corpus, design: Design) -> Floats:
         """[sites, labels]"""
         scores = np.empty((corpus.n_sites, self.crfs[0].weights.shape[1]))
-        shards = [own for own, _ in chain_shards(corpus.starts, scores.shape[1])]
-        folds = [self.folds.of(corpus, np.r_[own]).astype(np.int8) for own in shards]
-
-        def fill(index: int) -> None:
-            scorer = self.crfs[index].scorer(design, corpus.n_sites // len(self.crfs))
-            for own, fold in zip(shards, folds, strict=True):
-                sites = own.start + np.flatnonzero(fold == index)
-                scores[sites] = scorer(sites)
-
-        in_parallel(fill, range(len(self.crfs)))
-        release_free_memory()
+        fold = self.folds.of(corpus, np.arange(corpus.n_sites))
+        for index, crf in enumerate(self.crfs):
+            sites = np.flatnonzero(fold == index)
+            scores[sites] = crf.scores(design.take(sites))
         return scores
 
 

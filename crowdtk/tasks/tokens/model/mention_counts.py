@@ -4,16 +4,16 @@ A token must not see its own label, in a fit or when a saved model meets the sam
 fall into buckets by their item's id and their position, and each sees all buckets but its own.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.sparse import csr_array
+from scipy.sparse import block_diag, csr_array, hstack
 
 from crowdtk.data.corpus import Corpus
 from crowdtk.data.labels import LabelSet
 from crowdtk.numeric.arrays import Floats, Ints, distinct
-from crowdtk.numeric.token_design import NO_FEATURE, Slots, TokenDesign
+from crowdtk.numeric.design import Design
 
 BUCKETS = 16  # a token sees 15 in 16 of the other mentions
 SCALE = 3.0  # against the penalty: these are few features, and good ones
@@ -44,23 +44,23 @@ class MentionCounts:
         counts = csr_array((marginals[site, label].astype(np.float64), cells), shape)
         return cls(tuple(corpus.tokens.words[each] for each in present.tolist()), counts)
 
-    def added_to(self, design: TokenDesign, corpus: Corpus) -> TokenDesign:
+    def added_to(self, design: Design, corpus: Corpus) -> Design:
         """`design` with the shares of each word's commonest types: as written, and in any case."""
         assert corpus.tokens is not None
         present, word = distinct(corpus.tokens.word)
         words = [corpus.tokens.words[each] for each in present.tolist()]
         pairs, pair = distinct(word.astype(np.int64) * self.buckets + _bucket(corpus, self.buckets))
         word, bucket = np.divmod(pairs, self.buckets)
-        ids, values, first = [], [], design.n_features
+        features = []
         spellings = (words, map(str.lower, words))
         for spelled, (index, counts, totals) in zip(spellings, self._tables, strict=True):
             entry = np.array([index.get(each, len(index)) for each in spelled], np.int64)[word]
-            kind, share = self._leading(totals[entry] - counts[entry * self.buckets + bucket])
-            ids.append(np.where(share > 0, first + kind, NO_FEATURE).astype(np.int32))
-            values.append(share.astype(np.float32))
-            first += counts.shape[1]
-        slots = Slots(np.hstack(ids), np.hstack(values), pair.astype(np.int32, copy=False))
-        return replace(design, blocks=(*design.blocks, slots), n_features=first)
+            features.append(self._leading(totals[entry] - counts[entry * self.buckets + bucket]))
+        dtype, sites = design.groups.dtype, np.arange(len(pair) + 1, dtype=np.int32)
+        own = csr_array((np.ones(len(pair), dtype), pair.astype(np.int32), sites))
+        own.resize(len(pair), len(pairs))
+        members = block_diag([design.members, hstack(features)], "csr", dtype)
+        return Design(hstack([design.groups, own], "csr"), members, design.vectors)
 
     @cached_property
     def _tables(self) -> list[tuple[dict[str, int], csr_array, csr_array]]:
@@ -77,17 +77,14 @@ class MentionCounts:
             tables.append((index, counts, totals))
         return tables
 
-    def _leading(self, others: csr_array) -> tuple[Ints, Floats]:
-        """[rows, slots] The kinds with the most mentions, and their scaled shares."""
+    def _leading(self, others: csr_array) -> csr_array:
+        """[rows, kinds] The scaled shares of the kinds with the most mentions."""
         cells = others.tocoo()
         order = np.lexsort((cells.col, -cells.data, cells.row))
         row, column, count = cells.row[order], cells.col[order], cells.data[order]
-        rank = np.arange(len(row)) - others.indptr[row]
-        width = min(self.most_kinds, others.shape[1])
-        share = np.zeros((others.shape[0], width))
-        kind, kept = np.zeros(share.shape, np.int64), rank < width
-        kind[row[kept], rank[kept]], share[row[kept], rank[kept]] = column[kept], count[kept]
-        return kind, self.scale * share / (others.sum(axis=1)[:, None] + self.prior)
+        kept = (np.arange(len(row)) - others.indptr[row] < self.most_kinds) & (count > 0)
+        share = self.scale * count / (others.sum(axis=1)[row] + self.prior)
+        return csr_array((share[kept], (row[kept], column[kept])), others.shape, np.float32)
 
 
 def _bucket(corpus: Corpus, buckets: int) -> Ints:

@@ -19,7 +19,7 @@ from crowdtk.data.evidence import Evidence
 from crowdtk.data.posterior import Posterior
 from crowdtk.numeric.arrays import Bools, Floats
 from crowdtk.numeric.chain import forward_backward
-from crowdtk.numeric.token_design import TokenDesign
+from crowdtk.numeric.design import Design
 from crowdtk.tasks.tokens.model.annotators import AnnotatorModel, Statistics
 from crowdtk.tasks.tokens.model.corrections import Corrections
 from crowdtk.tasks.tokens.model.decoding import Decoder
@@ -68,14 +68,13 @@ class SequenceModel:
         family = own.family_in(evidence)
         return Observations(corpus, evidence, own.coverage, family, own.moves is not None)
 
-    def text_scores(self, observed: Observations, design: TokenDesign) -> Floats:
+    def text_scores(self, observed: Observations, design: Design) -> Floats:
         """[sites, labels] given the `design` of `text`'s attributes."""
-        corpus, sites = observed.corpus, np.arange(observed.corpus.n_sites)
-        has_votes = observed.in_voted_item
+        corpus, has_votes = observed.corpus, observed.in_voted_item
         if self.held_out is None or not has_votes.any():
-            return self.text.crf.scores(design, sites)
+            return self.text.crf.scores(design)
         scores = self.held_out.scores(corpus, self.held_out.design(design, corpus))
-        scores[~has_votes] = self.text.crf.scores(design, sites[~has_votes])
+        scores[~has_votes] = self.text.crf.scores(design.take(np.flatnonzero(~has_votes)))
         return scores
 
     def chain(self, observed: Observations, text: Floats) -> Chain:

@@ -9,7 +9,7 @@ from scipy.sparse import csr_array
 from crowdtk.data.corpus import Corpus
 from crowdtk.data.labels import LabelSet
 from crowdtk.numeric.arrays import Bools, Floats, Ints, offsets, ranges
-from crowdtk.numeric.chain import FEW_LABELS, Smoother, chain_shards
+from crowdtk.numeric.chain import FEW_LABELS, forward_backward
 from crowdtk.numeric.crf import (
     Crf,
     CrfLoss,
@@ -19,8 +19,8 @@ from crowdtk.numeric.crf import (
     train_crf,
     widened,
 )
-from crowdtk.numeric.parallel import checkpoint, in_parallel, release_free_memory
-from crowdtk.numeric.token_design import TokenDesign
+from crowdtk.numeric.design import Design
+from crowdtk.numeric.parallel import in_parallel, release_free_memory
 from crowdtk.tasks.tokens.model.held_out import PIECE, Folds, HeldOutPrior
 from crowdtk.tasks.tokens.model.lattice import Lattice
 from crowdtk.tasks.tokens.model.mention_counts import MentionCounts
@@ -29,7 +29,6 @@ from crowdtk.tasks.tokens.model.text_crf import TextCrf, learned_transitions, to
 from crowdtk.text.features import learn_features
 
 _TAGGER_STEPS = 50  # of L-BFGS; by then a tagger's F1 has settled
-_THREADS = 4  # that a single CRF's training can use
 _TRANSITION_PRIOR = 0.5  # pseudo-counts of each legal move, before there is a CRF
 
 
@@ -67,13 +66,12 @@ class PriorTrainer:
     def textless(self) -> TextCrf:
         """A CRF that knows only which label follows which in the vote."""
         labels, design = self.lattice.labels, self.design
-        weights = csr_array((design.n_features, len(labels)))
-        crf = Crf(weights, np.zeros((design.n_dimensions, len(labels))), self._of_vote)
+        weights = csr_array((design.n_attributes, len(labels)))
+        n_dimensions = design.n_features - design.n_attributes
+        crf = Crf(weights, np.zeros((n_dimensions, len(labels))), self._of_vote)
         return TextCrf(self.settings.templates, self.attributes, crf)
 
-    def trained(
-        self, targets: Targets, last: HeldOutPrior | None
-    ) -> tuple[HeldOutPrior, TokenDesign]:
+    def trained(self, targets: Targets, last: HeldOutPrior | None) -> tuple[HeldOutPrior, Design]:
         """Improve on `last`."""
         marginals, counts = targets
         settings, design, mentions = self.settings, self.design, None
@@ -85,14 +83,13 @@ class PriorTrainer:
         def train(fold: int) -> Crf:
             others = (np.arange(settings.folds) != fold) | (settings.folds == 1)
             examples = Examples(
-                *self._sites(others[self.fold]), marginals, counts[others].sum(axis=0)
+                design, *self._sites(others[self.fold]), marginals, counts[others].sum(axis=0)
             )
             if last is None:
-                start = replace(blank_crf(design, examples), transitions=self._initial)
+                start = replace(blank_crf(examples), transitions=self._initial)
             else:
                 start = last.crfs[fold]
-            parts = _THREADS if settings.folds == 1 else 1
-            loss = self._loss(design, examples, start, self.learned, parts)
+            loss = self._loss(examples, start, self.learned)
             return train_crf(loss, settings.crf_steps)
 
         release_free_memory()
@@ -103,44 +100,39 @@ class PriorTrainer:
     def tagger(self, targets: Targets, last: HeldOutPrior) -> Crf:
         """One CRF for text without votes, trained on all the folds and with their transitions."""
         marginals, counts = targets
-        examples = Examples(*self._sites(self.fold >= 0), marginals, counts.sum(axis=0))
-        mean = mean_crf(last.crfs, self.design.n_features)
-        pattern = blank_crf(self.design, examples).weights
+        examples = Examples(
+            self.design, *self._sites(self.fold >= 0), marginals, counts.sum(axis=0)
+        )
+        mean = mean_crf(last.crfs, self.design.n_attributes)
+        pattern = blank_crf(examples).weights
         start = replace(mean, weights=widened(mean.weights, pattern))
         fixed = np.zeros_like(self.learned)
-        return train_crf(self._loss(self.design, examples, start, fixed, _THREADS), _TAGGER_STEPS)
+        return train_crf(self._loss(examples, start, fixed), _TAGGER_STEPS)
 
     def targets(self, scores: Floats, transitions: Floats) -> Targets:
         """From the posterior of `scores` and `transitions` over states."""
         lattice = self.lattice
         marginals = np.zeros((len(scores), len(lattice.labels)))
-        smoother = Smoother(transitions, self.learned[lattice.cells])
 
         def smooth(fold: int) -> Floats:
             sites, starts = self._sites(self.fold == fold)
-            pairs = []
-            for own, own_starts in chain_shards(starts, len(lattice)):
-                checkpoint()
-                ahead = scores[sites[own]]
-                found = np.empty(ahead.shape)
-                pairs.append(smoother.smooth(ahead, own_starts, found, ahead)[1])
-                marginals[sites[own]] = lattice.by_label(found)
-            return lattice.label_transitions(smoother.counts(pairs))
+            found = forward_backward(
+                scores[sites], transitions, starts, self.learned[lattice.cells]
+            )
+            marginals[sites] = lattice.by_label(found.marginals)
+            return lattice.label_transitions(found.transition_counts)
 
         return Targets(marginals, np.array(in_parallel(smooth, range(self.settings.folds))))
 
-    def _loss(
-        self, design: TokenDesign, examples: Examples, start: Crf, learned: Bools, parts: int
-    ) -> CrfLoss:
-        legal, penalty = self.lattice.labels.legal, self.settings.penalty
-        return CrfLoss(design, examples, start, legal, learned, penalty, parts)
+    def _loss(self, examples: Examples, start: Crf, learned: Bools) -> CrfLoss:
+        return CrfLoss(examples, start, self.lattice.labels.legal, learned, self.settings.penalty)
 
     def _sites(self, pieces: Bools) -> tuple[Ints, Ints]:
         start, end = self.start[pieces], self.end[pieces]
         return ranges(start, end), offsets(end - start)
 
 
-def _features(corpus: Corpus, settings: SemblerSettings) -> tuple[TokenDesign, tuple[str, ...]]:
+def _features(corpus: Corpus, settings: SemblerSettings) -> tuple[Design, tuple[str, ...]]:
     assert corpus.tokens is not None
     ids, attributes = learn_features(corpus.tokens, settings.templates, settings.min_count)
     return token_design(corpus, settings.templates, ids, len(attributes)), tuple(attributes)

@@ -21,12 +21,11 @@ from crowdtk.models.shared_errors import family_weights
 from crowdtk.numeric.arrays import Ints
 from crowdtk.numeric.chain import forward_backward, restricted, viterbi
 from crowdtk.numeric.crf import Crf, CrfLoss, Examples, blank_crf, count_transitions, train_crf
-from crowdtk.numeric.token_design import NO_FEATURE
 from crowdtk.settings import setting
 from crowdtk.tasks.tokens.model.confusions import Confusions
 from crowdtk.tasks.tokens.model.span_probabilities import span_probabilities
 from crowdtk.tasks.tokens.model.text_crf import TextCrf, learned_transitions, token_design
-from crowdtk.text.features import DEFAULT_TEMPLATES, learn_features, parse_template
+from crowdtk.text.features import DEFAULT_TEMPLATES, NO_FEATURE, learn_features, parse_template
 
 SHRINKAGE = 10.0  # pseudo-votes that draw a row of an annotator's confusion matrix to the crowd's
 _UNUSED_LABEL = -10.0  # the weight of moving to a label that the consensus never uses
@@ -92,11 +91,11 @@ def learn(
         crf = _train_crfsuite(ids[sites], len(attributes), starts, best, n_labels, settings)
     else:
         design = token_design(corpus, settings.templates, ids, len(attributes))
-        examples = Examples(sites, starts, certain, count_transitions(best, opens, n_labels))
-        legal, learned = evidence.labels.legal, learned_transitions(evidence.labels, best, opens)
-        loss = CrfLoss(
-            design, examples, blank_crf(design, examples), legal, learned, settings.penalty
+        examples = Examples(
+            design, sites, starts, certain, count_transitions(best, opens, n_labels)
         )
+        legal, learned = evidence.labels.legal, learned_transitions(evidence.labels, best, opens)
+        loss = CrfLoss(examples, blank_crf(examples), legal, learned, settings.penalty)
         crf = train_crf(loss, settings.iterations)
     responses = _responses(corpus, evidence)
     confusions = Confusions(responses.spread(responses.counts(certain)), SHRINKAGE)

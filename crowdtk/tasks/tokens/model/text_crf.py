@@ -4,15 +4,16 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from scipy.sparse import csr_array, identity, vstack
 
 from crowdtk.data.corpus import Corpus
 from crowdtk.data.labels import LabelSet
-from crowdtk.numeric.arrays import Bools, Floats, Ints, distinct
+from crowdtk.numeric.arrays import Bools, Floats, Ints, distinct, offsets
 from crowdtk.numeric.chain import FEW_LABELS
 from crowdtk.numeric.crf import Crf, count_transitions
-from crowdtk.numeric.token_design import Slots, TokenDesign
+from crowdtk.numeric.design import Design
 from crowdtk.text.attribute_index import AttributeIndex
-from crowdtk.text.features import own_word_columns
+from crowdtk.text.features import NO_FEATURE, own_word_columns
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,29 +28,40 @@ class TextCrf:
     def _index(self) -> AttributeIndex:
         return AttributeIndex(self.templates, self.attributes)
 
-    def design(self, corpus: Corpus) -> TokenDesign:
+    def design(self, corpus: Corpus) -> Design:
         assert corpus.tokens is not None
         ids = self._index.ids(corpus.tokens)
         return token_design(corpus, self.templates, ids, len(self.attributes))
 
     def scores(self, corpus: Corpus) -> Floats:
         """[sites, labels] Log potentials, to go with `crf.transitions`."""
-        return self.crf.scores(self.design(corpus), np.arange(corpus.n_sites))
+        return self.crf.scores(self.design(corpus))
 
 
 def token_design(
     corpus: Corpus, templates: tuple[str, ...], ids: Ints, n_attributes: int
-) -> TokenDesign:
+) -> Design:
     """The encoder's vectors and the attributes' `ids`. A word's own are kept once per word."""
     assert corpus.tokens is not None
     is_own = own_word_columns(templates)
     words, word = distinct(corpus.tokens.word)
     mention = np.zeros(len(words), np.int64)
     mention[word] = np.arange(len(word))
-    blocks = [Slots(ids[mention].compress(is_own, axis=1), row=word.astype(np.int32, copy=False))]
-    if not is_own.all():
-        blocks.append(Slots(ids.compress(~is_own, axis=1)))
-    return TokenDesign(tuple(blocks), n_attributes, corpus.vectors)
+    # The groups are the attributes by themselves, and then the words.
+    groups = np.column_stack(
+        [ids.compress(~is_own, axis=1), (n_attributes + word).astype(np.int32)]
+    )
+    of_words = _ones(ids[mention].compress(is_own, axis=1), n_attributes)
+    members = vstack([csr_array(identity(n_attributes, of_words.dtype)), of_words], format="csr")
+    return Design(_ones(groups, n_attributes + len(words)), members, corpus.vectors)
+
+
+def _ones(ids: Ints, n_columns: int) -> csr_array:
+    """A one in each row's columns `ids`."""
+    exists = ids != NO_FEATURE
+    starts = offsets(exists.sum(axis=1))
+    starts = starts.astype(np.int32 if starts[-1] < 2**31 else np.int64)
+    return csr_array((np.ones(starts[-1], np.float32), ids[exists], starts), (len(ids), n_columns))
 
 
 def learned_transitions(labels: LabelSet, seen: Ints, opens: Bools) -> Bools:
