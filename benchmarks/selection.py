@@ -23,7 +23,7 @@ from crowdtk.select.plan import plan
 from crowdtk.select.replay import Step, replay
 from crowdtk.select.selector import Selector
 from crowdtk.select.sellers import GoldExpert, RecordedCrowd
-from crowdtk.tasks import CLASSES
+from crowdtk.tasks.classes.data import ClassDataset
 
 SEEDS = 5
 WEATHER_SEEDS = 10
@@ -139,7 +139,7 @@ def speed() -> Iterator[list[object]]:
         label = np.where(rng.random(len(site)) < 0.6, site % 5, rng.integers(5, size=len(site)))
         names = tuple(f"annotator{index:02}" for index in range(n_annotators))
         votes = Votes.sorted(corpus, site, annotator, label)
-        dataset = Dataset(CLASSES, corpus, (Evidence(LabelSet(tuple("abcde")), names, votes),))
+        dataset = ClassDataset(corpus, (Evidence(LabelSet(tuple("abcde")), names, votes),))
         config = load_config(flags={"select.batch": 100})
         result = aggregate(dataset, config)
         started = time.process_time()

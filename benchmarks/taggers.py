@@ -65,13 +65,13 @@ def tag_with_crfsuite(model_file: str, exported: str, text: str, output: str) ->
     """Prints the CPU time inside `tag`: no reading, features, confidences or writing."""
     import pycrfsuite
 
-    from crowdtk.store.crfsuite import crfsuite_attributes
     from crowdtk.store.file import load_model
+    from crowdtk.tools.crfsuite import crfsuite_attributes
 
     model, tagger, tagging = load_model(model_file), pycrfsuite.Tagger(), 0.0
     with tagger.open(exported), Path(output).open("w", encoding="utf-8") as stream:
         for words in _sentences(Path(text)):
-            attributes = crfsuite_attributes(model, words)
+            attributes = crfsuite_attributes(model.questions, words)
             started = time.thread_time()
             tags = tagger.tag(attributes)
             tagging += time.thread_time() - started

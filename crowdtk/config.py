@@ -2,14 +2,16 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, fields, is_dataclass
-from importlib import import_module
+from functools import reduce
 from os import PathLike
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import Any, TypeVar
 
 from crowdtk.errors import DataError, Source, UsageError, suggest
-from crowdtk.methods import METHODS
 from crowdtk.settings import Key, Step, fault, setting, updated
+from crowdtk.tasks import METHODS, TASKS, Task
+from crowdtk.tasks.interface.methods import Method
 
 T = TypeVar("T")
 
@@ -18,11 +20,9 @@ MAX_CONFIG_DEPTH = 20
 
 # Each section's dataclass is named, not imported, so that a run loads only the code it uses.
 SECTIONS = {
-    **{name: f"{method.module}:{method.settings}" for name, method in METHODS.items()},
-    "ratings": "crowdtk.tasks.ratings.methods:RatingSettings",
+    **{name: kind for task in TASKS.values() for name, kind in task.sections.items()},
     "input": "crowdtk.reading.settings:InputSettings",
     "words": "crowdtk.text.matching:WordSettings",
-    "train": "crowdtk.tasks.tokens.model.tagger:TaggerSettings",
     "simulate": "crowdtk.simulate.settings:SimulateSettings",
     "compare": "crowdtk.experiments.settings:CompareSettings",
     "select": "crowdtk.select.settings:SelectSettings",
@@ -59,8 +59,17 @@ class Config:
     run: RunSettings = field(default_factory=RunSettings)
     sections: Mapping[str, Any] = field(default_factory=dict)
 
-    def named(self, section: str) -> Any:
-        return self.sections.get(section) or section_type(section)()
+    def named(self, path: str) -> Any:
+        """A section, or with a dotted path a group of settings within one."""
+        section, *groups = path.split(".")
+        return reduce(getattr, groups, self.sections.get(section) or section_type(section)())
+
+    def method_for(self, task: Task) -> Method:
+        """The configured method, if the task has it."""
+        if (name := self.run.method) not in task.methods:
+            remedy = ", ".join(filter(None, [f"use {', '.join(task.methods)}", task.advice]))
+            raise UsageError(f"{name} cannot label {task}, which this input holds", remedy)
+        return task.methods[name]
 
     def section(self, kind: type[T]) -> T:
         """The section that the dataclass `kind` declares."""
@@ -87,12 +96,13 @@ class Config:
     def resolved(self, *sections: str) -> dict[str, Any]:
         """Plain data for the top level, the method, every changed section and `sections`."""
         names = dict.fromkeys([self.run.method, *sections, *self.sections])
-        return asdict(self.run) | {name: asdict(self.named(name)) for name in names}
+        return asdict(self.run) | {
+            name: asdict(self.named(name)) for name in names if name in SECTIONS
+        }
 
 
 def section_type(section: str) -> type[Any]:
-    module, name = SECTIONS[section].split(":")
-    kind: type[Any] = getattr(import_module(module), name)
+    kind: type[Any] = resolve_name(SECTIONS[section])
     return kind
 
 
@@ -130,7 +140,7 @@ def _names(kind: type[Any]) -> list[str]:
 
 
 def _owner(key: str, home: Sequence[str]) -> str:
-    name = str(key).replace("-", "_")
+    name, home = str(key).replace("-", "_"), [each for each in home if each in SECTIONS]
     for section in home:
         if name in _names(section_type(section)):
             return section

@@ -1,4 +1,4 @@
-# How to aggregate: auto, sembler, pan, mv, ir, rs.
+# How to aggregate: auto, pan, mv, ir, rs, sembler.
 method: auto
 # The same input and seed give the same bytes.
 seed: 0
@@ -115,6 +115,66 @@ auto:
     # experts' answers.
     calibrate: true
 
+# The per-annotator normal measurement model.
+pan:
+  # The prior of an ordinary annotator.
+  noise:
+    # Half the number of answers that the prior is worth.
+    shape: 1.1
+    # Half their total squared error.
+    scale: 1.1
+  # The prior of a trusted annotator.
+  trusted_noise:
+    # Half the number of answers that the prior is worth.
+    shape: 1000000.0
+    # Half their total squared error.
+    scale: 1.1
+  # Priors by name, over both of those: `{ann: {shape: 20, scale: 1}}`.
+  annotators: {}
+  # Learn the labels' shares, from this many pseudo-items of each. Null holds them equal, since
+  # learned shares tend to run away to the commonest label.
+  class_prior: null
+  # Measure errors in shares of the matches, not in items.
+  rescale: true
+  # The most rounds of updates.
+  iterations: 200
+  # Stop when the bound's relative change is less.
+  tolerance: 1e-06
+
+# Majority vote.
+mv:
+  # rule: a span over O, then the commoner label, then the first name. random: as in the papers,
+  # from the seed.
+  ties: rule
+  # token: vote on each token. span: keep the spans that at least half marked exactly.
+  unit: token
+  # against: an O is a vote against every span that the annotator covers. abstain: an O is no vote,
+  # so a span stands unless another span outvotes it.
+  silence: against
+
+# Item response (Bayesian Dawid-Skene).
+ir:
+  # Pseudo-votes for the true label in each row of a confusion matrix.
+  prior_right: 2.0
+  # Pseudo-votes that the other labels of that row share.
+  prior_wrong: 1.0
+  # Pseudo-items of each label.
+  class_prior: 10.0
+  # Among more labels, an item's label is one of those that it was given.
+  many_labels: 100
+  # The most rounds of updates.
+  iterations: 100
+  # Stop when the bound's relative change is less.
+  tolerance: 1e-05
+
+# One annotator at random. It has no settings but the seed.
+rs:
+
+# How ratings are aggregated.
+ratings:
+  # The average that the method mv takes. One of: median, mean.
+  average: median
+
 # A CRF over the text, times a model of each annotator, fitted by EM.
 sembler:
   # Token features: word, lower, shape, prefixN or suffixN at an [offset], joined by |.
@@ -202,65 +262,44 @@ sembler:
   # answers.
   calibrate: true
 
-# The per-annotator normal measurement model.
-pan:
-  # The prior of an ordinary annotator.
-  noise:
-    # Half the number of answers that the prior is worth.
-    shape: 1.1
-    # Half their total squared error.
-    scale: 1.1
-  # The prior of a trusted annotator.
-  trusted_noise:
-    # Half the number of answers that the prior is worth.
-    shape: 1000000.0
-    # Half their total squared error.
-    scale: 1.1
-  # Priors by name, over both of those: `{ann: {shape: 20, scale: 1}}`.
-  annotators: {}
-  # Learn the labels' shares, from this many pseudo-items of each. Null holds them equal, since
-  # learned shares tend to run away to the commonest label.
-  class_prior: null
-  # Measure errors in shares of the matches, not in items.
-  rescale: true
-  # The most rounds of updates.
-  iterations: 200
-  # Stop when the bound's relative change is less.
-  tolerance: 1e-06
-
-# Majority vote.
-mv:
-  # rule: a span over O, then the commoner label, then the first name. random: as in the papers,
-  # from the seed.
-  ties: rule
-  # token: vote on each token. span: keep the spans that at least half marked exactly.
-  unit: token
-  # against: an O is a vote against every span that the annotator covers. abstain: an O is no vote,
-  # so a span stands unless another span outvotes it.
-  silence: against
-
-# Item response (Bayesian Dawid-Skene).
-ir:
-  # Pseudo-votes for the true label in each row of a confusion matrix.
-  prior_right: 2.0
-  # Pseudo-votes that the other labels of that row share.
-  prior_wrong: 1.0
-  # Pseudo-items of each label.
-  class_prior: 10.0
-  # Among more labels, an item's label is one of those that it was given.
-  many_labels: 100
-  # The most rounds of updates.
+# The tagger that `train` fits to the consensus of mv, ir or rs.
+train:
+  # The token features.
+  templates:
+    - "lower[-2]"
+    - "lower[-1]"
+    - "lower[0]"
+    - "lower[1]"
+    - "lower[2]"
+    - "shape[-1]"
+    - "shape[0]"
+    - "shape[1]"
+    - "prefix1[0]"
+    - "prefix2[0]"
+    - "prefix3[0]"
+    - "prefix4[0]"
+    - "suffix1[0]"
+    - "suffix2[0]"
+    - "suffix3[0]"
+    - "suffix4[0]"
+    - "word[0]"
+    - "suffix3[-1]"
+    - "suffix3[1]"
+    - "lower[-1]|lower[0]"
+    - "lower[-1]|shape[0]"
+    - "shape[-1]|shape[0]"
+    - "lower[0]|lower[1]"
+    - "shape[0]|lower[1]"
+    - "shape[0]|shape[1]"
+    - "shape[-1]|shape[0]|shape[1]"
+  # Leave out features that occur less often.
+  min_count: 2
+  # The L2 penalty on the weights.
+  penalty: 2.0
+  # The most steps of L-BFGS.
   iterations: 100
-  # Stop when the bound's relative change is less.
-  tolerance: 1e-05
-
-# One annotator at random. It has no settings but the seed.
-rs:
-
-# How ratings are aggregated.
-ratings:
-  # The average that the method mv takes. One of: median, mean.
-  average: median
+  # How far `predict` counts new votes, which share mistakes.
+  vote_weight: 0.5
 
 # How to read the input, where its content does not tell.
 input:
@@ -337,45 +376,6 @@ words:
   stop_words: []
   # A regex may take this long, and as long again a million characters.
   regex_seconds: 2.0
-
-# The tagger that `train` fits to the consensus of mv, ir or rs.
-train:
-  # The token features.
-  templates:
-    - "lower[-2]"
-    - "lower[-1]"
-    - "lower[0]"
-    - "lower[1]"
-    - "lower[2]"
-    - "shape[-1]"
-    - "shape[0]"
-    - "shape[1]"
-    - "prefix1[0]"
-    - "prefix2[0]"
-    - "prefix3[0]"
-    - "prefix4[0]"
-    - "suffix1[0]"
-    - "suffix2[0]"
-    - "suffix3[0]"
-    - "suffix4[0]"
-    - "word[0]"
-    - "suffix3[-1]"
-    - "suffix3[1]"
-    - "lower[-1]|lower[0]"
-    - "lower[-1]|shape[0]"
-    - "shape[-1]|shape[0]"
-    - "lower[0]|lower[1]"
-    - "shape[0]|lower[1]"
-    - "shape[0]|shape[1]"
-    - "shape[-1]|shape[0]|shape[1]"
-  # Leave out features that occur less often.
-  min_count: 2
-  # The L2 penalty on the weights.
-  penalty: 2.0
-  # The most steps of L-BFGS.
-  iterations: 100
-  # How far `predict` counts new votes, which share mistakes.
-  vote_weight: 0.5
 
 # How `simulate` turns gold into a crowd.
 simulate:

@@ -38,7 +38,7 @@ class Answers(Merged):
     def summary(self) -> str:
         """The numbers of answers, annotators and items."""
         datasets = [each.dataset for each in self._readings]
-        answers = counted(sum(len(each.answer_starts()) - 1 for each in datasets), "answer")
+        answers = counted(sum(len(each.answered()[0]) for each in datasets), "answer")
         annotators = counted(
             len({name for each in datasets for name in each.annotators}), "annotator"
         )

@@ -11,7 +11,7 @@ from crowdtk.api.run import Options, Run
 from crowdtk.errors import UsageError, about
 from crowdtk.experiments import comparison, presentation
 from crowdtk.experiments.settings import CompareSettings
-from crowdtk.methods import METHODS
+from crowdtk.tasks import METHODS
 
 
 def compare(*inputs: Input, gold: Input | None = None, **options: Unpack[Options]) -> Experiment:

@@ -16,7 +16,6 @@ from crowdtk.data import consensus
 from crowdtk.errors import UsageError, counted
 from crowdtk.numeric.arrays import Floats
 from crowdtk.reading.format import Output
-from crowdtk.tasks import CHOICES, CLASSES
 from crowdtk.writing.outputs import consensus_output
 from crowdtk.writing.records import records
 from crowdtk.writing.write import write_answers
@@ -92,13 +91,7 @@ class Consensus:
     @property
     def probabilities(self) -> Floats:
         """[items, labels] The probability of each class or choice."""
-        dataset, posteriors = self._only.dataset, self._only.posteriors
-        if dataset.task is CLASSES:
-            return posteriors[0].marginals.astype(np.float64)
-        if dataset.task is not CHOICES:
-            remedy = "read the confidences in its records"
-            raise UsageError(f"a consensus on {dataset.task.name} has no such matrix", remedy)
-        return np.column_stack([each.marginals[:, 1] for each in posteriors])[:, : len(self.labels)]
+        return self._only.probabilities()
 
     def question(self, name: str) -> "Consensus":
         """The consensus on one of several questions."""

@@ -7,8 +7,7 @@ from typing import Any
 
 from crowdtk.config import Config, RunSettings
 from crowdtk.data.dataset import Dataset
-from crowdtk.methods import METHODS
-from crowdtk.tasks import RATINGS
+from crowdtk.tasks import METHODS, RATINGS
 
 FIT = ("method", "trust", "groups", "covers", "encoder")  # the top-level settings of a fit
 KEEP = "input.keep_columns"  # the one input setting that concerns the output
@@ -36,14 +35,10 @@ _SHOWN = 3
 def fit_sections(method: str, datasets: Iterable[Dataset]) -> Iterator[str]:
     """The groups of settings that the method reads on these data sets."""
     for dataset in datasets:
-        if dataset.layers[0].labels.values:
-            yield from ["ratings"] if method == "mv" else []
-        elif method == "auto":
-            yield "auto.sequences" if dataset.task.is_sequence else "auto.classes"
-        else:
-            yield method
-        if dataset.measurements and "measurements" in METHODS[method].uses:
-            yield "words"
+        if (own := dataset.task.methods.get(method)) is not None:
+            yield from filter(None, [own.section])
+            if dataset.measurements and "measurements" in own.uses:
+                yield "words"
 
 
 def idle_notes(config: Config, used: Sequence[str], datasets: Sequence[Dataset]) -> Iterator[str]:

@@ -14,8 +14,8 @@ from crowdtk.api.run import Options, Run
 from crowdtk.errors import counted
 from crowdtk.prediction import Predictor
 from crowdtk.store import file
-from crowdtk.store.crfsuite import check_exportable, crfsuite_attributes, save_crfsuite
 from crowdtk.store.model import SavedModel
+from crowdtk.tools import crfsuite
 
 
 class Model:
@@ -72,11 +72,11 @@ class Model:
 
     def save_crfsuite(self, path: FilePath) -> None:
         """Export a tagger in CRFsuite's own format."""
-        save_crfsuite(self._saved, os.fspath(path))
+        crfsuite.save_crfsuite(self._saved.questions, os.fspath(path))
 
     def crfsuite_attributes(self, tokens: Sequence[str]) -> list[list[str]]:
         """One sentence's attributes, for a CRFsuite tagger that has opened the export."""
-        return crfsuite_attributes(self._saved, tokens)
+        return crfsuite.crfsuite_attributes(self._saved.questions, tokens)
 
 
 def train(*inputs: Input, for_crfsuite: bool = False, **options: Unpack[Options]) -> Model:
@@ -87,7 +87,7 @@ def train(*inputs: Input, for_crfsuite: bool = False, **options: Unpack[Options]
     run = Run(options, "train")
     readings = run.read(inputs)
     for each in readings if for_crfsuite else ():
-        check_exportable(each.dataset.task, has_encoder=run.config.run.encoder is not None)
+        crfsuite.check_exportable(each.dataset.task, has_encoder=run.config.run.encoder is not None)
     trained = training.train([each.dataset for each in readings], run.config)
     run.warn(trained.notes)
     return Model(trained.model, run.notes, fitted(run, readings, trained.aggregations))

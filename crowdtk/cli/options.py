@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import click
 
 from crowdtk.errors import UsageError
-from crowdtk.methods import METHODS
+from crowdtk.tasks import METHODS
 
 if TYPE_CHECKING:
     from crowdtk.api.run import Options

@@ -27,8 +27,8 @@ def command(sections: tuple[str, ...], output: str | None, **flags: Any) -> None
       crowdtk settings pan --config pan-paper
     """
     from crowdtk.config import SECTIONS, load_config
-    from crowdtk.methods import METHODS
     from crowdtk.settings_text import commented
+    from crowdtk.tasks import METHODS
     from crowdtk.writing.files import atomic_write
 
     for name in sections:

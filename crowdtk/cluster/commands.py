@@ -90,11 +90,13 @@ def predict(
         labelled = corpus.label(corpus.workers.share(model), config, folder, names, use_votes)
     for each in labelled:
         for own, (counts, voters) in zip(predictor.questions, each.tallies, strict=True):
-            own.counts.update(counts)
+            own.concerns.update(counts)
             own.voters |= voters
     for own in predictor.questions:  # every batch was given all of them
         asked = corpus.questions.get(own.model.question, Asked())
-        own.counts["measurements"] = use_votes * len(asked.measurements)
+        for noun, message in +own.concerns:
+            if noun == "measurement":
+                own.concerns[noun, message] = len(asked.measurements)
     notes = [*predictor.notes(), *(note for each in labelled for note in each.notes)]
     return _told(corpus, folder, names, [], notes, {})
 

@@ -18,11 +18,13 @@ from crowdtk.data.evidence import Evidence
 from crowdtk.data.posterior import Posterior
 from crowdtk.errors import DataError, UsageError, about
 from crowdtk.models.fit import Model
+from crowdtk.models.layered import fit_layer
+from crowdtk.models.layered_model import LayeredModel
 from crowdtk.prediction import Predictor
 from crowdtk.reading.read import read_answers
 from crowdtk.reading.settings import InputSettings
-from crowdtk.store.model import QuestionModel, SavedModel
-from crowdtk.tasks import CHOICES, CLASSES, RATINGS, TOKENS, Task
+from crowdtk.store.model import SavedModel
+from crowdtk.tasks import RATINGS, TOKENS, Task
 from crowdtk.training import question_model
 
 Statistics = dict[tuple[int, int], Mapping[str, Any]]  # by question and layer
@@ -47,8 +49,8 @@ class _Vote:
     config: Config
 
     def infer(self, corpus: Corpus, evidence: Evidence) -> Posterior:
-        dataset = Dataset(self.task, corpus, (evidence,), anonymous=evidence.anonymous)
-        return pipeline.aggregate(dataset, self.config).fits[0].posterior
+        posterior: Posterior = fit_layer(self.task, corpus, evidence, self.config).posterior
+        return posterior
 
 
 @dataclass(frozen=True)
@@ -95,7 +97,8 @@ def statistics(shard: Shard, model: SavedModel, config: Config, questions: Quest
         found = Statistics()
         for question, (own, reading) in enumerate(zip(predictor.questions, readings, strict=True)):
             dataset = own.prepared(shard.in_context(reading.dataset, questions), reading.where)
-            layers = list(own.layers(dataset))[: len(own.model.layers)]
+            layered = cast(LayeredModel, own.model)
+            layers = list(layered.paired(dataset))[: len(layered.layers)]
             for depth, (layer, evidence) in enumerate(layers):
                 if isinstance(layer, Summable) and len(evidence.votes):
                     found[question, depth] = layer.annotator_statistics(dataset.corpus, evidence)
@@ -113,10 +116,11 @@ def added(*parts: Statistics) -> Statistics:
 
 def reestimated(model: SavedModel, total: Statistics) -> SavedModel:
     """One M-step for the annotators."""
-    layers = [list(each.layers) for each in model.questions]
+    questions = cast(tuple[LayeredModel, ...], model.questions)
+    layers = [list(each.layers) for each in questions]
     for (question, depth), summed in total.items():
         layers[question][depth] = cast(Summable, layers[question][depth]).with_annotators(summed)
-    pairs = zip(model.questions, layers, strict=True)
+    pairs = zip(questions, layers, strict=True)
     return replace(model, questions=tuple(replace(each, layers=tuple(own)) for each, own in pairs))
 
 
@@ -135,15 +139,15 @@ def _dataset(answers: Iterable[Answer], asked: Asked, given: InputSettings) -> D
     return replace(dataset, anonymous=frozenset(asked.anonymous))
 
 
-def _model(result: pipeline.Aggregation, config: Config) -> QuestionModel:
+def _model(result: pipeline.Aggregation, config: Config) -> LayeredModel:
     dataset, method = result.consensus.dataset, config.run.method
     if not dataset.label_names:
         raise DataError("nobody marked anything", "give files with annotators' answers")
     if method in _LEARN_NOTHING:
-        vote = _Vote(CLASSES if dataset.task is CHOICES else dataset.task, config)
+        vote = _Vote(dataset.task, config)
         fits = tuple(replace(fit, model=lambda: vote) for fit in result.fits)
         result = replace(result, fits=fits)
     if any(fit.model is None for fit in result.fits):
         cause = f"{method} has no model that workers could share"
         raise UsageError(cause, "use --method auto or mv, or drop --cluster")
-    return question_model(result, config)
+    return cast(LayeredModel, question_model(result, config))

@@ -28,7 +28,9 @@ class Target(NamedTuple):
 
 class Labelled(NamedTuple):
     notes: list[str]  # the writers'
-    tallies: list[tuple[Counter[str], set[str]]]  # each question's counts, and its voters
+    tallies: list[
+        tuple[Counter[tuple[str, str]], set[str]]
+    ]  # each question's counts, and its voters
 
 
 def label(
@@ -56,7 +58,7 @@ def label(
     for own, target in zip(parts, targets, strict=True):
         outputs = batch_outputs(own, is_part=True)
         notes += write_answers(outputs, target.path, target.format, settings)
-    return Labelled(notes, [(each.counts, each.voters) for each in predictor.questions])
+    return Labelled(notes, [(each.concerns, each.voters) for each in predictor.questions])
 
 
 def _by_file(

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -73,8 +74,10 @@ def with_annotators(dataset: Dataset, annotators: Sequence[str]) -> Dataset:
         )
         for each in dataset.layers
     )
-    marks = dataset.marks and dataset.marks._replace(annotator=new[dataset.marks.annotator])
-    return replace(dataset, layers=layers, marks=marks, history=None)
+    fields: Any = {"layers": layers}  # TRANSITIONAL
+    if dataset.marks is not None:
+        fields["marks"] = dataset.marks._replace(annotator=new[dataset.marks.annotator])
+    return replace(dataset, **fields, history=None)
 
 
 def _taken(dataset: Dataset, sizes: Ints, keep: Bools) -> tuple[Dataset, Ints]:

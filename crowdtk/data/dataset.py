@@ -1,34 +1,19 @@
-"""A corpus with everything that the crowd said about it."""
+"""A corpus with everything that the crowd said about it, whatever the task."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple
+from dataclasses import KW_ONLY, dataclass, field, replace
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 import numpy as np
+from typing_extensions import Self
 
-from crowdtk.data.answers import Answer, Span
+from crowdtk.data.answers import Answer
 from crowdtk.data.corpus import Corpus
-from crowdtk.data.evidence import Evidence, Measurement, Votes
-from crowdtk.data.labels import LabelSet
+from crowdtk.data.evidence import Measurement
+from crowdtk.data.panel import Panel
 from crowdtk.numeric.arrays import Bools, Floats, Ints, keyed
-from crowdtk.tasks import CHOICES, CLASSES, RATINGS, SPANS, TOKENS, Task
-from crowdtk.tasks.choices.answer import Choices
-from crowdtk.tasks.classes.answer import Label
-from crowdtk.tasks.ratings.answer import Rating
-from crowdtk.tasks.spans.answer import TextSpans
-from crowdtk.tasks.tokens.answer import Tags
-
-CHOICE_LABELS = LabelSet(("no", "yes"))
-
-
-class Marks(NamedTuple):
-    """Character spans as given, overlaps and all, sorted by item, annotator, start and end."""
-
-    item: Ints
-    annotator: Ints
-    start: Ints
-    end: Ints
-    type: Ints
+from crowdtk.tasks import Task
 
 
 class History(NamedTuple):
@@ -50,20 +35,17 @@ class History(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Dataset:
-    """A method fits one *layer*, in which each site has one true label. Most data has one.
+class Dataset(ABC):
+    """One question's items and answers. Each task has a subclass that holds its answers.
 
-    Several choices per item make one layer of CHOICE_LABELS for each of `choices`. Nested spans
-    make one layer per depth, all with the same labels. Layers share their annotators, sorted by
-    name, and their votes differ only in the label.
+    Annotators are sorted by name, and answers by item and then by annotator.
     """
 
-    task: Task
+    task: ClassVar[Task]
+
     corpus: Corpus
-    layers: tuple[Evidence, ...]
-    choices: tuple[str, ...] = ()
-    marks: Marks | None = None  # SPANS only
-    measurements: tuple[Measurement, ...] = ()  # as given; each layer holds its own share
+    _: KW_ONLY
+    measurements: tuple[Measurement, ...] = ()  # word labels and proportions, as given
     has_ids: bool = True  # False where the items were only numbered in order
     origin: Mapping[str, Any] = field(default_factory=dict)  # what writers carry back to a tool
     question: str | None = None  # each of several questions is a data set of its own
@@ -72,100 +54,74 @@ class Dataset:
     anonymous: frozenset[str] = frozenset()  # annotators that are only slots for nameless votes
 
     @property
-    def annotators(self) -> tuple[str, ...]:
-        return self.layers[0].annotators
+    @abstractmethod
+    def panel(self) -> Panel: ...
+
+    @abstractmethod
+    def with_panel(self, panel: Panel) -> Self:
+        """The same answers, with other declarations about the same annotators."""
 
     @property
+    @abstractmethod
     def label_names(self) -> tuple[str, ...]:
-        """The classes, grades, choices, plain tags or span types."""
-        return self.choices if self.task is CHOICES else self.layers[0].labels.types
+        """The labels that an answer may use, such as classes or span types."""
+
+    @abstractmethod
+    def answered(self) -> tuple[Ints, Ints]:
+        """[answers] The item and the annotator of each answer."""
+
+    @abstractmethod
+    def answers(self) -> Iterator[Answer]:
+        """Every answer, in the order of `answered`."""
+
+    @abstractmethod
+    def _with_answers(self, keep: Bools) -> Self:
+        """The task's own part of `keep_answers`."""
+
+    @abstractmethod
+    def _with_items(self, items: Ints) -> Self:
+        """The task's own part of `take`. The other items have lost their answers by then."""
+
+    @property
+    def annotators(self) -> tuple[str, ...]:
+        return self.panel.annotators
+
+    def keep_answers(self, keep: Bools) -> Self:
+        """The same items and annotators, with only some of the answers."""
+        kept, history = self._with_answers(keep), self.history
+        if history is None:
+            return kept
+        stands = np.isin(keyed(history.item, history.annotator), keyed(*kept.answered()))
+        return replace(kept, history=history.where(history.rejected | stands))
+
+    def take(self, items: Ints) -> Self:
+        """The data set of those items alone, which must be in ascending order."""
+        is_taken = np.zeros(len(self.corpus), bool)
+        is_taken[items] = True
+        kept = self.keep_answers(is_taken[self.answered()[0]])
+        history = kept.history and kept.history.where(is_taken[kept.history.item])
+        history = history and history._replace(item=np.searchsorted(items, history.item))
+        return replace(kept._with_items(items), corpus=self.corpus.take(items), history=history)
+
+    def unmatched_measurements(self) -> list[Measurement]:
+        """After a fit that used them, the measurements whose pattern matches nothing."""
+        return []
 
     def kept_fields(self, item: str) -> dict[str, Any] | None:
         """The user's own fields of the item with that id, or None where no column is kept."""
         return {name: values.get(item) for name, values in self.kept.items()} or None
 
-    def keep_votes(self, keep: Bools) -> "Dataset":
-        """The same items with only some votes. For spans, keep or drop whole answers."""
-        layers = tuple(replace(each, votes=each.votes.where(keep)) for each in self.layers)
-        marks, history, votes = self.marks, self.history, layers[0].votes
-
-        def is_answered(item: Ints, annotator: Ints) -> Bools:
-            answered = keyed(self.corpus.item_of[votes.site], votes.annotator)
-            return np.isin(keyed(item, annotator), answered)
-
-        if marks is not None:
-            kept = is_answered(marks.item, marks.annotator)
-            marks = Marks(*(column[kept] for column in marks))
-        if history is not None:
-            history = history.where(history.rejected | is_answered(history.item, history.annotator))
-        return replace(self, layers=layers, marks=marks, history=history)
-
-    def take(self, items: Ints) -> "Dataset":
-        """The data set of those items alone, which must be in ascending order."""
-        sites = self.corpus.sites_of(items)
-        new_site = np.full(self.corpus.n_sites, -1, np.int32)
-        new_site[sites] = np.arange(len(sites))
-        kept = self.keep_votes(new_site[self.layers[0].votes.site] >= 0)
-        layers = tuple(
-            replace(each, votes=replace(each.votes, site=new_site[each.votes.site]), matches=None)
-            for each in kept.layers
-        )
-        marks = kept.marks and kept.marks._replace(item=np.searchsorted(items, kept.marks.item))
-        history = kept.history and kept.history.where(np.isin(kept.history.item, items))
-        history = history and history._replace(item=np.searchsorted(items, history.item))
-        corpus = self.corpus.take(items)
-        return replace(self, corpus=corpus, layers=layers, marks=marks, history=history)
-
-    def answer_starts(self) -> Ints:
-        """[answers + 1] The first vote of each answer: one annotator's votes on one item."""
-        votes = self.layers[0].votes
-        pair = keyed(self.corpus.item_of[votes.site], votes.annotator)
-        return np.append(np.flatnonzero(np.diff(pair, prepend=-1)), len(votes))
-
-    def answered(self) -> tuple[Ints, Ints]:
-        """[answers] The item and the annotator of each answer."""
-        first = self.layers[0].votes.where(self.answer_starts()[:-1])
-        return self.corpus.item_of[first.site], first.annotator
-
-    def answers(self) -> Iterator[Answer]:
-        """Every annotator's answer, by item and then by annotator."""
-        corpus, votes = self.corpus, self.layers[0].votes
-        tags: list[str] = []
-        if self.task is TOKENS:
-            tags = self.layers[0].labels.spell(votes.label, votes.opens(corpus))
-        marks = self._spans_by_answer()
-        starts, names, annotators = self.answer_starts(), self.label_names, self.annotators
-        heads = votes.where(starts[:-1])
-        columns = corpus.item_of[heads.site], heads.annotator, heads.label, starts[:-1], starts[1:]
-        views = (each.data for each in columns)  # which yield plain integers, and copy nothing
-        for item, annotator, label, first, last in zip(*views, strict=True):
+    def blank_answers(self) -> Iterator[Answer]:
+        """Each answer with its item and annotator, for a task to fill with what was said."""
+        corpus, annotators = self.corpus, self.annotators
+        # Memory views yield plain integers, and copy nothing.
+        for item, annotator in zip(*(each.data for each in self.answered()), strict=True):
             text = None if corpus.texts is None else corpus.texts[item]
-            answer = Answer(corpus.ids[item], annotators[annotator], text)
-            answer.question = self.question
+            answer = Answer(corpus.ids[item], annotators[annotator], text, question=self.question)
             if self.kept:
                 answer.kept = self.kept_fields(answer.item)
-            if self.task is CLASSES:
-                answer.value = Label(names[label])
-            elif self.task is RATINGS:
-                answer.value = Rating(names[label], self.layers[0].labels.values[label])
-            elif self.task is CHOICES:
-                chosen = zip(self.choices, self.layers, strict=False)
-                answer.value = Choices([name for name, each in chosen if each.votes.label[first]])
-            elif self.task is SPANS:
-                answer.value = TextSpans(marks.get((item, annotator), []))
-            else:
-                self._fill_tags(answer, item, votes.where(slice(first, last)), tags[first:last])
             yield answer
 
-    def _fill_tags(self, answer: Answer, item: int, votes: Votes, tags: list[str]) -> None:
-        assert self.corpus.tokens is not None
-        answer.tokens = self.corpus.tokens.of_item(item)
-        seen = dict(zip((votes.site - self.corpus.starts[item]).tolist(), tags, strict=True))
-        answer.value = Tags([seen.get(position) for position in range(len(answer.tokens))])
+    if TYPE_CHECKING:  # TRANSITIONAL: until no caller reaches for a task's own fields
 
-    def _spans_by_answer(self) -> dict[tuple[int, int], list[Span]]:
-        spans: dict[tuple[int, int], list[Span]] = {}
-        columns = (column.tolist() for column in self.marks or ())
-        for item, annotator, start, end, kind in zip(*columns, strict=True):
-            spans.setdefault((item, annotator), []).append(Span(start, end, self.label_names[kind]))
-        return spans
+        def __getattr__(self, name: str) -> Any: ...

@@ -9,6 +9,7 @@ import numpy as np
 
 from crowdtk.data.corpus import Corpus
 from crowdtk.data.labels import LabelSet, Spans
+from crowdtk.data.panel import Panel
 from crowdtk.errors import Source
 from crowdtk.numeric.arrays import Bools, Floats, Ints, offsets, ranges, sums
 
@@ -101,19 +102,16 @@ class Evidence:
     anonymous: frozenset[str] = frozenset()  # annotators that are only slots for nameless votes
 
     @cached_property
-    def trusted(self) -> Bools:
-        """[annotators] Whether each is an expert."""
-        return np.array([name in self.experts for name in self.annotators], bool)
+    def panel(self) -> Panel:
+        return Panel(self.annotators, self.experts, self.groups, self.covers)
 
-    @cached_property
+    @property
+    def trusted(self) -> Bools:
+        return self.panel.trusted
+
+    @property
     def family(self) -> Ints:
-        """[annotators] The first member of each one's declared group, or else themselves."""
-        first: dict[str, int] = {}
-        members = (
-            first.setdefault(self.groups[name], index) if name in self.groups else index
-            for index, name in enumerate(self.annotators)
-        )
-        return np.fromiter(members, np.int32, len(self.annotators))
+        return self.panel.family
 
     @cached_property
     def covered(self) -> Bools:

@@ -1,27 +1,66 @@
 """What a model believes about one layer's true labels."""
 
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
+from typing import Protocol
+
+import numpy as np
+from typing_extensions import Self, TypeVar
 
 from crowdtk.numeric.arrays import Bools, Floats, Ints
+
+
+class Decisions(Protocol):
+    """[sites] each: what every layer's posterior says, whatever form its beliefs take."""
+
+    @property
+    def best(self) -> Ints: ...
+
+    @property
+    def known(self) -> Bools: ...
+
+    @property
+    def tied(self) -> Bools | None: ...
+
+    @property
+    def confidence(self) -> Floats: ...
+
+    def take(self, sites: Ints) -> Self: ...
 
 
 @dataclass(frozen=True, eq=False)
 class Posterior:
     """Marginals, and the labelling to report. For spans that labelling is always legal."""
 
-    marginals: Floats  # [sites, labels]; for ratings [sites, 0], since a slider has many grades
+    marginals: Floats  # [sites, labels]
     best: Ints  # [sites]
     known: Bools  # [sites] False where neither a vote nor the text says anything
     tied: Bools | None = None  # [sites] where a tie-break chose `best`
     span_confidence: Floats | None = None  # for each of `labels.spans(best, corpus.opens)`
-    value: Floats | None = None  # [sites] for ratings, where `best` is the nearest grade
-    interval: Floats | None = None  # [sites, 2] for ratings: the 95% interval of `value`
-    confidence: Floats | None = None  # [sites] for ratings: the probability that `best` is right
 
-    def take(self, sites: Ints, spans: Bools | None = None) -> "Posterior":
+    value = interval = None  # TRANSITIONAL
+
+    @classmethod
+    def unknown(cls, n_sites: int, n_labels: int) -> Self:
+        marginals = np.zeros((n_sites, n_labels))
+        return cls(marginals, np.zeros(n_sites, np.int32), np.zeros(n_sites, bool))
+
+    @property
+    def confidence(self) -> Floats:
+        """[sites] The probability of `best`."""
+        if not self.marginals.size:
+            return np.ones(len(self.best))
+        return self.marginals[np.arange(len(self.best)), self.best]
+
+    def take(self, sites: Ints, spans: Bools | None = None) -> Self:
         """The posterior of those sites alone. `spans` says which of the chosen spans lie there."""
-        kept = {}
-        for name in (each.name for each in fields(self)):
-            if (values := getattr(self, name)) is not None:
-                kept[name] = values[spans if name == "span_confidence" else sites]
-        return replace(self, **kept)
+        return replace(
+            self,
+            marginals=self.marginals[sites],
+            best=self.best[sites],
+            known=self.known[sites],
+            tied=None if self.tied is None else self.tied[sites],
+            span_confidence=None if self.span_confidence is None else self.span_confidence[spans],
+        )
+
+
+P = TypeVar("P", bound=Decisions, default=Posterior, covariant=True)

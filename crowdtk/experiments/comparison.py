@@ -15,13 +15,11 @@ from crowdtk.data.dataset import Dataset
 from crowdtk.errors import UsageError, counted, suggest
 from crowdtk.experiments.settings import CURVE_REPEATS, CompareSettings
 from crowdtk.experiments.thinning import Thinning
-from crowdtk.methods import METHODS
 from crowdtk.metrics.pairing import gold_within, pair
 from crowdtk.metrics.resampling import difference, estimate
 from crowdtk.metrics.scores import compared, figures
 from crowdtk.numeric.arrays import Floats
-from crowdtk.tasks import RATINGS, Task
-from crowdtk.tasks.ratings import methods as ratings
+from crowdtk.tasks import METHODS, Task
 
 CURVE_POINTS = 8
 _SIDE_FIGURES = (
@@ -60,7 +58,7 @@ def compare(dataset: Dataset, gold: Labelling, config: Config) -> Comparison:
     configs = _candidates(dataset.task, config)
     gold, notes = gold_within(dataset, gold)
     prepared = {
-        name: pipeline.prepare(dataset, each, METHODS[each.run.method].uses)
+        name: pipeline.prepare(dataset, each, each.method_for(dataset.task).uses)
         for name, each in configs.items()
     }
     trusted = np.any([each.layers[0].trusted for each in prepared.values()], axis=0)
@@ -95,10 +93,7 @@ def compare(dataset: Dataset, gold: Labelling, config: Config) -> Comparison:
 
 def _candidates(task: Task, shared: Config) -> dict[str, Config]:
     """Each name's config. What a file says goes over the shared settings, section by section."""
-    kind = "sequences" if task.is_sequence else "classes"
-    able = [name for name, method in METHODS.items() if kind in method.tasks]
-    if task is RATINGS:
-        kind, able = task.name, list(ratings.METHODS)
+    able = list(task.methods)
     # The vote is the baseline and the default method comes last. `rs` is only a floor.
     usual = sorted({*able} - {"rs"}, key=lambda name: (name != "mv", name == "auto", name))
     settings, configs = shared.section(CompareSettings), {}
@@ -111,7 +106,7 @@ def _candidates(task: Task, shared: Config) -> dict[str, Config]:
             remedy = suggest(name, [*METHODS, *shipped_configs()])
             raise UsageError(f"{name!r} is no method, shipped config or file", remedy)
         if own.run.method not in able:
-            raise UsageError(f"{name} cannot label {kind}", f"use {', '.join(able)}")
+            raise UsageError(f"{name} cannot label {task}", f"use {', '.join(able)}")
         run = replace(
             own.run,
             trust=(*shared.run.trust, *own.run.trust),

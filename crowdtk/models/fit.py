@@ -2,23 +2,23 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, Protocol
+from typing import Any, Generic, Protocol
 
 from crowdtk.data.corpus import Corpus
 from crowdtk.data.evidence import Evidence
-from crowdtk.data.posterior import Posterior
+from crowdtk.data.posterior import P
 from crowdtk.numeric.arrays import Bools, Floats, Ints
 from crowdtk.numeric.convergence import Trace
 
 
-class Model(Protocol):
+class Model(Protocol[P]):
     """What a fit learned about text and annotators. Prediction is inference with no votes.
 
     A model is a frozen dataclass of arrays, strings, numbers, tuples and more such dataclasses,
     so that it can be saved without pickle.
     """
 
-    def infer(self, corpus: Corpus, evidence: Evidence) -> Posterior:
+    def infer(self, corpus: Corpus, evidence: Evidence) -> P:
         """Label new items, without a refit.
 
         The evidence has the fit's labels. Its annotators begin with the fit's; the rest are new.
@@ -38,21 +38,19 @@ class AnnotatorEstimates:
     coverage: Bools | None = None
     error_correlation: float = 0.0  # between the errors of two annotators on one site
     blocks: tuple[tuple[int, ...], ...] = ()  # undeclared sets of annotators who err together
-    # [annotators] each, for ratings: a rating is bias + spread * truth + noise, about the mean.
-    bias: Floats | None = None
-    spread: Floats | None = None
-    noise: Floats | None = None
+
+    bias = None  # TRANSITIONAL
 
 
 @dataclass(frozen=True, eq=False)
-class Fit:
+class Fit(Generic[P]):
     """One layer's posterior, and how it was reached."""
 
-    posterior: Posterior
+    posterior: P
     trace: Trace = field(default_factory=Trace)
     # Builds the model on demand, since only `train` needs one. None where the method learns
     # nothing of the text, and `train` learns from its consensus instead.
-    model: Callable[[], Model] | None = None
+    model: Callable[[], Model[P]] | None = None
     notes: tuple[str, ...] = ()  # what the user should be told
     parameters: Mapping[str, Any] = field(default_factory=dict)  # plain data for --metrics
     annotators: AnnotatorEstimates | None = None  # None where the method has no annotator model

@@ -26,6 +26,11 @@ class UnknownPartError(Exception):
     """A kind, field or option that this release does not have."""
 
 
+def require(holds: bool, otherwise: str) -> None:
+    if not holds:
+        raise InconsistentError(otherwise)
+
+
 @dataclass(frozen=True)
 class Place:
     """Where in the file a value lies, and the named sizes that are known there."""

@@ -1,5 +1,6 @@
 """Reads new input as a saved model needs it, and labels every question."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -13,11 +14,10 @@ from crowdtk.prediction.question import QuestionPredictor
 from crowdtk.prediction.unmatched import warn_of_unmatched
 from crowdtk.reading import streaming
 from crowdtk.reading.account import Account
-from crowdtk.reading.join.ratings import Scale
 from crowdtk.reading.read import Given, Reading, read_questions
 from crowdtk.reading.settings import InputSettings
 from crowdtk.store.model import SavedModel
-from crowdtk.tasks import RATINGS
+from crowdtk.tasks import TASKS
 from crowdtk.writing.outputs import batch_outputs
 from crowdtk.writing.settings import OutputSettings
 from crowdtk.writing.write import Target, write_answers
@@ -51,8 +51,7 @@ class Predictor:
 
     def batches(self, inputs: Sequence[Given]) -> Iterator[tuple[Reading, ...]]:
         """As `read`, a batch at a time where the input allows it."""
-        categorical = (each for each in self.model.questions if each.task is not RATINGS)
-        n_labels = sum(len(each.labels) * len(each.layers) for each in categorical)
+        n_labels = sum(each.width for each in self.model.questions)
         size = streaming.BATCH_BYTES // (1 + n_labels // _USUAL_LABELS)
         trust = self.config.run.trust
         return streaming.question_batches(inputs, self.settings, self.tasks, trust, size)
@@ -108,19 +107,17 @@ def _with_questions(model: SavedModel, patterns: Sequence[str]) -> SavedModel:
 
 
 def _check_task(model: SavedModel, given: str) -> None:
-    """Tags and spans convert to each other, as do classes and choices. Ratings do not."""
-    tasks = {each.task for each in model.questions}
-    if given == RATINGS.name and RATINGS not in tasks:
-        cause = f"the model labels {' and '.join(sorted(each.name for each in tasks))}"
-        raise UsageError(f"{cause}, not ratings", "drop --task, or train with it")
+    task = TASKS.get(given)
+    if task and not any(each.output_task(task, None) for each in model.questions):
+        cause = f"the model labels {' and '.join(sorted({str(q.task) for q in model.questions}))}"
+        raise UsageError(f"{cause}, not {task}", "drop --task, or train with it")
 
 
 def _reading_settings(model: SavedModel, given: InputSettings) -> InputSettings:
-    """What the model knows about its labels, for any setting that the user has left open."""
-    taggers = [each.labels.has_spans for each in model.questions if each.task.is_sequence]
-    settings = given.for_tags(any(taggers))
-    scales = (each.labels.types for each in model.questions if each.task is RATINGS)
-    worded = {grades for grades in scales if not Scale(grades).is_numeric}
-    if len(worded) == 1 and not given.scale:
-        return replace(settings, scale=worded.pop())
-    return settings
+    """What the model's questions agree on, for any setting that the user has left open."""
+    wanted, defaults = defaultdict(set), InputSettings()
+    for each in model.questions:
+        for name, value in each.input_settings().items():
+            if getattr(given, name) == getattr(defaults, name):
+                wanted[name].add(value)
+    return replace(given, **{name: min(each) for name, each in wanted.items() if len(each) == 1})

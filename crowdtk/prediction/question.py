@@ -1,9 +1,7 @@
 """Labels one question's items, a data set at a time."""
 
 from collections import Counter
-from collections.abc import Iterator
 from dataclasses import replace
-from itertools import starmap, zip_longest
 
 import numpy as np
 
@@ -12,15 +10,15 @@ from crowdtk.config import Config, RunSettings
 from crowdtk.data.consensus import Consensus
 from crowdtk.data.corpus import Corpus
 from crowdtk.data.dataset import Dataset
-from crowdtk.data.evidence import Evidence
 from crowdtk.errors import DataError, UsageError, counted
-from crowdtk.models.fit import Model
-from crowdtk.prediction.evidence import Where, silence, translated
 from crowdtk.reading.account import listed
-from crowdtk.store.model import QuestionModel
-from crowdtk.tasks import RATINGS, SPANS, TOKENS, Task
+from crowdtk.tasks import Task
+from crowdtk.tasks.interface.training import Concern, QuestionModel, Where
 from crowdtk.text.encoder import Encoder
 from crowdtk.text.tokens import tokenise
+
+_VOTED = "{} in the input counted as votes; to read only the text, pass --ignore-votes"
+_UNLABELLED = "{} left unlabelled: no vote, and no text to read"
 
 
 class QuestionPredictor:
@@ -31,62 +29,41 @@ class QuestionPredictor:
         self.model, self.use_votes = model, use_votes
         self.encoder = _encoder(model, run.encoder)
         run = replace(run, trust=model.experts + run.trust)
-        self.config = Config(run, {} if model.words is None else {"words": model.words})
+        self.config = Config(run)
         self.voters: set[str] = set()
-        self.counts: Counter[str] = Counter()
+        self.concerns: Counter[tuple[str, str]] = Counter()
         self._first_task: Task | None = None
-
-    def _task_of(self, dataset: Dataset) -> Task:
-        """What `predict` gives. A tagger answers in tags or in spans, as the input does."""
-        model = self.model
-        fits = dataset.task.is_sequence == model.task.is_sequence
-        fits &= (dataset.task is RATINGS) == (model.task is RATINGS)
-        if fits and (dataset.task is not SPANS or model.labels.has_spans):
-            return dataset.task if model.task.is_sequence else model.task
-        if self.use_votes:
-            cause = f"the model labels {model.task.name}, but the input holds {dataset.task.name}"
-            raise DataError(cause, "pass --ignore-votes, or train a model on such answers")
-        return model.task
 
     def prepared(self, dataset: Dataset, where: Where | None = None) -> Dataset:
         """The data set as the model takes it: what a fit on the same input would be given."""
-        model, task = self.model, self._task_of(dataset)
-        self._first_task = self._first_task or task
-        if self._first_task is TOKENS:  # an output that began with tags holds only tags
-            task = TOKENS
-        layers = translated(model, dataset, where) if self.use_votes else silence(model)
-        if task is TOKENS and layers[1:]:
-            layers, self.counts["flattened"] = layers[:1], 1
-        own = Dataset(
-            task,
-            self._corpus(dataset),
-            tuple(replace(each, experts=dataset.layers[0].experts) for each in layers),
-            model.choices,
+        model, task = self.model, self._output_task(dataset)
+        own = model.blank(task, self._corpus(dataset, task))
+        if self.use_votes:
+            own = model.translated(own, dataset, where)
+        own = replace(
+            own.with_panel(replace(own.panel, experts=dataset.panel.experts)),
             has_ids=dataset.has_ids,
             origin=dataset.origin,
             question=model.question,
             kept=dataset.kept,
             anonymous=dataset.anonymous,
         )
-        return pipeline.prepare(own, self.config, ("measurements",))
-
-    def layers(self, prepared: Dataset) -> Iterator[tuple[Model, Evidence]]:
-        """Votes nested deeper than any in training go to the innermost layer's model."""
-        models = self.model.layers + self.model.layers[-1:] * len(prepared.layers)
-        evidence = starmap(pipeline.for_choice, zip_longest(prepared.layers, prepared.choices))
-        return zip(models, evidence, strict=False)
+        return pipeline.prepare(own, self.config)
 
     def predict(self, dataset: Dataset, where: Where | None = None) -> Consensus:
         own = self.prepared(dataset, where)
-        with np.errstate(all="ignore"):
-            posteriors = tuple(model.infer(own.corpus, each) for model, each in self.layers(own))
-        if not all(np.isfinite(each.marginals).all() for each in posteriors):
-            raise DataError("the model's weights overflow on this input", "train it again")
-        self.counts["unknown"] += int((~posteriors[0].known).sum())
-        if self.use_votes:
-            self._count_votes(dataset)
-            self._count_off_scale(own.layers[0])
-        return Consensus(own, posteriors)
+        consensus = self.model.predict(own)
+        given = dataset if self.use_votes else own
+        annotator = given.answered()[1]
+        named = {given.annotators[each] for each in np.flatnonzero(np.bincount(annotator)).tolist()}
+        self.voters |= named - given.anonymous - given.panel.experts
+        for noun, message, times in (
+            Concern("answer", _VOTED, len(annotator)),
+            *self.model.concerns(given, own),
+            Concern("item", _UNLABELLED, int((~consensus.known).sum())),
+        ):
+            self.concerns[noun, message] += times
+        return consensus
 
     def notes(self) -> list[str]:
         notes, used = [], self.model.encoder
@@ -95,51 +72,30 @@ class QuestionPredictor:
                 f"the files of {self.encoder.name!r} differ from those of the model's encoder "
                 f"{used.name!r}; unless the weights are the same, the labels are worthless"
             )
-        if count := self.counts["answers"]:
-            notes.append(
-                f"{counted(count, 'answer')} in the input counted as votes; "
-                "for gold labels, pass --ignore-votes"
-            )
         if new := sorted(self.voters - {*self.model.annotators, *self.config.run.trust}):
             notes.append(
                 f"{counted(len(new), 'new annotator')} taken to be average: {listed(new, most=5)}"
             )
-        if (count := self.counts["measurements"]) and self.model.words is None:
-            notes.append(
-                f"{counted(count, 'measurement')} ignored; this model learns from them only when "
-                "they are given to train"
-            )
-        if count := self.counts["off scale"]:
-            grades = self.model.labels.types
-            notes.append(
-                f"{counted(count, 'rating')} outside the model's scale of {grades[0]} to "
-                f"{grades[-1]}; --missing leaves out a slip, or a code for no answer"
-            )
-        if count := self.counts["unknown"]:
-            notes.append(f"{counted(count, 'item')} left unlabelled: no vote, and no text to read")
-        if self.counts["flattened"]:
-            notes.append("tags cannot show the model's nested spans; give texts to get them all")
+        for (noun, message), times in (+self.concerns).items():
+            notes.append(message.replace("{}", counted(times, noun), 1))
         return notes
 
-    def _count_votes(self, dataset: Dataset) -> None:
-        voters = np.flatnonzero(np.bincount(dataset.layers[0].votes.annotator)).tolist()
-        named = {dataset.annotators[each] for each in voters}
-        self.voters |= named - dataset.anonymous - dataset.layers[0].experts
-        self.counts["answers"] += len(dataset.answer_starts()) - 1
-        self.counts["measurements"] += len(dataset.measurements)
+    def _output_task(self, dataset: Dataset) -> Task:
+        model = self.model
+        task = model.output_task(dataset.task, self._first_task)
+        if task is None and self.use_votes:
+            cause = f"the model labels {model.task}, but the input holds {dataset.task}"
+            raise DataError(cause, "pass --ignore-votes, or train a model on such answers")
+        self._first_task = self._first_task or task or model.task
+        return task or model.task
 
-    def _count_off_scale(self, evidence: Evidence) -> None:
-        if known := self.model.labels.values:
-            given = np.array(evidence.labels.values)[evidence.votes.label]
-            self.counts["off scale"] += int(((given < known[0]) | (given > known[-1])).sum())
-
-    def _corpus(self, dataset: Dataset) -> Corpus:
+    def _corpus(self, dataset: Dataset, task: Task) -> Corpus:
         corpus, used = dataset.corpus, self.model.encoder
-        is_tagger = self.model.task.is_sequence
+        has_own_tokens = corpus.tokens is not None and corpus.tokens.offsets is None
         # Other kinds of answer shape the tokens: a span's edge cuts one, and would give it away.
-        if not self.use_votes and not (is_tagger and dataset.task is TOKENS):
+        if not self.use_votes and not (task.is_sequence and has_own_tokens):
             texts = [corpus.text(item) for item in range(len(corpus))]
-            tokens = tokenise([text or "" for text in texts]) if is_tagger else None
+            tokens = tokenise([text or "" for text in texts]) if task.is_sequence else None
             corpus = Corpus(corpus.ids, texts, tokens)
         if self.encoder is None or used is None:
             return corpus

@@ -6,7 +6,6 @@ from functools import cached_property
 import numpy as np
 
 from crowdtk.data.evidence import Evidence
-from crowdtk.methods import METHODS
 from crowdtk.models.fit import Fit
 from crowdtk.models.shared_errors import design_effect
 from crowdtk.numeric.arrays import Bools, Floats, offsets, ranges, sums
@@ -83,7 +82,7 @@ class Gains:
             rng = np.random.default_rng(config.run.seed)
             weighed = item_response.fit(self.corpus, evidence, config.named("ir"), rng)
             fit = replace(fit, annotators=weighed.annotators)
-        calibrated = METHODS[config.run.method].is_calibrated
+        calibrated = config.method_for(self.consensus.dataset.task).is_calibrated
         return LabelUncertainty.of(self.corpus, evidence, fit, trusted, calibrated)
 
     def _on_items(self, layer: Uncertainty, pairs: Candidates) -> Floats:

@@ -5,9 +5,8 @@ from collections.abc import Iterable
 from crowdtk.config import Config
 from crowdtk.data.dataset import Dataset
 from crowdtk.errors import UsageError
-from crowdtk.methods import METHODS
 from crowdtk.select.settings import Kind, SelectSettings
-from crowdtk.tasks import RATINGS
+from crowdtk.tasks import RATINGS, TASKS
 
 
 def kinds_to_ask(dataset: Dataset, config: Config, settings: SelectSettings) -> frozenset[Kind]:
@@ -27,7 +26,7 @@ def kinds_to_ask(dataset: Dataset, config: Config, settings: SelectSettings) -> 
         raise UsageError("proportions are asked about classes only", "use --ask items or words")
     if not kinds:
         kinds.add("items")
-        if has_text and "measurements" in METHODS[config.run.method].uses:
+        if has_text and "measurements" in config.method_for(dataset.task).uses:
             kinds.add("words")
         if settings.strategy == "paper":
             kinds.add("proportions")
@@ -37,6 +36,8 @@ def kinds_to_ask(dataset: Dataset, config: Config, settings: SelectSettings) -> 
 def unused_answers(config: Config, kinds: Iterable[Kind]) -> list[str]:
     """A note, if the method would learn nothing from some of these kinds of query."""
     method = config.run.method
-    if set(kinds) <= {"items"} or "measurements" in METHODS[method].uses:
+    if set(kinds) <= {"items"} or any(
+        "measurements" in t.methods[method].uses for t in TASKS.values() if method in t.methods
+    ):
         return []
     return [f"{method} will ignore the answers about words and proportions; auto can use them"]

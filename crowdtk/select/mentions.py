@@ -8,7 +8,6 @@ share, and a second one in the same batch gains little.
 import numpy as np
 from scipy.sparse import csr_array
 
-from crowdtk.methods import METHODS
 from crowdtk.numeric.arrays import Floats, Ints, distinct, ranges, sums
 from crowdtk.select.gains import Gains
 from crowdtk.select.queries import Candidates
@@ -57,7 +56,7 @@ def _stakes(gains: Gains, case: Ints) -> csr_array:
     shared = np.exp(sums(case, n_cases, np.log(errors + _ERROR_FLOOR)) / occurrences)
     systematic = np.where(shared > _LEAST_SHARED_ERROR, shared, 0)
     stakes = csr_array(shape)
-    if "measurements" in METHODS[queries.config.run.method].uses:
+    if "measurements" in queries.config.method_for(queries.dataset.task).uses:
         elsewhere = (occurrences - 1) * systematic
         sites = np.flatnonzero(elsewhere[case])
         shown = queries.dataset.corpus.item_of[sites], case[sites]

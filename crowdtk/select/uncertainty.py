@@ -12,6 +12,7 @@ from crowdtk.data.evidence import Evidence
 from crowdtk.models.fit import Fit
 from crowdtk.numeric.arrays import Bools, Floats, Ints, normalised, sums
 from crowdtk.select.competence import competence, resolved_share
+from crowdtk.tasks.ratings.estimates import RaterEstimates
 
 _LEAST_ERROR = 1e-4  # no label is ever ruled out
 _UNCHECKED_ERROR = 0.02  # is added however sure the text makes a model, and fades with each vote
@@ -103,7 +104,7 @@ class RatingUncertainty:
             deviation = np.ptp(posterior.interval, axis=1) / _DEVIATIONS_PER_INTERVAL
             variance[posterior.known] = deviation[posterior.known] ** 2
         noise = np.full(len(trusted), prior / 2)
-        if estimates is not None and estimates.noise is not None and estimates.spread is not None:
+        if estimates is not None and isinstance(estimates, RaterEstimates):
             known = estimates.noise**2 / np.maximum(estimates.spread**2, _LEAST_ERROR)
             noise = np.append(known, np.full(len(trusted) - len(known), np.median(known)))
         least = _LEAST_ERROR**2 * prior

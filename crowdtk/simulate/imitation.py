@@ -12,11 +12,11 @@ import numpy as np
 
 from crowdtk.data.dataset import Dataset
 from crowdtk.errors import DataError, Source
+from crowdtk.models.layered_model import LayeredModel
 from crowdtk.numeric.arrays import Floats, Ints, normalised
 from crowdtk.simulate.crowd import SimulatedCrowd, new_crowd
 from crowdtk.simulate.settings import SimulateSettings
 from crowdtk.store.file import load_model
-from crowdtk.store.model import QuestionModel
 from crowdtk.tasks import CHOICES, CLASSES, RATINGS
 from crowdtk.tasks.ratings.model.model import RatingModel
 from crowdtk.tasks.ratings.model.raters import Raters
@@ -62,7 +62,7 @@ def _chosen(available: int, settings: SimulateSettings, rng: np.random.Generator
 
 
 def _raters_like(
-    model: QuestionModel,
+    model: LayeredModel,
     raters: Raters,
     truth: Dataset,
     settings: SimulateSettings,
@@ -80,13 +80,14 @@ def _raters_like(
     )
 
 
-def _question(path: str, truth: Dataset) -> QuestionModel:
+def _question(path: str, truth: Dataset) -> LayeredModel:
     """The saved model of the gold's question."""
     models = {each.question: each for each in load_model(path).questions}
     if len(models) > 1 and truth.question not in models:
         cause = f"this model has several questions ({', '.join(map(str, models))})"
         raise DataError(cause, "name one of them in the gold's `question` field", Source(path))
     model = models.get(truth.question) or next(iter(models.values()))
+    assert isinstance(model, LayeredModel)
     theirs, ours = (
         "spans" if labels.has_spans else "plain tags" if task.is_sequence else task.name
         for task, labels in ((model.task, model.labels), (truth.task, truth.layers[0].labels))
@@ -100,7 +101,7 @@ def _question(path: str, truth: Dataset) -> QuestionModel:
     return model
 
 
-def _profiles(model: QuestionModel, path: str) -> list[Profile]:
+def _profiles(model: LayeredModel, path: str) -> list[Profile]:
     profiles = [each for each in model.profiles if each.get("answers")]
     if all(each.get("reliability") is None for each in profiles):
         cause = (

@@ -1,6 +1,7 @@
 """Noisy word labels and proportions, as in section 5.2 of the PAN paper."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -71,7 +72,8 @@ def with_measurements(dataset: Dataset, told: list[Measurement]) -> Dataset:
     layers = (
         replace(each, measurements=own) for each, own in zip(dataset.layers, shares, strict=True)
     )
-    return replace(dataset, layers=tuple(layers), measurements=tuple(told))
+    fields: Any = {"layers": tuple(layers)}  # TRANSITIONAL
+    return replace(dataset, **fields, measurements=tuple(told))
 
 
 def _true_labels(truth: Dataset) -> tuple[tuple[str, ...], Ints, Ints]:

@@ -17,7 +17,7 @@ from crowdtk.simulate.crowd import SimulatedCrowd
 from crowdtk.simulate.dice import Dice
 from crowdtk.simulate.label_errors import Sheet, spammed
 from crowdtk.simulate.settings import SimulateSettings
-from crowdtk.tasks import RATINGS
+from crowdtk.tasks.ratings.data import RatingDataset
 from crowdtk.tasks.ratings.model.scale import Scale
 
 _WHOLE_GRADES = range(3, 1002)  # how many whole numbers the gold must span for them to be its scale
@@ -32,7 +32,7 @@ def rated_truth(gold: Labelling) -> tuple[Dataset, Floats]:
     corpus = Corpus([each.item for each in gold.answers], texts if any(texts) else None)
     nearest, _ = Scale.of(labels).nearest(values, values)
     votes = Votes.sorted(corpus, np.arange(len(values)), np.zeros_like(nearest), nearest)
-    return Dataset(RATINGS, corpus, (Evidence(labels, ("gold",), votes),)), values
+    return RatingDataset(corpus, (Evidence(labels, ("gold",), votes),)), values
 
 
 def with_raters(

@@ -11,7 +11,7 @@ import numpy as np
 
 from crowdtk import progress
 from crowdtk.data.answers import Labelling
-from crowdtk.data.dataset import Dataset, Marks
+from crowdtk.data.dataset import Dataset
 from crowdtk.data.evidence import Evidence, Votes
 from crowdtk.errors import DataError, UsageError, about, counted
 from crowdtk.metrics.pairing import has_labels
@@ -25,6 +25,7 @@ from crowdtk.simulate.ratings import noisy_ratings, rated_truth, with_raters
 from crowdtk.simulate.settings import DEFAULT_ANNOTATORS, REAL_DIFFICULTY, SimulateSettings
 from crowdtk.simulate.span_errors import SpanMistakes
 from crowdtk.tasks import CHOICES, RATINGS, SPANS
+from crowdtk.tasks.spans.data import Marks
 from crowdtk.text.matching import WordSettings
 
 MAX_VOTES = 500_000_000  # a vote is one annotator's label on one item, token or choice
@@ -190,9 +191,9 @@ def _answered(
     names = crowd.names
     layers = tuple(Evidence(labels, names, Votes(site, annotator, each)) for each in given)
     origin = {"notice": {"crowd": "simulated"}}
-    dataset = Dataset(
-        truth.task, corpus, layers, truth.choices, origin=origin, question=truth.question
-    )
+    fields: Any = {"choices": truth.choices} if truth.task.name == "choices" else {}  # TRANSITIONAL
+    kind: Any = type(truth)
+    dataset: Any = kind(corpus, layers, **fields, origin=origin, question=truth.question)
     return replace(dataset, marks=_marks(dataset)) if truth.task is SPANS else dataset
 
 

@@ -20,7 +20,7 @@ from crowdtk.errors import DataError, Source
 from crowdtk.models.schema import InconsistentError
 from crowdtk.writing.files import atomic_write
 
-FORMAT = 2
+FORMAT = 3
 MAX_MODEL_BYTES = 4 << 30
 UPGRADE = "upgrade crowdtk, or train the model again with this release"
 

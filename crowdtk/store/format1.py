@@ -1,11 +1,12 @@
 """Format 1, which release 0.1.0 wrote, and its migration to format 2.
 
 The schema here is frozen, and builds nothing but dicts. It only checks a file, so that each
-kind's migration in `kinds/` can trust the plain data that it is given.
+kind's migration in its task's `schema.py` can trust the plain data that it is given.
 """
 
 from typing import Any
 
+from crowdtk.models.layered_model import LABELS
 from crowdtk.models.schema import (
     FloatArray,
     IntArray,
@@ -19,8 +20,12 @@ from crowdtk.models.schema import (
     Record,
     Text,
 )
-from crowdtk.store.format2 import ENCODER, LABELS
-from crowdtk.store.kinds import FROM_FORMAT_1
+from crowdtk.store.format3 import ENCODER
+from crowdtk.tasks.classes import schema as classes
+from crowdtk.tasks.tokens import schema as taggers
+
+# For each kind: from its plain data and labels to `{"kind", "model"}` in format 2.
+_MIGRATIONS = {**classes.FROM_FORMAT_1, **taggers.FROM_FORMAT_1}
 
 _TEXT_CRF = Record(
     dict,
@@ -100,11 +105,10 @@ _MODEL = Record(
 def migrated(plain: Any) -> dict[str, Any]:
     """The plain data of a format 2 model that predicts as this one did."""
     place = Place("model", {})
-    labels = place.at("labels").expect(place.expect(plain, dict).get("labels"), dict)
-    question = plain | {"labels": labels | {"values": []}}
+    question = dict(place.expect(plain, dict))
     label_set = _MODEL.load(question, place)["labels"]
     try:
-        layers = [FROM_FORMAT_1[each["kind"]](each["model"], label_set) for each in plain["layers"]]
+        layers = [_MIGRATIONS[each["kind"]](each["model"], label_set) for each in plain["layers"]]
     except (ArithmeticError, LookupError, ValueError):
         place.refuse("has parts that do not work together")
     settings = question.pop("settings")

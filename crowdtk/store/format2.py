@@ -1,93 +1,29 @@
-"""The schema of format 2. Users' files hold these names, so a change needs a new format."""
+"""The migration from format 2, which release 0.2.0 wrote, to format 3.
+
+In format 2 every question had the fields of all the tasks, and left most of them empty.
+"""
 
 from typing import Any
 
-from crowdtk.data.labels import LabelSet, Scheme
-from crowdtk.errors import CrowdtkError
-from crowdtk.models.schema import (
-    Flag,
-    Integer,
-    ListOf,
-    MapOf,
-    Names,
-    Number,
-    Option,
-    OrNone,
-    Place,
-    Record,
-    Text,
-)
-from crowdtk.store.kinds import LAYER
-from crowdtk.store.model import EncoderUsed, QuestionModel, SavedModel
-from crowdtk.tasks import TASKS
-from crowdtk.text.matching import WordSettings
+from crowdtk.models.schema import Place
 
-MAX_DIMENSIONS = 1 << 16
+_TAGGERS = ("tokens", "spans")
 
 
-class _Labels(Record):
-    """Gives the sizes `labels` and `types` to the fields after it."""
-
-    def load(self, plain: Any, place: Place) -> Any:
-        labels = super().load(plain, place)
-        place.sizes.update(labels=len(labels), types=len(labels.types))
-        return labels
+def migrated(plain: Any) -> dict[str, Any]:
+    place = Place("model", {})
+    model: dict[str, Any] = place.expect(plain, dict)
+    questions = place.at("questions").expect(model.get("questions"), list)
+    return model | {"questions": [_question(each, place.at("questions")) for each in questions]}
 
 
-class _Encoder(OrNone):
-    """Gives the size `dimensions` to the fields after it."""
-
-    def load(self, plain: Any, place: Place) -> Any:
-        encoder = super().load(plain, place)
-        place.sizes["dimensions"] = 0 if encoder is None else encoder.dimensions
-        return encoder
-
-
-class _Settings(Record):
-    """Settings check themselves, but a fault in them is the file's, not the user's."""
-
-    def load(self, plain: Any, place: Place) -> Any:
-        try:
-            return super().load(plain, place)
-        except CrowdtkError as error:
-            place.refuse(f"is refused: {error.cause}")
+def _question(plain: Any, place: Place) -> dict[str, Any]:
+    task = place.expect(plain, dict).get("task")
+    labels = place.at("labels").expect(plain.get("labels"), dict)
+    unused = ["choices"] * (task != "choices") + ["words"] * (task not in _TAGGERS)
+    of_labels = ["scheme", "covering"] if task == "ratings" else ["values"]
+    return _without(plain, unused) | {"labels": _without(labels, of_labels)}
 
 
-LABELS = _Labels(
-    LabelSet, types=Names(), scheme=Option(*Scheme), covering=Flag(), values=ListOf(Number())
-)
-ENCODER = _Encoder(
-    Record(EncoderUsed, name=Text(), fingerprint=Text(), dimensions=Integer(0, MAX_DIMENSIONS))
-)
-_WORDS = _Settings(
-    WordSettings,
-    language=Text(),
-    lower_case=OrNone(Flag()),
-    drop_punctuation=OrNone(Flag()),
-    stem=OrNone(Flag()),
-    drop_stop_words=OrNone(Flag()),
-    stop_words=Names(),
-    regex_seconds=Number(least=0),
-)
-_QUESTION = Record(
-    QuestionModel,
-    question=OrNone(Text()),
-    task=Option(*TASKS.values()),
-    labels=LABELS,
-    choices=Names(),
-    annotators=Names("annotators"),
-    experts=Names(),
-    encoder=ENCODER,
-    words=OrNone(_WORDS),
-    profiles=ListOf(MapOf(), "annotators"),
-    layers=ListOf(LAYER),
-)
-MODEL = Record(
-    SavedModel,
-    written_by=Text(),
-    tokeniser=Integer(),
-    settings=MapOf(),
-    groups=MapOf(Names()),
-    covers=MapOf(Names()),
-    questions=ListOf(_QUESTION),
-)
+def _without(record: dict[str, Any], names: list[str]) -> dict[str, Any]:
+    return {name: value for name, value in record.items() if name not in names}

@@ -7,9 +7,10 @@ from crowdtk.tasks.ratings import RATINGS
 from crowdtk.tasks.spans import SPANS
 from crowdtk.tasks.tokens import TOKENS
 
-__all__ = ["CHOICES", "CLASSES", "RATINGS", "SPANS", "TASKS", "TOKENS", "Task", "named"]
+__all__ = ["CHOICES", "CLASSES", "METHODS", "RATINGS", "SPANS", "TASKS", "TOKENS", "Task", "named"]
 
 TASKS = {task.name: task for task in (CLASSES, CHOICES, RATINGS, TOKENS, SPANS)}
+METHODS = {name: method.about for task in TASKS.values() for name, method in task.methods.items()}
 
 
 def named(name: str) -> Task:

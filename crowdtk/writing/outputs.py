@@ -33,7 +33,7 @@ _TASK_FIELDS = {
 
 def consensus_output(consensus: Consensus) -> Output:
     is_late = bool(consensus.tied.any()) and not consensus.tied[:_EARLY_ITEMS].any()
-    answers = chain.from_iterable(map(Consensus.answers, [consensus]))  # only if they are read
+    answers = consensus.answers()
     output = _about(consensus.dataset, answers, _SHARED_FIELDS)
     return replace(output, batches=[consensus], may_tie_late=is_late)
 

@@ -13,12 +13,12 @@ import pytest
 import crowdtk
 from crowdtk.config import load_config
 from crowdtk.data.labels import tag_spans
-from crowdtk.methods import METHODS
 from crowdtk.pipeline import aggregate
+from crowdtk.tasks import CLASSES, METHODS, TOKENS
 from tests.records import read_records, tagged
 
-ON_CLASSES = [name for name, method in METHODS.items() if "classes" in method.tasks]
-ON_SEQUENCES = [name for name, method in METHODS.items() if "sequences" in method.tasks]
+ON_CLASSES = list(CLASSES.methods)
+ON_SEQUENCES = list(TOKENS.methods)
 CASES = [
     *((method, "votes.csv") for method in ON_CLASSES),
     *((method, sample) for method in ON_SEQUENCES for sample in ("ann.conll", "spans.jsonl")),

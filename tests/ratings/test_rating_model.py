@@ -1,3 +1,5 @@
+from pkgutil import resolve_name
+
 import numpy as np
 import pytest
 from scipy.stats import multivariate_normal, norm
@@ -6,7 +8,8 @@ from sklearn.linear_model import Ridge
 from crowdtk.data.corpus import Corpus
 from crowdtk.data.evidence import Evidence, Votes
 from crowdtk.data.labels import LabelSet
-from crowdtk.tasks.ratings.methods import RatingSettings, fit
+from crowdtk.tasks import RATINGS
+from crowdtk.tasks.ratings.methods import RatingSettings, fit_weighted
 from crowdtk.tasks.ratings.model import text
 from crowdtk.tasks.ratings.model.raters import learn_raters, typical_raters
 from crowdtk.tasks.ratings.model.ratings import Ratings
@@ -26,7 +29,8 @@ def problem(table, **known):
 
 
 def fitted(table, method="auto", average="median", **known):
-    return fit(*problem(table, **known), method, RatingSettings(average), np.random.default_rng(0))
+    fit = resolve_name(RATINGS.methods[method].fit)
+    return fit(*problem(table, **known), RatingSettings(average), np.random.default_rng(0))
 
 
 def panel(bias, spread, noise, items=600, per_item=None, seed=0):
@@ -202,7 +206,7 @@ def test_the_text_regression_is_ridge():
 
 def test_a_slider_takes_no_memory_for_each_grade():
     corpus, evidence = problem(panel(np.zeros(3), 1, 5, items=300)[1])
-    found = fit(corpus, evidence, "auto", RatingSettings(), np.random.default_rng(0))
+    found = fit_weighted(corpus, evidence, None, np.random.default_rng(0))
     assert len(evidence.labels) > 300
     assert found.posterior.marginals.size == 0
 

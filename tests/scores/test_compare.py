@@ -74,7 +74,7 @@ def test_thinning_keeps_whole_answers_evenly_and_all_of_an_experts(samples):
     ("flags", "message"),
     [
         (["--method", "semblr"], "did you mean 'sembler'"),
-        (["--method", "pan"], "cannot label sequences"),
+        (["--method", "pan"], "cannot label tokens"),
         (["--plot", "curve.png"], "plots are SVG"),
         (["--answers", "5", "--per-item", "1"], "one of them"),
     ],

@@ -9,7 +9,8 @@ from pathlib import Path
 from crowdtk.cli.program import program
 from crowdtk.models.schema import OneOf, Option, Record
 from crowdtk.store.container import FORMAT
-from crowdtk.store.format2 import MODEL
+from crowdtk.store.format3 import MODEL, question_schema
+from crowdtk.tasks import TASKS
 
 FOLDER = Path(__file__).parent / "version1"
 NEWEST = FOLDER.with_name(f"version{FORMAT}")
@@ -40,7 +41,14 @@ def expected_output(model):
     return model.with_name(f"{model.name.split('.')[0]}.expected.jsonl")
 
 
-def outline(field=MODEL):
+def schema():
+    tasks = (task for task in TASKS.values() if task.has("training"))
+    return outline(MODEL) | {
+        "questions": {task.name: outline(question_schema(task)) for task in tasks}
+    }
+
+
+def outline(field):
     """The names, types and shapes of a schema, as plain data."""
     if isinstance(field, Record | OneOf):
         parts = field.fields if isinstance(field, Record) else field.kinds
@@ -53,7 +61,7 @@ def outline(field=MODEL):
 
 
 def record():
-    (NEWEST / "schema.json").write_text(json.dumps(outline(), indent=1) + "\n")
+    (NEWEST / "schema.json").write_text(json.dumps(schema(), indent=1) + "\n")
     for name, words in CASES.items():
         if not (model := NEWEST / f"{name}.model.gz").exists():
             folders = {"samples": SAMPLES, "first": FOLDER, "newest": NEWEST}

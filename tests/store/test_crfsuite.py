@@ -6,9 +6,9 @@ import numpy as np
 import pycrfsuite
 import pytest
 
-from crowdtk.store.crfsuite import crfsuite_attributes
 from crowdtk.store.file import load_model
 from crowdtk.text.features import DEFAULT_TEMPLATES, attribute_names
+from crowdtk.tools.crfsuite import crfsuite_attributes
 from tests.store.released import FOLDER
 
 
@@ -35,7 +35,7 @@ def test_crfsuite_tags_as_predict_does(run, samples, exported, method):
     predicted = rows(run("predict", path, samples / "new.txt"))
     assert len({label for row in predicted for label in row["labels"]}) > 2
     for row in predicted:
-        assert tagger.tag(crfsuite_attributes(model, row["tokens"])) == row["labels"]
+        assert tagger.tag(crfsuite_attributes(model.questions, row["tokens"])) == row["labels"]
         marginals = [tagger.marginal(label, at) for at, label in enumerate(row["labels"])]
         assert marginals == pytest.approx(row["confidences"], abs=1e-5)
 
@@ -59,7 +59,7 @@ def test_any_word_is_found_again(run, write, exported):
     path, tagger = exported(write("crowd.jsonl", records), *flags)
     model = load_model(path)
     for word, label in zip(words, labels, strict=True):
-        assert "\0" in word or tagger.tag(crfsuite_attributes(model, [word])) == [label]
+        assert "\0" in word or tagger.tag(crfsuite_attributes(model.questions, [word])) == [label]
     assert ("word[0]=北京", "ODD") in tagger.info().state_features
 
 

@@ -54,7 +54,7 @@ def test_saving_what_was_loaded_changes_nothing(tmp_path, name):
         (lambda content: content + b"\n", "damaged or cut short"),
         (lambda content: content.replace(b"\n", b"\r\n"), "damaged or cut short"),
         (lambda content: content.replace(b"LOC", b"LOK"), "damaged or cut short"),
-        (lambda content: content.replace(b"model 1", b"model 3", 1), "format 3, newer"),
+        (lambda content: content.replace(b"model 1", b"model 4", 1), "format 4, newer"),
     ],
 )
 def test_a_damaged_or_newer_file_is_told(run, write, samples, spoil, message):
@@ -81,7 +81,7 @@ def test_an_oversized_model_is_neither_read_nor_written(tmp_path, monkeypatch):
         (lambda model: model.update(novelty=1), "does not know the field"),
         (lambda model: model["labels"]["types"].append("PER"), "crf.weights is not"),
         (lambda model: model.update(annotators=["a"], profiles=[{}]), "confusions.annotator"),
-        (lambda model: model.update(task="classes"), "do not suit its task"),
+        (lambda model: model.update(layers=[]), "do not suit its task"),
         (lambda model: model["layers"][0]["model"]["text"].update(templates=["?"]), "template"),
     ],
 )

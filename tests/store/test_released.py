@@ -5,8 +5,8 @@ import json
 import pytest
 
 from crowdtk.store.file import load_model, save_model
-from crowdtk.store.kinds import LAYER
-from tests.store.released import FOLDER, NEWEST, expected_output, new_input, outline
+from crowdtk.tasks import TASKS
+from tests.store.released import FOLDER, NEWEST, expected_output, new_input, schema
 
 MODELS = sorted(FOLDER.parent.glob("version*/*.model*"))
 
@@ -25,10 +25,12 @@ def test_it_predicts_as_recorded_and_so_does_its_copy_in_the_newest_format(run, 
 
 
 def test_every_kind_of_model_is_recorded():
-    questions = (each for path in NEWEST.glob("*.model*") for each in load_model(path).questions)
-    assert {LAYER.kind_of(layer) for each in questions for layer in each.layers} == set(LAYER.kinds)
+    questions = (each for path in MODELS for each in load_model(path).questions)
+    recorded = {type(layer) for each in questions for layer in each.layers}
+    layers = (task.training.schema["layers"] for task in TASKS.values() if task.has("training"))
+    assert recorded == {kind.build for each in layers for kind in each.field.kinds.values()}
 
 
 def test_the_schema_is_the_released_one():
     advice = "users' files have this schema; see 'Changing the format' in docs/model-file.md"
-    assert outline() == json.loads((NEWEST / "schema.json").read_text()), advice
+    assert schema() == json.loads((NEWEST / "schema.json").read_text()), advice

@@ -9,13 +9,11 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from crowdtk.data.consensus import Consensus
 from crowdtk.data.corpus import Corpus
-from crowdtk.data.dataset import Dataset
 from crowdtk.data.evidence import Evidence, Votes
 from crowdtk.data.labels import LabelSet
 from crowdtk.data.posterior import Posterior
-from crowdtk.tasks import CLASSES
+from crowdtk.tasks.classes.data import ClassConsensus, ClassDataset
 from crowdtk.writing import class_rows, joining
 from crowdtk.writing.outputs import consensus_output
 from crowdtk.writing.write import write_answers, write_consensus
@@ -34,8 +32,7 @@ def consensuses(draw):
 
     texts = column(st.none() | AWKWARD) if draw(st.booleans()) else None
     own = st.none() | AWKWARD | st.integers(-5, 5) | st.lists(AWKWARD, max_size=1)
-    dataset = Dataset(
-        CLASSES,
+    dataset = ClassDataset(
         Corpus(ids, texts),
         (Evidence(LabelSet(names), (), Votes.none()),),
         question=draw(st.none() | AWKWARD),
@@ -43,7 +40,7 @@ def consensuses(draw):
     )
     marginals = np.array([column(NUMBERS) for _ in names]).T
     known, tied = np.array(column(st.booleans())), np.array(column(st.booleans()))
-    return Consensus(dataset, (Posterior(marginals, marginals.argmax(axis=1), known, tied),))
+    return ClassConsensus(dataset, (Posterior(marginals, marginals.argmax(axis=1), known, tied),))
 
 
 def parsed(path):

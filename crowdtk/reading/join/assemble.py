@@ -114,8 +114,7 @@ def _reading(
     voters, voting = _voters(rows, is_gold), voting[~is_gold] if gold else voting
     dataset = _BUILDERS[task](voters, corpus, voting)
     dataset = replace(
-        dataset,
-        layers=tuple(replace(layer, experts=frozenset(trust)) for layer in dataset.layers),
+        dataset.with_panel(replace(dataset.panel, experts=frozenset(trust))),
         has_ids=ledger.has_ids,
         origin=collector.origin,
         question=settled.name,

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from crowdtk.data.corpus import Corpus
-from crowdtk.data.dataset import CHOICE_LABELS, Dataset
+from crowdtk.data.dataset import Dataset
 from crowdtk.data.evidence import Evidence, Votes
 from crowdtk.data.labels import LabelSet
 from crowdtk.errors import DataError
@@ -13,7 +13,8 @@ from crowdtk.numeric.arrays import Ints, ranges
 from crowdtk.reading.join.columns import present
 from crowdtk.reading.join.names import label_names, measurements, renamed
 from crowdtk.reading.join.rows import Rows, ranked
-from crowdtk.tasks import CHOICES, CLASSES
+from crowdtk.tasks.choices.data import CHOICE_LABELS, ChoiceDataset
+from crowdtk.tasks.classes.data import ClassDataset
 
 MAX_CHOICE_VOTES = 500_000_000  # answers times labels
 # So many labels, this long on average and hardly ever repeated, are not a choice from a list.
@@ -26,7 +27,7 @@ def class_dataset(rows: Rows, corpus: Corpus, voting: Ints) -> Dataset:
     votes = rows.votes(voting, label)
     given = measurements(rows, for_spans=False)
     layer = Evidence(LabelSet(names), tuple(rows.annotators), votes, given)
-    return Dataset(CLASSES, corpus, (layer,), measurements=given)
+    return ClassDataset(corpus, (layer,), measurements=given)
 
 
 def choice_dataset(rows: Rows, corpus: Corpus, voting: Ints) -> Dataset:
@@ -60,7 +61,7 @@ def choice_dataset(rows: Rows, corpus: Corpus, voting: Ints) -> Dataset:
         )
         for name, said in zip(names or ("",), chosen, strict=False)
     )
-    return Dataset(CHOICES, corpus, layers, choices=names, measurements=claims)
+    return ChoiceDataset(corpus, layers, names, measurements=claims)
 
 
 def _labels(rows: Rows, voting: Ints) -> tuple[tuple[str, ...], Ints]:

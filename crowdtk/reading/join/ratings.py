@@ -18,7 +18,7 @@ from crowdtk.reading.join.columns import present
 from crowdtk.reading.join.names import loosely, measurements, renamed
 from crowdtk.reading.join.rows import Rows
 from crowdtk.reading.join.spellings import numbers, spelled
-from crowdtk.tasks import RATINGS
+from crowdtk.tasks.ratings.data import RatingDataset
 
 MAX_FILLED_RANGE = 10  # whole grades at most so far apart are a scale that has all between them
 # A grade with its meaning beside it, as in `5 - Strongly agree`, `4 stars` or `Good (4)`.
@@ -94,7 +94,7 @@ def rating_dataset(rows: Rows, corpus: Corpus, voting: Ints) -> Dataset:
     for each in measurements(rows, for_spans=False)[:1]:
         cause = "a label for a word or a share has no meaning on a rating scale"
         raise DataError(cause, "remove it, or use --task classes", each.source)
-    return Dataset(RATINGS, corpus, (Evidence(labels, tuple(rows.annotators), votes),))
+    return RatingDataset(corpus, (Evidence(labels, tuple(rows.annotators), votes),))
 
 
 def behaves_like_scale(layer: Evidence) -> bool:

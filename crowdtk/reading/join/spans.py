@@ -7,7 +7,7 @@ from itertools import chain, count, pairwise
 import numpy as np
 
 from crowdtk.data.corpus import Corpus, Tokens
-from crowdtk.data.dataset import Dataset, Marks
+from crowdtk.data.dataset import Dataset
 from crowdtk.data.evidence import Evidence, Votes
 from crowdtk.data.labels import LabelSet, Scheme, Spans
 from crowdtk.errors import DataError
@@ -15,7 +15,7 @@ from crowdtk.numeric.arrays import Ints, keyed, offsets
 from crowdtk.reading.join.marks import clean_spans
 from crowdtk.reading.join.names import label_names, measurements
 from crowdtk.reading.join.rows import Rows, ranked
-from crowdtk.tasks import SPANS
+from crowdtk.tasks.spans.data import Marks, SpanDataset
 from crowdtk.text.tokens import tokenise
 
 MAX_DEPTH = 16
@@ -50,7 +50,7 @@ def span_dataset(rows: Rows, corpus: Corpus, voting: Ints) -> Dataset:
         said = labels.encode(Spans(first + shift[answer], last + shift[answer], kind), len(site))
         votes = Votes(site, voter, said)
         layers.append(Evidence(labels, tuple(rows.annotators), votes, () if depth else claims))
-    return Dataset(SPANS, corpus, tuple(layers), marks=marks, measurements=claims)
+    return SpanDataset(corpus, tuple(layers), marks, measurements=claims)
 
 
 def _columns(answers: list[list[_Mark]]) -> tuple[Ints, Ints, Ints, Ints]:

@@ -18,7 +18,7 @@ from crowdtk.reading.join.names import label_names, measurements, renamed_tag
 from crowdtk.reading.join.projection import project
 from crowdtk.reading.join.rows import Rows, ranked
 from crowdtk.reading.join.schemes import TagDecoder, detect, is_iob1
-from crowdtk.tasks import TOKENS
+from crowdtk.tasks.tokens.data import TokenDataset
 
 BATCH_TAGS = 1 << 20  # bounds the memory of temporary arrays
 
@@ -48,7 +48,7 @@ def token_dataset(rows: Rows, corpus: Corpus, voting: Ints) -> Dataset:
     given = measurements(rows, labels.has_spans)
     votes = _votes(rows, corpus, kept, projected, labels)
     layer = Evidence(labels, tuple(rows.annotators), votes, given)
-    return Dataset(TOKENS, corpus, (layer,), measurements=given)
+    return TokenDataset(corpus, (layer,), measurements=given)
 
 
 def _batches(rows: Rows, some: Ints) -> Iterator[tuple[Ints, Ints]]:

@@ -8,21 +8,19 @@ from scipy.special import ndtr
 
 from crowdtk.data.corpus import Corpus
 from crowdtk.data.evidence import Evidence
-from crowdtk.data.posterior import Posterior
-from crowdtk.errors import UsageError
 from crowdtk.models.blocks import Block, block_notes, find_blocks, with_copies
-from crowdtk.models.fit import AnnotatorEstimates, Fit
+from crowdtk.models.fit import Fit
 from crowdtk.numeric.arrays import Ints
 from crowdtk.settings import setting
+from crowdtk.tasks.ratings.data import RatingPosterior
+from crowdtk.tasks.ratings.estimates import RaterEstimates
 from crowdtk.tasks.ratings.model.correction import learn_correction
-from crowdtk.tasks.ratings.model.model import RatingModel, expert_ratings, obeying_experts
+from crowdtk.tasks.ratings.model.model import RatingModel, expert_ratings
 from crowdtk.tasks.ratings.model.raters import Raters, learn_raters, typical_raters
 from crowdtk.tasks.ratings.model.ratings import Ratings
-from crowdtk.tasks.ratings.model.scale import Estimate, Scale
+from crowdtk.tasks.ratings.model.scale import Scale
 from crowdtk.tasks.ratings.model.strays import stray_grades, stray_notes
 from crowdtk.tasks.ratings.model.text import learn_text
-
-METHODS = ("auto", "mv", "rs")
 
 _ERROR_CORRELATION = 0.3  # the ratings cannot show it; real crowds miss their gold by about this
 _REACH = 2.0  # typical noises, beyond which a rating counts as an outlier
@@ -38,35 +36,43 @@ class RatingSettings:
     average: Literal["median", "mean"] = setting("median", "The average that the method mv takes.")
 
 
-def fit(
-    corpus: Corpus,
-    evidence: Evidence,
-    method: str,
-    settings: RatingSettings,
-    rng: np.random.Generator,
-) -> Fit:
-    if method not in METHODS:
-        cause = f"{method} cannot aggregate ratings, since it ignores the order of the grades"
-        remedy = f"use {', '.join(METHODS)}, or read the grades as classes with --task classes"
-        raise UsageError(cause, remedy)
+def fit_weighted(
+    corpus: Corpus, evidence: Evidence, settings: None, rng: np.random.Generator
+) -> Fit[RatingPosterior]:
+    return _fit(corpus, evidence, None, evidence)
+
+
+def fit_average(
+    corpus: Corpus, evidence: Evidence, settings: RatingSettings, rng: np.random.Generator
+) -> Fit[RatingPosterior]:
+    return _fit(corpus, evidence, settings.average, evidence)
+
+
+def fit_random(
+    corpus: Corpus, evidence: Evidence, settings: None, rng: np.random.Generator
+) -> Fit[RatingPosterior]:
+    return _fit(corpus, evidence, "median", _one_per_item(corpus, evidence, rng))
+
+
+def _fit(
+    corpus: Corpus, evidence: Evidence, average: Literal["median", "mean"] | None, chosen: Evidence
+) -> Fit[RatingPosterior]:
+    """The `average` of the `chosen` ratings, or without one the weighted value of them all."""
     if not len(evidence.votes):
-        nothing = np.zeros(len(corpus))
-        estimate = Estimate(nothing, nothing, nothing > 0)
-        return Fit(obeying_experts(evidence, estimate, nothing, "mean"))
+        return Fit(RatingPosterior.unknown(len(corpus)))
     stray = stray_grades(evidence)
     notes = stray_notes(evidence, stray)
     # Stray grades teach nothing, since one of them would swamp every variance.
     usual = replace(evidence, votes=evidence.votes.where(~stray[evidence.votes.label]))
-    if method == "auto":
+    if average is None:
         found = _weighted(corpus, evidence, usual)
         return replace(found, notes=(*notes, *found.notes))
-    model = _plain_model(_teachers(corpus, usual, evidence.family), evidence, settings.average)
-    chosen = _one_per_item(corpus, evidence, rng) if method == "rs" else evidence
+    model = _plain_model(_teachers(corpus, usual, evidence.family), evidence, average)
     posterior = model.infer(corpus, chosen)
     return Fit(posterior, model=lambda: _with_text(model, corpus, posterior), notes=notes)
 
 
-def _weighted(corpus: Corpus, evidence: Evidence, usual: Evidence) -> Fit:
+def _weighted(corpus: Corpus, evidence: Evidence, usual: Evidence) -> Fit[RatingPosterior]:
     """The raters are learned from the `usual` ratings."""
     copies = _copies(evidence)
     family = with_copies(evidence.family, copies)
@@ -119,8 +125,7 @@ def _corrected(model: RatingModel, corpus: Corpus, evidence: Evidence) -> Rating
     return replace(model, correction=correction)
 
 
-def _with_text(model: RatingModel, corpus: Corpus, posterior: Posterior) -> RatingModel:
-    assert posterior.value is not None
+def _with_text(model: RatingModel, corpus: Corpus, posterior: RatingPosterior) -> RatingModel:
     text = learn_text(corpus, posterior.value, posterior.known, model.step**2 / 12)
     return replace(model, text=text)
 
@@ -150,12 +155,12 @@ def _one_per_item(corpus: Corpus, evidence: Evidence, rng: np.random.Generator) 
     return replace(evidence, votes=votes.where(trusted))
 
 
-def _estimates(raters: Raters, evidence: Evidence) -> AnnotatorEstimates:
+def _estimates(raters: Raters, evidence: Evidence) -> RaterEstimates:
     """A rater's accuracy is their chance of a rating within the scale's tolerance of the truth."""
     tolerance = Scale.of(evidence.labels).tolerance
     error = np.sqrt(raters.noise**2 + (raters.spread - 1) ** 2 * raters.variance)
     accuracy = ndtr((tolerance - raters.bias) / error) - ndtr((-tolerance - raters.bias) / error)
-    return AnnotatorEstimates(
+    return RaterEstimates(
         np.where(evidence.trusted, 1, accuracy),
         error_correlation=_ERROR_CORRELATION,
         bias=raters.bias,

@@ -1,5 +1,24 @@
 """Tokens: one tag for each token. The tags may spell spans."""
 
+from crowdtk.tasks.classes import CLASSES
 from crowdtk.tasks.interface import Task
+from crowdtk.tasks.interface.methods import BEST, EVERYTHING, Method
 
-TOKENS = Task("tokens", "a tag per token", is_sequence=True)
+_SEMBLER = Method(
+    "the Sembler paper's model", f"{__name__}.sembler:fit", "sembler", EVERYTHING, True
+)
+
+TOKENS = Task(
+    "tokens",
+    "a tag per token",
+    methods={
+        "auto": _SEMBLER._replace(about=BEST, section="auto.sequences"),
+        "sembler": _SEMBLER,
+        **{name: CLASSES.methods[name] for name in ("mv", "ir", "rs")},
+    },
+    sections={
+        "sembler": f"{__name__}.model.settings:SemblerSettings",
+        "train": f"{__name__}.model.tagger:TaggerSettings",
+    },
+    is_sequence=True,
+)

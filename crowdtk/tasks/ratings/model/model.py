@@ -7,9 +7,9 @@ import numpy as np
 
 from crowdtk.data.corpus import Corpus
 from crowdtk.data.evidence import Evidence
-from crowdtk.data.posterior import Posterior
 from crowdtk.models.shared_errors import design_effect
 from crowdtk.numeric.arrays import Floats, Ints
+from crowdtk.tasks.ratings.data import RatingPosterior
 from crowdtk.tasks.ratings.model.correction import Correction
 from crowdtk.tasks.ratings.model.pooling import disagreement, weighted_location
 from crowdtk.tasks.ratings.model.raters import Raters
@@ -44,7 +44,7 @@ class RatingModel:
     text: TextRegression | None = None
     correction: Correction | None = None
 
-    def infer(self, corpus: Corpus, evidence: Evidence) -> Posterior:
+    def infer(self, corpus: Corpus, evidence: Evidence) -> RatingPosterior:
         crowd = self.ratings(corpus, evidence)
         value, variance, known = self.estimate(crowd)
         if self.correction is not None:
@@ -90,7 +90,7 @@ def expert_ratings(evidence: Evidence, n_items: int) -> Ratings:
 
 def obeying_experts(
     evidence: Evidence, estimate: Estimate, leaning: Floats, average: Average
-) -> Posterior:
+) -> RatingPosterior:
     """The posterior, in which an item that experts rated has their average alone."""
     experts = expert_ratings(evidence, len(leaning))
     settled = experts.voters > 0

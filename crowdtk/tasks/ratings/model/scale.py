@@ -8,8 +8,8 @@ import numpy as np
 from scipy.special import ndtr, ndtri
 
 from crowdtk.data.labels import LabelSet
-from crowdtk.data.posterior import Posterior
 from crowdtk.numeric.arrays import Bools, Floats, Ints, softmax
+from crowdtk.tasks.ratings.data import RatingPosterior
 from crowdtk.tasks.ratings.model.strays import widened
 
 STANDARD_ERRORS = float(ndtri(0.975))  # on each side of a 95% interval
@@ -82,7 +82,7 @@ class Scale:
         lower, upper = (np.searchsorted(midpoints, values + shift) for shift in (-slack, slack))
         return np.where(leaning > values + slack, upper, lower), lower != upper
 
-    def posterior(self, estimate: Estimate, leaning: Floats) -> Posterior:
+    def posterior(self, estimate: Estimate, leaning: Floats) -> RatingPosterior:
         """Values and intervals within the scale. A truth beyond one end counts as that end."""
         bottom, top = self.ends(estimate.value)
         value, deviation = estimate.value.clip(bottom, top), np.sqrt(estimate.variance)
@@ -92,14 +92,13 @@ class Scale:
         low, high = grade - self.tolerance, grade + self.tolerance
         below = ndtr((low - value) / deviation) * (low > bottom)
         above = ndtr((value - high) / deviation) * (high < top)
-        return Posterior(
-            np.zeros((len(value), 0)),
+        return RatingPosterior(
+            value,
+            interval.clip(bottom[:, None], top[:, None]),
             best,
+            (1 - below - above).clip(0, 1),
             estimate.known,
             tied & estimate.known,
-            value=value,
-            interval=interval.clip(bottom[:, None], top[:, None]),
-            confidence=(1 - below - above).clip(0, 1),
         )
 
 

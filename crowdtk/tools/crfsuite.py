@@ -15,11 +15,12 @@ from crowdtk.data.labels import LabelSet
 from crowdtk.errors import UsageError
 from crowdtk.numeric.arrays import Floats, Ints, offsets
 from crowdtk.numeric.chain import RULED_OUT, restricted
-from crowdtk.store.model import SavedModel
 from crowdtk.tasks import Task
+from crowdtk.tasks.interface.training import QuestionModel
 from crowdtk.tasks.tokens.model.lattice import Lattice
 from crowdtk.tasks.tokens.model.model import SequenceModel
 from crowdtk.tasks.tokens.model.tagger import Tagger
+from crowdtk.tasks.tokens.training import SavedTagger
 from crowdtk.text.features import attribute_names
 from crowdtk.writing.files import atomic_write
 
@@ -31,27 +32,26 @@ _TABLES = 256
 _WORD = 0xFFFFFFFF
 
 
-def check_exportable(task: Task, *, has_encoder: bool, layers: int = 1) -> None:
+def check_exportable(task: Task, *, has_encoder: bool) -> None:
     if not task.is_sequence:
-        raise UsageError("CRFsuite tags sequences, and these are classes", "drop --crfsuite")
+        raise UsageError(f"CRFsuite tags sequences, and these are {task}", "drop --crfsuite")
     if has_encoder:
         raise UsageError("CRFsuite cannot run an encoder", "drop --encoder or --crfsuite")
-    if layers > 1:
-        remedy = "drop --crfsuite, or drop the inner types with the setting input.rename"
-        raise UsageError("CRFsuite cannot tag nested spans, which these are", remedy)
 
 
-def crfsuite_attributes(model: SavedModel, tokens: Sequence[str]) -> list[list[str]]:
+def crfsuite_attributes(
+    questions: Sequence[QuestionModel], tokens: Sequence[str]
+) -> list[list[str]]:
     """One sentence as the exported tagger takes it."""
-    attributes = attribute_names(tokens, _tagger(model).text.templates)
+    attributes = attribute_names(tokens, _tagger(questions)[0].text.templates)
     for first in attributes[:1]:
         first.append(START)
     return attributes
 
 
-def save_crfsuite(model: SavedModel, path: str | Path) -> None:
+def save_crfsuite(questions: Sequence[QuestionModel], path: str | Path) -> None:
     """Write the model's CRF, with span labels as BIO. It never makes an illegal move."""
-    tagger, labels = _tagger(model), model.questions[0].labels
+    tagger, labels = _tagger(questions)
     text, moves = tagger.text, _moves(tagger, labels)
     names = [_c_string(name) for name in (*text.attributes, START)]
     weights = np.vstack([text.crf.weights.toarray(), moves[-1]])
@@ -82,15 +82,19 @@ def save_crfsuite(model: SavedModel, path: str | Path) -> None:
         stream.write(content)
 
 
-def _tagger(model: SavedModel) -> SequenceModel | Tagger:
-    own, *others = model.questions
+def _tagger(questions: Sequence[QuestionModel]) -> tuple[SequenceModel | Tagger, LabelSet]:
+    own, *others = questions
     if others:
         remedy = "drop --crfsuite, or choose one question with --questions"
         raise UsageError("a CRFsuite file holds one question, and there are several", remedy)
-    check_exportable(own.task, has_encoder=own.encoder is not None, layers=len(own.layers))
+    check_exportable(own.task, has_encoder=own.encoder is not None)
+    assert isinstance(own, SavedTagger)
+    if own.layers[1:]:
+        remedy = "drop --crfsuite, or drop the inner types with the setting input.rename"
+        raise UsageError("CRFsuite cannot tag nested spans, which these are", remedy)
     (tagger,) = own.layers
     assert isinstance(tagger, SequenceModel | Tagger)
-    return tagger
+    return tagger, own.labels
 
 
 def _moves(tagger: SequenceModel | Tagger, labels: LabelSet) -> Floats:

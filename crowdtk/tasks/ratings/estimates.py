@@ -1,0 +1,15 @@
+"""What a fit learned about each rater."""
+
+from dataclasses import dataclass
+
+from crowdtk.models.fit import AnnotatorEstimates
+from crowdtk.numeric.arrays import Floats
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class RaterEstimates(AnnotatorEstimates):
+    """[annotators] each: a rating is bias + spread * truth + noise, about the mean."""
+
+    bias: Floats  # type: ignore[assignment]  # TRANSITIONAL
+    spread: Floats
+    noise: Floats

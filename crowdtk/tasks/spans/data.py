@@ -1,0 +1,73 @@
+"""A crowd's character spans, with a layer of tags for each depth, and the consensus on them."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+from typing_extensions import Self
+
+from crowdtk.data.answers import Answer, Span
+from crowdtk.data.consensus import rounded
+from crowdtk.data.layers import LayeredDataset
+from crowdtk.numeric.arrays import Bools, Ints, keyed
+from crowdtk.tasks.spans import SPANS
+from crowdtk.tasks.spans.answer import TextSpans
+from crowdtk.tasks.tokens.data import SequenceConsensus
+
+
+class Marks(NamedTuple):
+    """Character spans as given, overlaps and all, sorted by item, annotator, start and end."""
+
+    item: Ints
+    annotator: Ints
+    start: Ints
+    end: Ints
+    type: Ints
+
+    @classmethod
+    def none(cls) -> "Marks":
+        return cls(*np.zeros((len(cls._fields), 0), np.int32))
+
+
+@dataclass(frozen=True, eq=False)
+class SpanDataset(LayeredDataset):
+    task = SPANS
+
+    marks: Marks = Marks.none()  # type: ignore[assignment]  # noqa: RUF009  # TRANSITIONAL
+
+    def answers(self) -> Iterator[Answer]:
+        spans: dict[tuple[int, int], list[Span]] = {}
+        columns = (column.tolist() for column in self.marks)
+        for item, annotator, start, end, kind in zip(*columns, strict=True):
+            spans.setdefault((item, annotator), []).append(Span(start, end, self.label_names[kind]))
+        pairs = zip(*(each.tolist() for each in self.answered()), strict=True)
+        for answer, pair in zip(self.blank_answers(), pairs, strict=True):
+            answer.value = TextSpans(spans.get(pair, []))
+            yield answer
+
+    def _with_answers(self, keep: Bools) -> Self:
+        kept, marks = super()._with_answers(keep), self.marks
+        stands = np.isin(keyed(marks.item, marks.annotator), keyed(*kept.answered()))
+        return replace(kept, marks=Marks(*(column[stands] for column in marks)))
+
+    def _with_items(self, items: Ints) -> Self:
+        marks = self.marks._replace(item=np.searchsorted(items, self.marks.item))
+        return replace(super()._with_items(items), marks=marks)
+
+
+class SpanConsensus(SequenceConsensus):
+    def answers(self) -> Iterator[Answer]:
+        corpus, names = self.dataset.corpus, self.dataset.label_names
+        assert corpus.tokens is not None
+        assert corpus.tokens.offsets is not None
+        spans, confidence = self.spans()
+        start = corpus.tokens.offsets[spans.start, 0].tolist()
+        end = corpus.tokens.offsets[spans.end - 1, 1].tolist()
+        kinds = [names[kind] for kind in spans.type.tolist()]
+        found = list(map(Span, start, end, kinds, rounded(confidence)))
+        bounds = pairwise(np.searchsorted(spans.start, corpus.starts).tolist())
+        for answer, (first, last) in zip(self.blank_answers(), bounds, strict=True):
+            answer.value = TextSpans(found[first:last])
+            yield answer

@@ -1,0 +1,7 @@
+"""How the consensus on spans is inferred."""
+
+from crowdtk.models.layered import FitByLayer
+from crowdtk.tasks.interface.fitting import Fitting
+from crowdtk.tasks.spans.data import SpanConsensus
+
+FITTING: Fitting = FitByLayer(SpanConsensus)
