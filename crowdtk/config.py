@@ -1,6 +1,7 @@
 """The resolved settings of a run: defaults < YAML < flags."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+import re
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, fields, is_dataclass
 from functools import reduce
 from os import PathLike
@@ -14,9 +15,11 @@ from crowdtk.tasks import METHODS, TASKS, Task
 from crowdtk.tasks.interface.methods import Method
 
 T = TypeVar("T")
+ConfigFile = str | PathLike[str]
 
 MAX_CONFIG_BYTES = 4 << 20
 MAX_CONFIG_DEPTH = 20
+_TOO_DEEP = f"nested over {MAX_CONFIG_DEPTH} deep"
 
 # Each section's dataclass is named, not imported, so that a run loads only the code it uses.
 SECTIONS = {
@@ -49,7 +52,10 @@ class RunSettings:
 
     def __post_init__(self) -> None:
         if self.method not in METHODS:
-            raise UsageError(f"unknown method {self.method!r}", suggest(self.method, METHODS))
+            words = re.findall("[a-z]{2,}", self.method.lower())
+            meant = (name for name in METHODS if all(w in METHODS[name].lower() for w in words))
+            remedy = suggest(next(meant, self.method) if words else self.method, METHODS)
+            raise UsageError(f"unknown method {self.method!r}", remedy)
 
 
 @dataclass(frozen=True)
@@ -107,16 +113,17 @@ def section_type(section: str) -> type[Any]:
 
 
 def load_config(
-    file: str | PathLike[str] | None = None,
+    files: ConfigFile | Sequence[ConfigFile] | None = None,
     settings: Mapping[str, Any] | None = None,
     flags: Mapping[str, Any] | None = None,
     home: Sequence[str] = (),
 ) -> Config:
-    """Resolve a config file or shipped name, then `settings`, then `flags`.
+    """Resolve the config files or shipped names in their order, then `settings`, then `flags`.
 
     Both of those map dotted keys to values.
     """
-    sources = [] if file is None else [_read(_locate(file))]
+    files = [files] if isinstance(files, str | PathLike) else files or []
+    sources: list[Any] = [reduce(_merged, (_read(_locate(file)) for file in files), {})]
     for dotted in (settings, flags):
         sources += [_nested(key, value) for key, value in (dotted or {}).items()]
     # Bare keys belong to the method that finally runs, whichever source names it.
@@ -127,6 +134,14 @@ def load_config(
     for given in sources:
         config = config.changed(given, home)
     return config
+
+
+def _merged(earlier: Any, later: Any) -> Any:
+    """Mappings merge key by key. Any other value replaces the earlier one."""
+    if not (isinstance(earlier, dict) and isinstance(later, dict)):
+        return later
+    kept = {key: value for key, value in earlier.items() if key not in later}
+    return kept | {key: _merged(earlier.get(key), value) for key, value in later.items()}
 
 
 def shipped_configs() -> dict[str, Path]:
@@ -207,7 +222,10 @@ def _parse(content: str | bytes, file: str | None) -> Any:
     import yaml
 
     try:
-        return _YamlTree(yaml.parse(content, yaml.BaseLoader), file).document()
+        root = yaml.compose(content, yaml.BaseLoader)
+        return root and _plain(root, file, set())
+    except RecursionError:
+        raise DataError(_TOO_DEEP, "flatten it", Source(file or "")) from None
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else None
         remedy = "indent with spaces, and quote values that hold punctuation"
@@ -216,44 +234,28 @@ def _parse(content: str | bytes, file: str | None) -> Any:
         raise DataError("not text in UTF-8", "save it as UTF-8", Source(file or "")) from None
 
 
-class _YamlTree:
-    """Builds values from parser events, refusing what a config never needs."""
+def _plain(node: Any, file: str | None, seen: set[int], depth: int = 0) -> Any:
+    """A YAML node's value, refusing what a config never needs. An alias is a node met twice."""
 
-    def __init__(self, events: Iterable[Any], file: str | None) -> None:
-        self.events = (each for each in events if not type(each).__name__.startswith("Stream"))
-        self.file = file
+    def place(at: Any) -> Source:
+        return Source(file or "", at.start_mark.line + 1)
 
-    def document(self) -> Any:
-        if next(self.events, None) is None:
-            return None
-        value = self._value(next(self.events), 0)
-        next(self.events)
-        if (extra := next(self.events, None)) is not None:
-            raise self._refusal(extra, "a second YAML document", "remove the `---` line")
-        return value
-
-    def _value(self, event: Any, depth: int) -> Any:
-        import yaml
-
-        if depth > MAX_CONFIG_DEPTH:
-            raise self._refusal(event, f"nested over {MAX_CONFIG_DEPTH} deep", "flatten it")
-        if isinstance(event, yaml.AliasEvent) or event.tag not in (None, "!"):
-            raise self._refusal(event, "YAML tags and aliases are not read", "write the value out")
-        if isinstance(event, yaml.ScalarEvent):
-            return event.value
-        items, pairs = [], {}
-        while not isinstance(inner := next(self.events), yaml.CollectionEndEvent):
-            value = self._value(inner, depth + 1)
-            if isinstance(event, yaml.SequenceStartEvent):
-                items.append(value)
-                continue
-            if not isinstance(value, str) or value in pairs:
-                raise self._refusal(inner, f"the key {value!r} is repeated or no name", "keep one")
-            key = Key(value)
-            if self.file is not None:
-                key.source = Source(self.file, inner.start_mark.line + 1)
-            pairs[key] = self._value(next(self.events), depth + 1)
-        return items if isinstance(event, yaml.SequenceStartEvent) else pairs
-
-    def _refusal(self, event: Any, cause: str, remedy: str) -> DataError:
-        return DataError(cause, remedy, Source(self.file or "", event.start_mark.line + 1))
+    if depth > MAX_CONFIG_DEPTH:
+        raise DataError(_TOO_DEEP, "flatten it", place(node))
+    if id(node) in seen or node.tag.rpartition(":")[2] not in ("str", "seq", "map"):
+        raise DataError("YAML tags and aliases are not read", "write the value out", place(node))
+    seen.add(id(node))
+    if node.id == "scalar":
+        return node.value
+    if node.id == "sequence":
+        return [_plain(each, file, seen, depth + 1) for each in node.value]
+    pairs = {}
+    for key_node, value in node.value:
+        name = _plain(key_node, file, seen, depth + 1)
+        if not isinstance(name, str) or name in pairs:
+            raise DataError(f"the key {name!r} is repeated or no name", "keep one", place(key_node))
+        key = Key(name)
+        if file is not None:
+            key.source = place(key_node)
+        pairs[key] = _plain(value, file, seen, depth + 1)
+    return pairs

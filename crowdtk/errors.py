@@ -48,6 +48,11 @@ class Caution(str):
     """A note that tells of lost or doubtful data. It is shown as a warning, even under --quiet."""
 
 
+def headed(note: str) -> str:
+    """A note as it is shown."""
+    return Caution(f"warning: {note}") if isinstance(note, Caution) else f"note: {note}"
+
+
 def suggest(given: str, valid: Iterable[str], most: int = 20) -> str:
     """A remedy for a name that is not among `valid`: the nearest one, or the list."""
     from difflib import get_close_matches

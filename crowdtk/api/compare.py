@@ -4,7 +4,7 @@ from dataclasses import asdict
 
 from typing_extensions import Unpack
 
-from crowdtk.api.idle_settings import FIT
+from crowdtk.api.idle_settings import FIT, METHOD_SECTIONS
 from crowdtk.api.inputs import Input
 from crowdtk.api.records import Experiment, Part
 from crowdtk.api.run import Options, Run
@@ -20,7 +20,7 @@ def compare(*inputs: Input, gold: Input | None = None, **options: Unpack[Options
     run = Run(
         options,
         "compare",
-        uses=(*FIT, *METHODS, "auto.classes", "auto.sequences", "ratings", "words"),
+        uses=(*FIT, *METHOD_SECTIONS, "words"),
     )
     if method is not None:  # as in `--method mv,auto`
         names = [each.strip() for each in method.split(",")] if isinstance(method, str) else method

@@ -2,23 +2,30 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import fields, is_dataclass
-from functools import reduce
 from typing import Any
 
 from crowdtk.config import Config, RunSettings
 from crowdtk.data.dataset import Dataset
-from crowdtk.tasks import METHODS, RATINGS
+from crowdtk.data.layers import LayeredDataset
+from crowdtk.tasks import TASKS
 
 FIT = ("method", "trust", "groups", "covers", "encoder")  # the top-level settings of a fit
 KEEP = "input.keep_columns"  # the one input setting that concerns the output
 
+_METHODS = [(task, *each) for task in TASKS.values() for each in task.methods.items()]
+METHOD_SECTIONS = tuple(dict.fromkeys(each.section for *_, each in _METHODS if each.section))
+
+
+def _scope_of(section: str) -> str:
+    users = [(task.name, name) for task, name, each in _METHODS if each.section == section]
+    tasks, names = (dict.fromkeys(column) for column in zip(*users, strict=True))
+    return f"--method {' or '.join(names)} on {', '.join(tasks)}"
+
+
 _FOR_A_FIT = "commands that fit a model, such as aggregate and train"
 _SCOPES = {
     **dict.fromkeys(FIT, _FOR_A_FIT),
-    **{name: f"--method {name}" for name in METHODS},
-    "auto.classes": "--method auto on classes and choices",
-    "auto.sequences": "--method auto on tags and spans",
-    "ratings": "--method mv on ratings",
+    **{section: _scope_of(section) for section in METHOD_SECTIONS},
     "simulate.errors": "simulating spans",
     "words": "word and phrase labels, under a method that uses them",
     "train": "train on tags and spans, with --method mv, ir or rs",
@@ -47,7 +54,7 @@ def idle_notes(config: Config, used: Sequence[str], datasets: Sequence[Dataset])
     for name, section in config.sections.items():
         changed += _changed(section, type(section)(), f"{name}.")
     idle: dict[str, list[str]] = {}
-    fits = not {"method", *METHODS}.isdisjoint(each.partition(".")[0] for each in used)
+    fits = not {"method", *METHOD_SECTIONS}.isdisjoint(used)
     kinds = {None, *(kind for each in datasets for kind in _kinds(each))}
     for key, only in changed:
         scope = max(
@@ -61,10 +68,8 @@ def idle_notes(config: Config, used: Sequence[str], datasets: Sequence[Dataset])
         twins = [twin for key in keys for twin in _twins(config, key, scope, used)]
         cause = f"{_some(keys)} {'has' if len(keys) == 1 else 'have'} no effect on this run"
         remedy = f"use {_some(twins)}" if twins else f"that is for {_SCOPES.get(scope, scope)}"
-        if not fits and scope.partition(".")[0] in (*METHODS, "ratings"):
+        if not fits and scope in METHOD_SECTIONS:
             remedy = f"that is for {_FOR_A_FIT}"
-        elif scope == config.run.method and any(each.task is RATINGS for each in datasets):
-            remedy += " on other tasks than ratings"
         yield f"{cause}; {remedy}"
 
 
@@ -80,7 +85,7 @@ def _changed(settings: Any, defaults: Any, prefix: str) -> Iterator[tuple[str, s
 
 def _kinds(dataset: Dataset) -> Iterator[str]:
     yield "sequences" if dataset.task.is_sequence else "classes"
-    if dataset.layers[0].labels.has_spans:
+    if isinstance(dataset, LayeredDataset) and dataset.evidence.labels.has_spans:
         yield "spans"
 
 
@@ -90,13 +95,10 @@ def _is_under(key: str, scope: str) -> bool:
 
 def _twins(config: Config, key: str, scope: str, used: Sequence[str]) -> Iterator[str]:
     """The setting of the same name in the method that does run."""
-    if scope.partition(".")[0] not in METHODS:
-        return
     name = key.removeprefix(f"{scope}.")
-    for group in dict.fromkeys(used):
-        section, *inner = group.split(".")
-        if section in METHODS and hasattr(reduce(getattr, inner, config.named(section)), name):
-            yield f"{group}.{name}"
+    for section in dict.fromkeys(used) if scope in METHOD_SECTIONS else ():
+        if section in METHOD_SECTIONS and hasattr(config.named(section), name):
+            yield f"{section}.{name}"
 
 
 def _some(keys: Sequence[str]) -> str:

@@ -14,7 +14,7 @@ from crowdtk.config import load_config
 from crowdtk.data.answers import Labelling
 from crowdtk.data.consensus import Consensus
 from crowdtk.data.dataset import Dataset
-from crowdtk.errors import DataError, UsageError, about, suggest
+from crowdtk.errors import Caution, DataError, UsageError, about, headed, suggest
 from crowdtk.reading.account import Account
 from crowdtk.reading.join.rereading import Readings
 from crowdtk.reading.read import Given, Reading, check_names, read_golds, read_questions
@@ -30,7 +30,7 @@ class Options(TypedDict, total=False):
     covers: Mapping[str, str | Sequence[str]]
     encoder: FilePath
     seed: int
-    config: FilePath
+    config: FilePath | Sequence[FilePath]
     settings: Mapping[str, Any]
 
 
@@ -65,7 +65,7 @@ class Run:
         self.types: Types = {}
         self._columns: dict[str, Mapping[str, type]] = {}
         self._notes: dict[str, None] = {}
-        if file is not None:
+        if file:
             method = {"method": self.config.run.method}
             self.warn(replaced_names(load_config(file, None, method, home), self.config))
 
@@ -78,7 +78,7 @@ class Run:
         for note in notes:
             if note not in self._notes:
                 self._notes[note] = None
-                progress.tell(f"note: {note}")
+                progress.tell(headed(note))
 
     def warn_of_idle_settings(self, datasets: Sequence[Dataset] = ()) -> None:
         method = self.config.run.method
@@ -134,9 +134,7 @@ class Run:
             return tuple(each.gold for each in readings)
         notes, datasets = list[str](), [each.dataset for each in readings]
         if is_among(given, readings[0].account.files):
-            notes.append(
-                f"the gold {given} is also an input, so the fit saw it and the scores are too good"
-            )
+            notes.append(Caution(f"the gold {given} is also an input, so the scores are too good"))
         ids = (item for each in datasets if each.has_ids for item in each.corpus.ids)
         golds = read_golds(readable_gold(given, ids), self.input, notes, datasets)
         self.warn(notes)

@@ -14,8 +14,7 @@ from crowdtk.errors import counted
 DEFAULT_MIN_CONFIDENCE = 0.9
 _HEADLINES = ("precision", "recall", "f1", "accuracy", "mae")
 _MODEL_ALONE = (
-    "these confidences come from the model alone; `crowdtk audit --target` finds a cut that an "
-    "expert's sample vouches for"
+    "these confidences come from the model alone; no expert's sample has vouched for them"
 )
 
 

@@ -4,17 +4,18 @@ from typing import Any
 
 import click
 
-from crowdtk.cli.startup import defer_numpy_tools
+from crowdtk.cli import terminal
+from crowdtk.tasks import METHODS
 
 _MODEL = ("method", "trust", "groups", "encoder")
-_SETTINGS = ("config_file", "assignments", "seed")
+_SETTINGS = ("config_files", "assignments", "seed")
 _EXPLAINS_INPUT = "inspect"  # the one command that describes each input flag
 
 
 class Command(click.Command):
-    def invoke(self, ctx: click.Context) -> Any:
-        defer_numpy_tools()  # not sooner, since --help needs no numpy
-        return super().invoke(ctx)
+    def __init__(self, *arguments: Any, **keywords: Any) -> None:
+        super().__init__(*arguments, **keywords)
+        terminal.quiet_option(self)
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         options = [each for each in self.params if isinstance(each, click.Option)]
@@ -29,6 +30,9 @@ class Command(click.Command):
             if rows := [row for each in members if (row := each.get_help_record(ctx))]:
                 with formatter.section(title):
                     formatter.write_dl(rows, col_max=26)
+        if any(each.name == "method" and not each.multiple for each in options):
+            with formatter.section("Methods"):
+                formatter.write_dl(list(METHODS.items()))
         if reading and self.name != _EXPLAINS_INPUT:
             with formatter.section(f"Input (`crowdtk {_EXPLAINS_INPUT} --help` explains these)"):
                 _write_unbroken([each.opts[0] for each in reading], formatter)

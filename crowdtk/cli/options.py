@@ -41,10 +41,11 @@ cluster = click.option(
 configuration = together(
     click.option(
         "--config",
-        "config_file",
+        "config_files",
+        multiple=True,
         type=click.Path(),
         metavar="FILE",
-        help="Settings in YAML, or a shipped config.",
+        help="Settings in YAML, or a shipped config (repeatable).",
     ),
     click.option(
         "--set",
@@ -86,9 +87,10 @@ encoder = click.option(
 fitting = together(
     click.option(
         "--method",
-        type=click.Choice(list(METHODS), case_sensitive=False),
         metavar="M",
-        help=f"{', '.join(METHODS)}.  [default: auto]",
+        callback=lambda _context, _option, given: given and given.lower(),
+        shell_complete=lambda _context, _option, typed: [m for m in METHODS if m.startswith(typed)],
+        help="One of the methods below.  [default: auto]",
     ),
     trust,
     group,
@@ -117,9 +119,9 @@ def keywords(flags: Mapping[str, Any]) -> "Options":
     given = {
         name.replace("__", "."): value for name, value in flags.items() if value not in (None, ())
     }
-    file, settings = given.pop("config_file", None), dict[str, Any]()
+    files, settings = given.pop("config_files", ()), dict[str, Any]()
     for key, value in [*map(assignment, given.pop("assignments", ())), *given.items()]:
         earlier = settings.pop(key, None)  # a key that is set again moves to the end
         is_section = key in SECTIONS and isinstance(earlier, dict) and isinstance(value, dict)
         settings[key] = earlier | value if is_section else value
-    return {"settings": settings} if file is None else {"settings": settings, "config": file}
+    return {"settings": settings, "config": files}

@@ -24,8 +24,10 @@ def guard(
     later runs neither read it nor refuse to replace it.
     """
     context = click.get_current_context()
-    config = context.params.get("config_file") if reads_config else None
-    named = [each for each in (*inputs, config, context.params.get("encoder")) if each is not None]
+    configs = context.params.get("config_files", ()) if reads_config else ()
+    named = [
+        each for each in (*inputs, *configs, context.params.get("encoder")) if each is not None
+    ]
     if named.count("-") > 1:
         raise UsageError("only one file can come from stdin", "name the others")
     folders = [_real(each) for each in named if each != "-" and Path(each).is_dir()]

@@ -10,9 +10,8 @@ from contextlib import suppress
 from types import FrameType
 from typing import NoReturn
 
-from crowdtk.cli.startup import collect_garbage_seldom
-
 _GRACE_SECONDS = 1.0  # to unwind after a signal, before the process ends itself
+_OBJECTS_PER_COLLECTION = 100_000  # Python's own 700 would search our imports hundreds of times
 _STOPPING = (signal.SIGINT, signal.SIGTERM)
 
 
@@ -35,7 +34,7 @@ def main() -> None:
                 signal.signal(number, stop)
         # Our own threads share the work. BLAS's would fight them, and round by the number of cores.
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-        collect_garbage_seldom()
+        gc.set_threshold(_OBJECTS_PER_COLLECTION)
         from crowdtk.cli.program import program
 
         program(prog_name="crowdtk")

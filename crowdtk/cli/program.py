@@ -11,26 +11,19 @@ from typing import Any, NoReturn
 import click
 
 from crowdtk import __version__, progress
-from crowdtk.cli.terminal import progress_bar, silence, tell
+from crowdtk.cli.terminal import alert, progress_bar, quiet_option, silence, tell
 from crowdtk.errors import CrowdtkError, suggest
 
 # Each is the `command` of the module with its name. Those modules import the library inside
 # their functions, so that --help never waits for numpy.
-COMMANDS = (
-    "inspect",
-    "aggregate",
-    "evaluate",
-    "report",
-    "audit",
-    "convert",
-    "train",
-    "predict",
-    "active-select",
-    "simulate",
-    "compare",
-    "replay",
-    "settings",
-)
+_JOBS = {
+    "Make one result from several annotators' answers": ("inspect", "aggregate", "convert"),
+    "Measure the result and the annotators": ("report", "audit", "evaluate"),
+    "Train a model and use it": ("train", "predict"),
+    "Decide what to label next": ("active-select", "replay"),
+    "Try methods and settings": ("compare", "simulate", "settings"),
+}
+COMMANDS = tuple(name for names in _JOBS.values() for name in names)
 _TYPED = "crowdtk.command"
 
 
@@ -43,6 +36,16 @@ class _Program(click.Group):
             return None
         command: click.Command = import_module(f"crowdtk.cli.{cmd_name.replace('-', '_')}").command
         return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        width = max(map(len, COMMANDS))
+        for job, names in _JOBS.items():
+            commands = ((name, self.get_command(ctx, name)) for name in names)
+            rows = [
+                (name.ljust(width), each.get_short_help_str(200)) for name, each in commands if each
+            ]
+            with formatter.section(job):
+                formatter.write_dl(rows)
 
     def resolve_command(
         self, ctx: click.Context, args: list[str]
@@ -67,6 +70,7 @@ class _Program(click.Group):
 @click.group(
     cls=_Program, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100}
 )
+@quiet_option
 @click.version_option(__version__, prog_name="crowdtk")
 def program() -> None:
     """Turn several annotators' answers into one trustworthy set of labels.
@@ -78,7 +82,7 @@ def program() -> None:
 
 
 def _fail(message: str, code: int) -> NoReturn:
-    tell(message)
+    alert(message)
     sys.exit(code)
 
 

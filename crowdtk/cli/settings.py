@@ -18,8 +18,8 @@ from crowdtk.errors import UsageError, suggest
 def command(sections: tuple[str, ...], output: str | None, **flags: Any) -> None:
     """Print settings as commented YAML, ready to edit and pass to --config.
 
-    A SECTION is a method (auto, sembler, pan, mv, ir, rs), or ratings, input, output, words,
-    train, simulate, compare, select or report. Without one, all are printed.
+    A SECTION is a method's name, or another top-level key of the output, such as input. Without
+    one, all are printed.
 
     \b
     Examples:

@@ -8,12 +8,39 @@ from typing import TextIO
 
 import click
 
+from crowdtk.errors import Caution, headed
 from crowdtk.progress import Advance
 from crowdtk.text.printable import printable as printable
 
+_QUIET = "crowdtk.quiet"
+
+
+def _set_quiet(context: click.Context, _option: click.Parameter, given: bool) -> None:
+    context.meta[_QUIET] = given or is_quiet()
+
+
+quiet_option = click.option(
+    "-q",
+    "--quiet",
+    is_flag=True,
+    expose_value=False,
+    callback=_set_quiet,
+    help="Print only warnings and errors on stderr.",
+)
+
+
+def is_quiet() -> bool:
+    context = click.get_current_context(silent=True)
+    return context is not None and context.meta.get(_QUIET, False)
+
 
 def tell(message: str) -> None:
-    """A message that nobody reads any more is no reason to stop the work."""
+    if isinstance(message, Caution) or not is_quiet():
+        alert(message)
+
+
+def alert(message: str) -> None:
+    """Print even under --quiet. A message that nobody reads is no reason to stop the work."""
     try:
         click.echo(printable(message), err=True)
     except OSError:
@@ -28,12 +55,14 @@ def silence(stream: TextIO) -> None:
 
 def warn(notes: Iterable[str]) -> None:
     for note in notes:
-        tell(f"note: {note}")
+        tell(headed(note))
 
 
 @contextmanager
 def progress_bar(name: str, total: int | None) -> Iterator[Advance]:
     from tqdm import tqdm
 
-    with tqdm(desc=name, total=total, leave=False, delay=0.5, dynamic_ncols=True) as bar:
+    with tqdm(
+        desc=name, total=total, disable=is_quiet(), leave=False, delay=0.5, dynamic_ncols=True
+    ) as bar:
         yield bar.update

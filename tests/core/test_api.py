@@ -196,7 +196,7 @@ def test_requests_are_a_list_with_notes_and_take_a_pool():
     [
         ({"settings": {"sembler.threshold": 0.99}}, "use auto.sequences.threshold"),
         ({"settings": {"mv.ties": "random"}}, "that is for --method mv"),
-        ({"settings": {"auto.classes.text": False}}, "on classes and choices"),
+        ({"settings": {"auto.classes.text": False}}, "on classes, choices"),
         ({"settings": {"select.batch": 3}}, "active-select"),
         ({"groups": {"llm": "anotator1"}}, "did you mean 'annotator1'"),
         ({"covers": {"annotator1": "PEER"}}, "did you mean 'PER'"),

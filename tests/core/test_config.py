@@ -87,3 +87,34 @@ def test_a_dotted_key_changes_one_entry_of_a_mapping():
     both = {"pan.annotators.ann.shape": 20, "pan.annotators.ann.scale": 3}
     prior = load_config(settings=both).named("pan").annotators["ann"]
     assert (prior.shape, prior.scale) == (20, 3)
+
+
+def test_a_later_config_goes_over_an_earlier_one_key_by_key(run, write):
+    first = write("a.yaml", "method: mv\ninput: {rename: {neg: negative, pos: good}}\n")
+    second = write("b.yaml", "seed: 3\ninput: {rename: {pos: positive}}\n")
+    config = load_config([first, second])
+    assert (config.run.method, config.run.seed) == ("mv", 3)
+    assert config.named("input").rename == {"neg": "negative", "pos": "positive"}
+    votes = write("v.csv", "item,annotator,label\nt,a,neg\nt,b,negative\nt,c,pos\n")
+    printed = run("aggregate", votes, "--config", first, "--config", second, "--to", "csv").stdout
+    assert printed.splitlines()[1].startswith("t,negative,0.66")
+
+
+@pytest.mark.parametrize(
+    ("given", "meant"), [("dawid-skene", "ir"), ("Dawid_Skene", "ir"), ("majority", "mv")]
+)
+def test_a_methods_usual_name_points_to_ours(run, samples, given, meant):
+    result = run("aggregate", samples / "votes.csv", "--method", given, code=2)
+    assert f"did you mean {meant!r}" in result.stderr
+
+
+@pytest.mark.parametrize("words", [("aggregate", "-q"), ("--quiet", "aggregate")])
+def test_quiet_leaves_only_warnings(run, samples, words):
+    gold = samples / "gold.jsonl"
+    arguments = [samples / "votes.csv", "--method", "mv", "--set", "ir.iterations=3"]
+    assert "note: ir.iterations has no effect" in run("aggregate", *arguments).stderr
+    assert run(*words, *arguments, "--gold", gold).stderr == ""
+    lines = run(*words, *arguments, gold, "--gold", gold).stderr.splitlines()
+    assert any("is also an input" in line for line in lines)
+    assert all(line.startswith("warning: ") for line in lines)
+    assert "no config file" in run(*words, *arguments, "--config", "none", code=2).stderr

@@ -10,9 +10,16 @@ CLASSES = Task(
         "auto": Method(
             BEST, f"{__name__}.auto:fit", "auto.classes", EVERYTHING, is_calibrated=True
         ),
-        "pan": Method("the PAN paper's model", f"{__name__}.pan:fit", "pan", ("measurements",)),
+        "pan": Method(
+            "PAN (Felt et al. 2018): classes, with word labels.",
+            f"{__name__}.pan:fit",
+            "pan",
+            ("measurements",),
+        ),
         "mv": VOTE,
-        "ir": Method("item response, or Dawid-Skene", f"{__name__}.item_response:fit", "ir"),
+        "ir": Method(
+            "Item response, which is Bayesian Dawid-Skene.", f"{__name__}.item_response:fit", "ir"
+        ),
         "rs": RANDOM,
     },
     sections={

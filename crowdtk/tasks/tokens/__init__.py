@@ -5,7 +5,11 @@ from crowdtk.tasks.interface import Task
 from crowdtk.tasks.interface.methods import BEST, EVERYTHING, Method
 
 _SEMBLER = Method(
-    "the Sembler paper's model", f"{__name__}.sembler:fit", "sembler", EVERYTHING, True
+    "Sembler (Wu, Fan and Yu 2012): tags and spans, with their text.",
+    f"{__name__}.sembler:fit",
+    "sembler",
+    EVERYTHING,
+    True,
 )
 
 TOKENS = Task(
