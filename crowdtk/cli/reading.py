@@ -104,6 +104,13 @@ options = together(
         help="Where annotators' names come from.",
     ),
     click.option(
+        "--sheet",
+        "input__sheets",
+        metavar="NAME",
+        multiple=True,
+        help="A sheet of a workbook to read (repeatable).",
+    ),
+    click.option(
         "--encoding", "input__encoding", metavar="NAME", help="The encoding, if it is not Unicode."
     ),
     click.option(

@@ -7,7 +7,7 @@ from importlib import import_module
 from itertools import islice
 from pathlib import Path
 
-from crowdtk.errors import DataError, Source
+from crowdtk.errors import DataError, Source, UsageError
 from crowdtk.reading import registry
 from crowdtk.reading.account import listed
 from crowdtk.reading.conll.documents import read_files
@@ -16,7 +16,8 @@ from crowdtk.reading.join.collector import Collector
 from crowdtk.reading.join.periods import are_times, natural_key
 from crowdtk.reading.join.rereading import Readings, collect_again
 from crowdtk.reading.sources.inputs import File, Folder, Records, open_input, unpacked
-from crowdtk.reading.sources.person_sheets import sheets_as_files
+from crowdtk.reading.sources.sheets import sheets_to_read
+from crowdtk.reading.sources.workbook import is_workbook
 
 Given = str | Path | Records
 Found = tuple[File | Folder | Records, Format]
@@ -32,6 +33,9 @@ def find(inputs: Sequence[Given], collector: Collector) -> list[Found]:
         found += within
         for name in sorted((source.name for source, _ in within), key=natural_key):
             collector.order.setdefault(name, len(collector.order))
+    titles = {each.sheet.title for each, _ in found if isinstance(each, File) and each.sheet}
+    if unknown := [title for title in settings.sheets if title not in titles]:
+        raise UsageError(f"--sheet: no input has a sheet {listed(unknown)}", "check its title")
     if inputs and not found and collector.expected is None:
         name = "<stdin>" if inputs[-1] == "-" else str(inputs[-1])
         raise DataError("the file is empty", "export it again", Source(name, 1))
@@ -73,9 +77,14 @@ def _in_input(each: str | Records, given: Format | None, collector: Collector) -
     if _is_blank(opened):
         collector.account.warn(f"{opened.name} is empty")
         return []
-    if (given is None or given.name == "xlsx") and (sheets := sheets_as_files(opened)):
-        return [(each, registry.FORMATS["xlsx"]) for each in sheets]
-    return [(opened, given or registry.detect(opened, collector.expected))]
+    return _in_file(opened, given, collector)
+
+
+def _in_file(file: File, given: Format | None, collector: Collector) -> list[Found]:
+    files = sheets_to_read(file, collector.settings.sheets) if is_workbook(file) else [file]
+    if len(files) > 1:
+        given = given or registry.FORMATS["xlsx"]
+    return [(each, given or registry.detect(each, collector.expected)) for each in files]
 
 
 def _in_folder(folder: Folder, given: Format | None, collector: Collector) -> list[Found]:
@@ -92,7 +101,7 @@ def _in_folder(folder: Folder, given: Format | None, collector: Collector) -> li
         elif _is_blank(file) or file.stem.lower() in ("readme", "license", "licence"):
             ignored.append(file.name)
         else:
-            found.append((file, given or registry.detect(file, collector.expected)))
+            found += _in_file(file, given, collector)
     if given is None and any(kind.name != "text" for _, kind in found):
         ignored += [file.name for file, kind in found if kind.name == "text"]
         found = [(file, kind) for file, kind in found if kind.name != "text"]

@@ -15,6 +15,7 @@ class InputSettings:
 
     format: str | None = setting(None, "The format of every input, in place of detection.")
     encoding: str | None = setting(None, "The encoding of files that have no byte-order mark.")
+    sheets: tuple[str, ...] = setting((), "The sheets of a workbook to read.")
     strict: bool = setting(False, "Make each repair an error.")
     task: Literal["auto", "classes", "choices", "ratings", "tokens", "spans"] = setting(
         "auto", "What was asked. With choices, an annotator's rows for one item add up."

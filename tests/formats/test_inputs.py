@@ -86,10 +86,10 @@ def test_an_encoding_is_guessed_only_for_western_text(write, load, refusal):
     path = write("v.csv", CSV.replace(b",ann,", ",Zoë,".encode("cp1252")))
     assert (load(path).dataset.annotators[0], load(path).repairs) == ("Zoë", 1)
     path = write("v.csv", CSV.replace(b"bo", "李小龙".encode("gbk")))
-    assert refusal(path).startswith("v.csv:3: not valid UTF-8")
+    assert refusal(path).startswith("v.csv:3: not text in UTF-8")
     assert load(path, encoding="gbk").dataset.annotators[1] == "李小龙"
-    mixed = write("v.csv", CSV.replace(b",ann,", ",Zoë,".encode()).replace(b"bo", b"b\xf6"))
-    assert refusal(mixed).startswith("v.csv:3: not valid UTF-8")
+    marked = write("v.csv", CSV.decode().replace("bo", "李").encode("utf-16"))
+    assert load(marked, encoding="gbk").dataset.annotators[1] == "李"
 
 
 @pytest.mark.parametrize(

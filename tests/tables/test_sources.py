@@ -2,7 +2,6 @@
 
 import io
 import json
-import sys
 
 import openpyxl
 import pandas
@@ -109,12 +108,6 @@ def test_a_file_of_texts_needs_none_of_the_votes_columns(write, seen):
 def test_parquet(tmp_path, seen, frame):
     frame.to_parquet(path := tmp_path / "v.parquet")
     assert seen(path).votes == VOTES
-
-
-def test_parquet_without_pyarrow_gives_the_install_command(tmp_path, run, monkeypatch):
-    LONG.to_parquet(path := tmp_path / "v.parquet")
-    monkeypatch.setitem(sys.modules, "pyarrow", None)
-    assert "pip install 'crowdtk[parquet]'" in run("convert", path, code=1).stderr
 
 
 def test_a_header_of_two_levels_with_merged_cells(write, seen):

@@ -10,7 +10,7 @@ from crowdtk.reading.conll.sentences import COMMENT, UNSEEN_TAG, are_tags, is_he
 from crowdtk.reading.layout.names import known_roles
 from crowdtk.reading.sources.parquet import is_parquet
 from crowdtk.reading.sources.probe import Probe
-from crowdtk.reading.sources.tables import is_workbook
+from crowdtk.reading.sources.workbook import is_workbook
 
 SAMPLE_LINES = 300
 _LEAST_ROWS = 40  # more than a sentence has

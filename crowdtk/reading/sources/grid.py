@@ -36,10 +36,13 @@ class Coded:
 
     def take(self, rows: Ints | Bools) -> "Coded":
         """Those rows, without the words that only others had."""
-        used, codes = np.unique(self.codes[rows], return_inverse=True)
-        kept = used.tolist()
+        codes, is_used = self.codes[rows], np.zeros(len(self.words), bool)
+        is_used[codes] = True
+        if is_used.all():
+            return Coded(codes, self.words, self.values)
+        codes, kept = (is_used.cumsum(dtype=np.int32) - 1)[codes], np.flatnonzero(is_used).tolist()
         values = self.values and [self.values[each] for each in kept]
-        return Coded(codes.astype(np.int32), [self.words[each] for each in kept], values)
+        return Coded(codes, [self.words[each] for each in kept], values)
 
 
 @dataclass(frozen=True, eq=False)

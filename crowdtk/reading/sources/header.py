@@ -5,13 +5,14 @@ from collections import Counter
 from crowdtk.reading.sources.columns import plain
 
 TITLE_ROWS = 20  # how far down the header may be
+SAMPLE_ROWS = 200  # that it is told from
 
 _USUAL_NAMES = {"item", "task", "id", "annotator", "worker", "workerid", "label", "text"}
 
 
 def find_header(rows: list[list[str]]) -> tuple[int, list[str]] | None:
     """The position of the header's last row, and the names."""
-    if (position := header_position(rows)) is None:
+    if (position := _header_position(rows)) is None:
         return None
     if position and _lacks_corner(rows[position - 1], rows[position:]):
         return position - 1, ["", *rows[position - 1]]
@@ -64,7 +65,7 @@ def _has_names_above(rows: list[list[str]], position: int) -> bool:
     return not above and own > 1
 
 
-def header_position(rows: list[list[str]]) -> int | None:
+def _header_position(rows: list[list[str]]) -> int | None:
     """The first row with the usual names, or else the first that fills most columns."""
     for position, row in enumerate(rows[:TITLE_ROWS]):
         if len(_USUAL_NAMES.intersection(map(plain, row))) > 1:

@@ -10,11 +10,11 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from importlib import import_module
 from pathlib import Path, PurePosixPath
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 
 from crowdtk.errors import DataError, Source
 from crowdtk.reading.account import Account
-from crowdtk.reading.sources.decoding import encoding_of, utf8_blocks
+from crowdtk.reading.sources.decoding import SAMPLE_BYTES, WESTERN, encoding_of, utf8_blocks
 from crowdtk.reading.sources.own_outputs import is_own_output
 
 BLOCK_BYTES = 4 << 20
@@ -27,6 +27,11 @@ _COMPRESSIONS = {b"\x1f\x8b": "gzip", b"BZh91AY": "bz2", b"\xfd7zXZ\x00": "lzma"
 _COMPRESSED_SUFFIXES = (".gz", ".bz2", ".xz")
 
 
+class Sheet(NamedTuple):
+    title: str
+    rows: list[list[str]]
+
+
 @dataclass(frozen=True, eq=False)
 class File:
     """Something to read, as often as needed. Compression is undone on the way."""
@@ -36,8 +41,9 @@ class File:
     stored: Callable[[], IO[bytes]]
     allowance: int  # how many bytes it may unpack to
     account: Account
-    encoding: str | None = None
+    encoding: str | None = None  # as the user named it
     depth: int = 0  # of archives around it
+    sheet: Sheet | None = None  # the part of a workbook that it stands for
 
     @cached_property
     def _base(self) -> PurePosixPath:
@@ -73,6 +79,15 @@ class File:
         """The first bytes."""
         return next(self.chunks(HEAD_BYTES), b"")
 
+    @cached_property
+    def codec(self) -> str:
+        """The encoding that it is read in."""
+        return encoding_of(next(self.chunks(SAMPLE_BYTES), b""), self.encoding)
+
+    def opening(self, size: int = HEAD_BYTES) -> str:
+        """The first bytes as text, with a replacement character for any that are none."""
+        return next(self.chunks(size), b"").decode(self.codec, "replace").lstrip("\ufeff")
+
     def chunks(self, size: int = BLOCK_BYTES) -> Iterator[bytes]:
         with self.stored() as stream, unpacking(self.name):
             magic = stream.read(8)
@@ -95,8 +110,11 @@ class File:
 
     def blocks(self, size: int = BLOCK_BYTES) -> Iterator[bytes]:
         """Whole lines in UTF-8, line ends untouched."""
-        encoding = encoding_of(self.start, self.encoding)
-        return utf8_blocks(self.chunks(size), encoding, self.name, self._note_guess)
+        if self.codec == WESTERN and self.encoding is None:
+            kind = "files read as Windows-1252, not being UTF-8"
+            if self.source() not in self.account.repaired.get(kind, ()):
+                self.account.repair(kind, self.source())
+        return utf8_blocks(self.chunks(size), self.codec, self.name)
 
     def unix_blocks(self, size: int = BLOCK_BYTES) -> Iterator[bytes]:
         """As `blocks`, with every line ended by a line feed."""
@@ -113,11 +131,6 @@ class File:
         """Numbered lines. Unlike `str.splitlines`, only CR and LF end one."""
         lines = (line for block in self.unix_blocks() for line in block.decode().split("\n")[:-1])
         return enumerate(lines, 1)
-
-    def _note_guess(self, source: Source) -> None:
-        kind = "files read as Windows-1252, not being UTF-8"
-        if all(each.file != self.name for each in self.account.repaired.get(kind, ())):
-            self.account.repair(kind, source)
 
 
 @dataclass(frozen=True, eq=False)

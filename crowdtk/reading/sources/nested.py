@@ -1,8 +1,9 @@
 """JSON records as a grid: nested fields get dotted names, and a list of answers a row each."""
 
 import math
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from itertools import chain, repeat
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -121,25 +122,27 @@ def joined_id(parts: Iterable[str]) -> str:
 
 
 class GrowingColumn:
-    """Numbers the values of a field, a run of rows at a time."""
+    """Numbers the values of a field, some rows at a time. The other rows are empty."""
 
     def __init__(self) -> None:
         self.words, self.values = Names(), dict[str, Any]()
-        self.runs: list[tuple[int, Ints]] = []
+        self.runs: list[tuple[Ints, Ints]] = []  # rows, and their codes
 
-    def add(self, first_row: int, values: list[Any]) -> None:
+    def add(self, rows: Sequence[int], values: list[Any]) -> None:
         cells = values
         if (types := set(map(type, values))) != {str}:
             write: Callable[[Any], str] = str if types == {int} else cell_of
             cells = list(map(write, values))
             self.values.update(zip(cells, values, strict=True))
-        self.runs.append((first_row, self.words.numbers(cells)))
+        self.runs.append((np.array(rows, np.int32), self.words.numbers(cells)))
 
-    def coded(self, rows: int) -> Coded:
-        is_whole = sum(len(codes) for _, codes in self.runs) == rows
-        whole = np.full(rows, 0 if is_whole else self.words[""], np.int32)
-        for first, codes in self.runs:
-            whole[first : first + len(codes)] = codes
+    def coded(self, count: int) -> Coded:
+        whole = np.zeros(count, np.int32)
+        if sum(len(rows) for rows, _ in self.runs) < count:
+            whole[:] = self.words[""]
+            self.values.setdefault("", None)
+        for rows, codes in self.runs:
+            whole[rows] = codes
         words = list(self.words)
         return Coded(
             whole, words, list(map(self.values.get, words, words)) if self.values else None
@@ -147,28 +150,34 @@ class GrowingColumn:
 
 
 def records_grid(name: str, runs: Iterable[Run]) -> Grid:
-    columns: dict[str, GrowingColumn] = {}
+    columns: dict[str, GrowingColumn] = defaultdict(GrowingColumn)
     lines: list[int] = []
     for records, own_lines in runs:
-        for field, values in _fields(records):
-            columns.setdefault(field, GrowingColumn()).add(len(lines), values)
-            if len(columns) * (len(lines) + len(records)) > MAX_CELLS:
-                cause = f"records times distinct fields may be {MAX_CELLS:,} at most"
-                raise DataError(cause, "write one answer per line", Source(name))
+        numbered = enumerate(records, len(lines))
+        for field, rows, values in _fields(numbered):
+            columns[field].add(rows, values)
         lines += own_lines
+        if len(columns) * len(lines) > MAX_CELLS:
+            cause = f"records times distinct fields may be {MAX_CELLS:,} at most"
+            raise DataError(cause, "write one answer per line", Source(name))
     coded = {field: column.coded(len(lines)) for field, column in columns.items()}
     return Grid(name, coded, np.array(lines, np.int32), is_typed=True)
 
 
 def _fields(
-    records: Sequence[Record], prefix: str = "", depth: int = 1
-) -> Iterator[tuple[str, list[Any]]]:
-    for key in dict.fromkeys(chain.from_iterable(records)):
-        values = list(map(dict.get, records, repeat(key)))  # type: ignore[arg-type]
+    records: Iterable[tuple[int, Record]], prefix: str = "", depth: int = 1
+) -> Iterator[tuple[str, list[int], list[Any]]]:
+    """Each field, with the rows that have it and their values. Absent fields cost nothing."""
+    found: dict[str, list[Any]] = defaultdict(list)  # rows and values by turns
+    for row, record in records:
+        for key, value in record.items():
+            found[key] += row, value
+    for key, own in found.items():
+        rows, values = own[::2], own[1::2]
         if dict in set(map(type, values)) and depth < MAX_DEPTH:
-            inner: list[Record] = [value if isinstance(value, dict) else {} for value in values]
+            inner = (pair for pair in zip(rows, values, strict=True) if isinstance(pair[1], dict))
             yield from _fields(inner, f"{prefix}{key}.", depth + 1)
             values = [None if isinstance(value, dict) else value for value in values]
             if all(value is None for value in values):
                 continue
-        yield f"{prefix}{key}", values
+        yield f"{prefix}{key}", rows, values

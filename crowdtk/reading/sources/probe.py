@@ -6,10 +6,10 @@ from functools import cached_property
 from typing import Any
 
 from crowdtk.errors import DataError
-from crowdtk.reading.sources.decoding import encoding_of
 from crowdtk.reading.sources.inputs import HEAD_BYTES, File
 from crowdtk.reading.sources.parquet import is_parquet, parquet_records
-from crowdtk.reading.sources.tables import Table, is_workbook
+from crowdtk.reading.sources.tables import Table
+from crowdtk.reading.sources.workbook import is_workbook
 from crowdtk.tasks import Task
 
 RECORDS = 20
@@ -27,7 +27,7 @@ class Probe:
 
     @cached_property
     def head(self) -> str:
-        return self._decoded(self.file.start)
+        return "" if is_workbook(self.file) else self.file.opening()
 
     @cached_property
     def lines(self) -> list[str]:
@@ -49,7 +49,7 @@ class Probe:
         found, size = _leading_objects(self.head), HEAD_BYTES
         while not found and size < MAX_RECORD_BYTES:
             size *= 32
-            found = _leading_objects(self._decoded(next(self.file.chunks(size), b"")))
+            found = _leading_objects(self.file.opening(size))
         return found
 
     @cached_property
@@ -70,10 +70,6 @@ class Probe:
     @property
     def columns(self) -> list[str]:
         return [] if self.table is None else self.table.columns
-
-    def _decoded(self, content: bytes) -> str:
-        encoding = encoding_of(content, self.file.encoding)
-        return content.decode(encoding, "replace").lstrip("\ufeff")
 
 
 def _leading_objects(text: str) -> list[dict[str, Any]]:

@@ -1,97 +1,93 @@
-"""The rows of an xlsx workbook, as text."""
+"""The sheets of an xlsx workbook, as rows of text."""
 
 import datetime
 import io
 import re
-import warnings
-from functools import lru_cache
+from collections.abc import Collection
+from typing import TYPE_CHECKING
 
-from crowdtk.errors import DataError
-from crowdtk.reading.account import listed
+from crowdtk.errors import Caution, DataError, counted
 from crowdtk.reading.sources.inputs import File, unpacking
+
+if TYPE_CHECKING:
+    from python_calamine import CalamineSheet
 
 MAX_CELLS = 50_000_000
 
-_MERGED = re.compile(rb'mergeCell ref="([A-Z]+\d+:[A-Z]+\d+)"')
-_ESCAPED_CONTROL = re.compile(r"_x(000[1-9A-F]|001[0-9A-F])_")  # as a carriage return is stored
-
-
 Rows = list[list[str]]
 
-
-@lru_cache(maxsize=1)  # so that the note is given once
-def sheet_rows(file: File) -> Rows:
-    """The rows of the visible sheet that has the most."""
-    if not (sheets := visible_sheets(file)):
-        return []
-    chosen = longest(sheets)
-    if others := [title for title in sheets if title != chosen]:
-        file.account.warn(
-            f"{file.name}: read the longest sheet, {chosen!r}, and not {listed(others)}; "
-            "to read those, save each as a file of its own"
-        )
-    return sheets[chosen]
+# calamine gives such a cell as an empty one. A formula whose result is empty text has t="str".
+_FORMULA_WITHOUT_VALUE = re.compile(
+    rb'<c r="(\w+)"(?![^>]*t="str")[^>]*><f\b[^>]*?(?:/>|>[^<]*</f>)(?:<v ?/>|<v></v>)?</c>'
+)
 
 
-def longest(sheets: dict[str, Rows]) -> str:
-    return max(sheets, key=lambda title: sum(map(any, sheets[title])))
+def is_workbook(file: File) -> bool:
+    return file.start.startswith(b"PK\x03\x04")
 
 
-@lru_cache(maxsize=1)  # a workbook is parsed once, though it is first probed and then read
-def visible_sheets(file: File) -> dict[str, Rows]:
-    """Those that hold anything, by their titles."""
-    import zipfile
+def read_sheets(file: File, also: Collection[str] = ()) -> dict[str, Rows]:
+    """By their titles: the visible sheets that hold anything, and those that `also` names."""
+    from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
-    import openpyxl
-
-    with unpacking(file.name), warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # openpyxl remarks on styles that it does not know
-        content = file.read()
-        parts = zipfile.ZipFile(io.BytesIO(content))
-        book = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True)
-        sheets, cells = {}, 0
-        for sheet in (each for each in book.worksheets if each.sheet_state == "visible"):
-            sheet.reset_dimensions()  # the stated size is often wrong
-            rows = []
-            for row in sheet.iter_rows(values_only=True):
-                cells += len(row) + 1
-                if cells > MAX_CELLS:
-                    cause = f"a workbook may span {MAX_CELLS:,} cells"
-                    raise DataError(cause, "save the sheet as CSV", file.source())
-                rows.append([_text(value) for value in row])
-            if any(map(any, rows)):
-                # A sheet that openpyxl streams does not list its merged cells.
-                _spread_merged(rows, parts.read(vars(sheet)["_worksheet_path"]))
-                sheets[sheet.title] = rows
+    too_large = DataError(
+        f"a workbook may span {MAX_CELLS:,} cells", "save the sheet as CSV", file.source()
+    )
+    content, sheets, cells = file.read(), {}, 0
+    with unpacking(file.name):
+        book = CalamineWorkbook.from_filelike(io.BytesIO(content))
+        for about in book.sheets_metadata:
+            is_wanted = about.visible == SheetVisibleEnum.Visible or about.name in also
+            if about.typ != SheetTypeEnum.WorkSheet or not is_wanted:
+                continue
+            try:
+                sheet = book.get_sheet_by_name(about.name, load_merged_cells=True)
+            except CalamineError as error:
+                raise too_large if "limit" in str(error) else error from None
+            bottom, right = sheet.end or (0, 0)
+            if (cells := cells + (bottom + 1) * (right + 1)) > MAX_CELLS:
+                raise too_large
+            if any(map(any, rows := _rows(sheet))):
+                sheets[about.name] = rows
+        _warn_of_formulas_without_values(file, content)
     return sheets
 
 
-def _spread_merged(rows: list[list[str]], sheet_xml: bytes) -> None:
-    """Give every cell of a merged range its value. A title that spans its row stays one cell."""
-    from openpyxl.utils import range_boundaries
-
-    width = max(map(len, rows))
-    for found in _MERGED.finditer(sheet_xml):
-        left, top, right, bottom = (each or 1 for each in range_boundaries(found[1].decode()))
-        if top > len(rows) or left > len(first := rows[top - 1]):
+def _rows(sheet: "CalamineSheet") -> Rows:
+    """Every cell of a merged range has its value, but a title that spans its row stays one cell."""
+    values = sheet.to_python(skip_empty_area=False, preserve_errors=True)
+    rows = [[each if type(each) is str else _shown(each) for each in row] for row in values]
+    for (top, left), (bottom, right) in sheet.merged_cell_ranges:
+        if top >= len(rows) or left >= len(first := rows[top]):
             continue
-        right = min(right, width)
-        if right > left and sum(map(bool, first)) == 1:
-            continue
-        for row in rows[top - 1 : bottom]:
-            row += [""] * (right - len(row))
-            row[left - 1 : right] = [first[left - 1]] * (right - left + 1)
+        if right == left or sum(map(bool, first)) > 1:
+            for row in rows[top : bottom + 1]:
+                row[left : right + 1] = [first[left]] * len(row[left : right + 1])
+    return rows
 
 
-def _text(value: object) -> str:
-    """A value as the spreadsheet shows it."""
-    if value is None:
-        return ""
+def _shown(value: object) -> str:
+    """A value as the spreadsheet shows it, which for a number is in at most 15 digits."""
+    if isinstance(value, float):
+        return str(int(value)) if value.is_integer() else f"{value:.15g}"
     if isinstance(value, bool):
         return str(value).upper()
-    if isinstance(value, float) and value.is_integer():
-        return str(int(value))
     if isinstance(value, datetime.datetime) and value.time() == datetime.time():
         return value.date().isoformat()
-    text = str(value)
-    return _ESCAPED_CONTROL.sub(lambda code: chr(int(code[1], 16)), text) if "_x0" in text else text
+    return str(getattr(value, "value", value))  # an error's value is its text, such as #REF!
+
+
+def _warn_of_formulas_without_values(file: File, content: bytes) -> None:
+    import zipfile
+
+    parts = zipfile.ZipFile(io.BytesIO(content))
+    sheets = (parts.read(name) for name in parts.namelist() if name.startswith("xl/worksheets/"))
+    cells = [at for xml in sheets if b"<f" in xml for at in _FORMULA_WITHOUT_VALUE.findall(xml)]
+    if cells:
+        file.account.warn(
+            Caution(
+                f"{file.name}: no value is stored for {counted(len(cells), 'formula')} (first in "
+                f"cell {cells[0].decode()}), so such a cell is read as empty; open the workbook in "
+                "a spreadsheet program and save it again"
+            )
+        )

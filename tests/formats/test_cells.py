@@ -1,0 +1,100 @@
+"""Reading by column gives what reading row by row gives."""
+
+import csv
+import io
+import json
+
+import pandas as pd
+import pyarrow as pa
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import crowdtk
+from crowdtk.errors import DataError
+from crowdtk.reading.account import Account
+from crowdtk.reading.sources import cells, nested, tables
+from crowdtk.reading.sources.flat_json import flat_grid
+from crowdtk.reading.sources.inputs import File
+from crowdtk.reading.sources.splitting import IRREGULAR, split_words
+
+
+def file_of(text):
+    return File("v", ("v",), lambda: io.BytesIO(text.encode()), 1 << 30, Account())
+
+
+def rows_of(columns):
+    return [
+        list(row) for row in zip(*([c.words[at] for at in c.codes] for c in columns), strict=True)
+    ]
+
+
+CELL = st.sampled_from(["", "é", " x", '5" nail', '"a,\nb"', '"\r\n"', '"x""y"', '"', '"a"b', "\n"])
+
+
+@settings(max_examples=300, derandomize=True, deadline=None)
+@given(st.lists(st.tuples(CELL, CELL), max_size=4), st.sampled_from(["\n", "\r\n", "\r"]))
+def test_cells_and_lines_are_those_of_the_csv_module(rows, end):
+    text = end.join(["sep=,", "item,label", *map(",".join, rows)])
+    reader = csv.reader(io.StringIO(text, newline=""), strict=True, skipinitialspace=True)
+    try:
+        parsed = [(row, reader.line_num) for row in reader]
+    except csv.Error:
+        parsed = None
+    table = tables.Table(file_of(text))
+    if parsed is None or any("".join(row[2:]).strip() for row, _ in parsed):
+        with pytest.raises(DataError):
+            cells.read_cells(table)
+        return
+    found = cells.read_cells(table)
+    assert rows_of(found.columns) == [[*row, "", ""][:2] for row, _ in parsed[2:]]
+    assert found.lines.tolist() == [last + 1 for _, last in parsed[1:-1]]
+
+
+def test_a_cell_past_the_limit_is_refused(monkeypatch):
+    monkeypatch.setattr(cells, "BLOCK_BYTES", 100)
+    monkeypatch.setattr(tables, "MAX_CELL_CHARACTERS", 500)
+    table = tables.Table(file_of("item,text\na,b\nc," + "x" * 501 + "\n"))
+    with pytest.raises(DataError, match="v:3: a cell may hold 500 characters"):
+        cells.read_cells(table)
+
+
+def test_flat_jsonl_gives_the_grid_of_its_records():
+    records = [{"id": n, "day": "2024-01-02", "score": n / 2, "ok": n > 1} for n in range(4)]
+    found = flat_grid(file_of("".join(json.dumps(each) + "\n" for each in records) + "\n"))
+    wanted = nested.records_grid("v", [(records, range(1, 5))])
+    assert list(found.columns) == list(wanted.columns)
+    assert rows_of(found.columns.values()) == rows_of(wanted.columns.values())
+    assert found.lines.tolist() == [1, 2, 3, 4]
+
+
+@pytest.mark.parametrize("second", ['{"a": 1}', '{"b": "x"}', "{}", '\n{"a": "y"}', '{"a": ', "[]"])
+def test_jsonl_that_is_not_flat_is_left_to_the_record_parser(second):
+    assert flat_grid(file_of('{"a": "x"}\n' + second)) is None
+
+
+def test_words_of_regular_lines_are_numbered():
+    codes, widths, words = split_words("é  O\n\n# id\né\tB \nx y\tO\n".encode())
+    assert widths.tolist() == [2, 0, IRREGULAR, 2, IRREGULAR]
+    assert [words[code] for code in codes] == ["é", "O", "é", "B"]
+
+
+VOTES = {"item": list("aabb"), "annotator": list("xyxy"), "label": ["p", "p", "n", None]}
+
+
+@pytest.mark.parametrize(
+    "kind", [pa.string_view(), pa.binary(), pa.dictionary(pa.int8(), pa.utf8())]
+)
+@pytest.mark.parametrize("make", [pa.table, pa.record_batch])
+def test_every_kind_of_arrow_text_is_text(make, kind):
+    table = make({name: pa.array(values, kind) for name, values in VOTES.items()})
+    found = crowdtk.aggregate(table, method="mv")
+    assert [(each["item"], each["label"]) for each in found] == [("a", "p"), ("b", "n")]
+
+
+@pytest.mark.parametrize("name", ["item", None])
+def test_an_index_that_parquet_holds_as_a_range_gives_the_ids(tmp_path, name):
+    votes = {"rater1": list("pnp"), "rater2": list("pnn")}
+    pd.DataFrame(votes, pd.RangeIndex(2, 5, name=name)).to_parquet(tmp_path / "v.parquet")
+    found = crowdtk.aggregate(tmp_path / "v.parquet", method="mv")
+    assert [each["item"] for each in found] == ["2", "3", "4"]
