@@ -307,6 +307,8 @@ input:
   format: null
   # The encoding of files that have no byte-order mark.
   encoding: null
+  # The sheets of a workbook to read.
+  sheets: []
   # Make each repair an error.
   strict: false
   # What was asked. With choices, an annotator's rows for one item add up. One of: auto, classes,

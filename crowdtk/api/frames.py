@@ -29,7 +29,7 @@ def column_types(given: Any) -> dict[str, type]:
     given = framed(given)
     if hasattr(given, "column_names") and hasattr(given, "columns"):
         arrow = zip(given.column_names, given.columns, strict=True)
-        kinds = {name: _type(each.drop_null()[:_LOOKED_AT].to_pylist()) for name, each in arrow}
+        kinds = {name: _arrow_type(each) for name, each in arrow}
     elif hasattr(given, "to_dicts"):
         kinds = {each.name: _type(each.drop_nulls()[:_LOOKED_AT].to_list()) for each in given}
     elif hasattr(given, "columns"):
@@ -42,6 +42,11 @@ def column_types(given: Any) -> dict[str, type]:
         return {}
     found = {str(name): kind for name, kind in kinds.items() if kind is not None}
     return found | {f"{_NAME}{name}": _type(name) or str for name in kinds}
+
+
+def _arrow_type(column: Any) -> type | None:
+    is_view = "_view" in str(column.type)  # of text, which Arrow cannot filter
+    return str if is_view else _type(column.drop_null()[:_LOOKED_AT].to_pylist())
 
 
 def _pandas_type(column: Any) -> type | None:

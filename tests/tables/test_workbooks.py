@@ -42,7 +42,7 @@ def test_several_plausible_sheets_are_a_question(book, seen, run, second):
     asked = run("convert", path, code=1).stderr
     assert "--sheet tone  (3 rows: 'id', 'coder1', 'coder2')" in asked
     assert "--sheet other" in asked
-    assert seen(path, sheets=("tone",)).said("b") == ["y", "x"]
+    assert seen(path, sheets=("tone",)).said("b") == ["x", "y"]
 
 
 def test_named_sheets_are_read_or_refused(book, run):
