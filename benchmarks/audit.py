@@ -16,7 +16,7 @@ from crowdtk.api.audit import audit_labels
 from crowdtk.audit.auditing import audit
 from crowdtk.audit.checks import Checks
 from crowdtk.audit.cuts import vouch
-from crowdtk.audit.tallies import Tallier, Tallies
+from crowdtk.audit.tallies import Tallies
 from crowdtk.config import load_config
 from crowdtk.data.answers import Labelling
 from crowdtk.data.dataset import Dataset
@@ -25,6 +25,7 @@ from crowdtk.metrics.scores import score
 from crowdtk.pipeline import aggregate
 from crowdtk.reading.read import read, read_answers, read_labelling
 from crowdtk.reading.settings import InputSettings
+from crowdtk.tasks.interface.scoring import Auditor
 
 SIZES, DRAWS, CUT_DRAWS = (100, 200), 500, 100
 TARGETS = (0.8, 0.9, 0.95)
@@ -68,12 +69,12 @@ def _with_gold(dataset: Dataset, gold: Labelling) -> np.ndarray:
     return np.flatnonzero(np.isin(dataset.corpus.ids, [each.item for each in gold.answers]))
 
 
-def _population(dataset: Dataset, gold: Labelling) -> tuple[Tallier, Tallies]:
+def _population(dataset: Dataset, gold: Labelling) -> tuple[Auditor, Tallies]:
     consensus = aggregate(dataset, load_config()).consensus.take(_with_gold(dataset, gold))
     by_id = {each.item: each for each in gold.answers}
     truth = [by_id[item] for item in consensus.dataset.corpus.ids]
-    tallier = Tallier(consensus.dataset, truth, gold.task)
-    return tallier, tallier.tallies(consensus, truth)
+    auditor = dataset.task.scoring.auditor(consensus.dataset, truth, gold.task)
+    return auditor, Tallies.of(auditor, consensus, truth)
 
 
 def _draws(population: Tallies, size: int, draws: int) -> Iterator[Checks]:
@@ -95,10 +96,10 @@ def _holds(estimates: np.ndarray, truth: float | np.ndarray) -> np.ndarray:
     return 100 * ((estimates[:, 1] - 1e-9 <= truth) & (truth <= estimates[:, 2] + 1e-9)).mean(0)
 
 
-def _coverage(populations: dict[str, tuple[Tallier, Tallies]]) -> Iterator[tuple]:
+def _coverage(populations: dict[str, tuple[Auditor, Tallies]]) -> Iterator[tuple]:
     """The sample's own width is that of the normal interval, corrected for the finite set."""
     columns = defaultdict(list)
-    for name, (tallier, population) in populations.items():
+    for name, (auditor, population) in populations.items():
         for size in (each for each in SIZES if each < len(population)):
             draws, items = list(_draws(population, size, DRAWS)), len(population)
             ratios = {
@@ -106,7 +107,9 @@ def _coverage(populations: dict[str, tuple[Tallier, Tallies]]) -> Iterator[tuple
                 for figure in population.ratios
             }
             main, *others = (_holds(each, _true(population, x)) for x, each in ratios.items())
-            width = np.diff(ratios[tallier.metric][:, 1:]).mean() * tallier.range_of(tallier.metric)
+            width = np.diff(ratios[auditor.metric.name][:, 1:]).mean() * auditor.range_of(
+                auditor.metric.name
+            )
             totals = np.array([each.totals() for each in draws]).clip(min=0)
             shares = _holds(totals, population.true.sum(axis=0))
             deviation = np.mean([each.sample.true.std(axis=0, ddof=1) for each in draws], axis=0)
@@ -117,20 +120,28 @@ def _coverage(populations: dict[str, tuple[Tallier, Tallies]]) -> Iterator[tuple
             columns["worst"].append(shares.min())
             columns["relative"] += [relative] * name.startswith("votes")
             found = main, f"{width:.3f}", min(others, default="")
-            yield name, size, tallier.metric, *found, shares.mean(), shares.min(), f"{relative:.2f}"
+            yield (
+                name,
+                size,
+                auditor.metric.name,
+                *found,
+                shares.mean(),
+                shares.min(),
+                f"{relative:.2f}",
+            )
     main, shares, worst, relative = columns.values()
     yield "mean", "", "", mean(main), "", "", mean(shares), "", f"{mean(relative):.2f} (vote sets)"
     yield "least", "", "", min(main), "", "", min(shares), min(worst), ""
 
 
-def _cuts(populations: dict[str, tuple[Tallier, Tallies]]) -> Iterator[tuple]:
+def _cuts(populations: dict[str, tuple[Auditor, Tallies]]) -> Iterator[tuple]:
     for size in SIZES:
         for target in TARGETS:
             found = [
                 _cut_outcomes(
-                    population, "f1" if tallier.metric == "f1" else "accuracy", size, target
+                    population, "f1" if auditor.metric.name == "f1" else "accuracy", size, target
                 )
-                for tallier, population in populations.values()
+                for auditor, population in populations.values()
                 if len(population) > size
             ]
             misses, accepted, best = 100 * np.array(found).T
@@ -181,7 +192,11 @@ def _cross_fitted(cases: dict[str, Case], target: float = 0.9) -> Iterator[tuple
             found, labels = audit(consensus, config, None, target), consensus.labelling()
             true, figure = score(labels, gold)[found.metric], found.figures[found.metric]
             counts = [each.label for each in gold.answers]
-            shares = [_within(x, counts.count(y) / len(counts)) for y, x in found.shares.items()]
+            shares = [
+                _within(figure, counts.count(each.label) / len(counts))
+                for each, figure in found.quantities.items()
+                if each.label is not None
+            ]
             people = [_within(x, skill[who][found.metric]) for who, x in found.annotators.items()]
             missed = False
             if cut := found.accepted:

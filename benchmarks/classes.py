@@ -108,7 +108,7 @@ def _accuracies(cases: list[tuple[Dataset, Labelling]]) -> list[float]:
 
 def _thinned(dataset: Dataset, votes: int, seed: int, order: str = "random") -> Dataset:
     thinning = Thinning(dataset, dataset.layers[0].trusted, order, np.random.default_rng(seed))
-    return dataset.keep_votes(thinning.first(votes))
+    return dataset.keep_answers(thinning.first(votes))
 
 
 def _weather(folder: Path) -> Iterator[tuple]:

@@ -70,7 +70,7 @@ def _labels(dataset: Dataset, **settings: object) -> Labelling:
 
 def _thinned(dataset: Dataset, per_item: int) -> Dataset:
     thinning = Thinning(dataset, dataset.layers[0].trusted, "even", np.random.default_rng(0))
-    return dataset.keep_votes(thinning.first(thinning.within(per_item)))
+    return dataset.keep_answers(thinning.first(thinning.within(per_item)))
 
 
 def _errors(cases: dict[str, Case]) -> Iterator[tuple]:

@@ -84,11 +84,11 @@ def audit_sample(*inputs: Input, size: int, **options: Unpack[Options]) -> Audit
     run, samples, lines = Run(options, uses=(KEEP, "trust")), [], list[str]()
     for reading in run.read(inputs):
         dataset = pipeline.prepare(reading.dataset, run.config, ())
-        corpus, first = dataset.corpus, dataset.layers[0]
+        corpus, (item, annotator) = dataset.corpus, dataset.answered()
         if not len(corpus):
             raise DataError("the input has no items", "give files with annotators' answers")
         drawn = drawing_order(corpus.ids, run.config.run.seed)[:size]
-        answered = np.isin(drawn, corpus.item_of[first.expert_sites(corpus.n_sites)])
+        answered = np.isin(drawn, item[dataset.panel.trusted[annotator]])
         samples.append((dataset, drawn[~answered]))
         lines += about(dataset.question, [presentation.precision(size, len(corpus), dataset.task)])
         if done := int(answered.sum()):
@@ -130,7 +130,7 @@ def audit_labels(
         gold = None  # cross-fitting keeps a trusted annotator's answers from their own scores
     for reading, truth in zip(readings, run.gold(gold, readings), strict=True):
         dataset = reading.dataset
-        found = Audit(dataset.question, "accuracy", len(dataset.corpus))
+        found = Audit(dataset.question, len(dataset.corpus))
         # An export's own gold was chosen to test annotators, so a trusted expert goes first.
         truth = None if gold is None and run.config.run.trust else truth
         if wants_sample:
@@ -141,7 +141,9 @@ def audit_labels(
                 found = replace(found, notes=(error.cause,) if readings[1:] or names else ())
         present = [name for name in names if name in dataset.annotators]
         allowance = EPSILON if epsilon is None else float(epsilon)
-        found = replace(found, candidates=verdicts(dataset, present, allowance))
+        found = replace(
+            found, candidates=verdicts(dataset, present, allowance, run.config.run.seed)
+        )
         run.warn(about(dataset.question, found.notes))
         if found.figures or found.candidates:
             audits.append(found)

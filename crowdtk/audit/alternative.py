@@ -7,7 +7,6 @@ below epsilon. It passes by beating half of the people.
 """
 
 from collections.abc import Sequence
-from itertools import groupby, permutations
 
 import numpy as np
 from scipy.special import stdtr
@@ -15,10 +14,7 @@ from scipy.special import stdtr
 from crowdtk.audit.result import Verdict
 from crowdtk.data.dataset import Dataset
 from crowdtk.errors import DataError
-from crowdtk.metrics.outcomes import outcomes
-from crowdtk.metrics.pairing import PairedItems
-from crowdtk.numeric.arrays import Bools, Floats, Ints, distinct, sums
-from crowdtk.tasks import CLASSES, RATINGS
+from crowdtk.numeric.arrays import Bools, Floats, keyed, sums
 
 EPSILON = 0.1  # the authors' strictest, which they suggest for crowd workers
 LEAST_ITEMS = 30
@@ -27,11 +23,25 @@ _PASS = 0.5
 _TIE = 1e-9
 
 
-def verdicts(dataset: Dataset, candidates: Sequence[str], epsilon: float) -> dict[str, Verdict]:
+def verdicts(
+    dataset: Dataset, candidates: Sequence[str], epsilon: float, seed: int
+) -> dict[str, Verdict]:
     """Everyone who is not a candidate is taken for a person."""
+    if not candidates:
+        return {}
+    dataset = _one_answer_each(dataset, seed)
     names = dataset.annotators
     is_person = np.array([name not in {*candidates, *dataset.anonymous} for name in names])
     return {name: _verdict(dataset, names.index(name), is_person, epsilon) for name in candidates}
+
+
+def _one_answer_each(dataset: Dataset, seed: int) -> Dataset:
+    """The test is of single answers, so one of an annotator's repeats is drawn at random."""
+    pair = keyed(*dataset.answered())
+    _, first, repeats = np.unique(pair, return_index=True, return_counts=True)
+    keep = np.zeros(len(pair), bool)
+    keep[first + np.random.default_rng(seed).integers(repeats)] = True
+    return dataset.keep_answers(keep)
 
 
 def _verdict(dataset: Dataset, candidate: int, is_person: Bools, epsilon: float) -> Verdict:
@@ -46,7 +56,7 @@ def _verdict(dataset: Dataset, candidate: int, is_person: Bools, epsilon: float)
         cause = f"{dataset.annotators[candidate]!r} cannot be tested"
         remedy = f"it must share {LEAST_ITEMS} items with a person and at least one other person"
         raise DataError(cause, remedy)
-    lead = _lead(dataset, item[rows], rows, candidates_answer[item[rows]])
+    lead = dataset.task.scoring.lead(dataset, item[rows], rows, candidates_answer[item[rows]])
 
     def mean(values: Floats | Bools) -> Floats:
         means: Floats = sums(annotator[rows], len(items), values)[tested] / items[tested]
@@ -58,37 +68,6 @@ def _verdict(dataset: Dataset, candidate: int, is_person: Bools, epsilon: float)
     statistic = np.divide(excess, error, out=np.where(excess < 0, -np.inf, np.inf), where=error > 0)
     rate = _discoveries(stdtr(freedom, statistic)) / len(freedom)
     return Verdict(rate, float(mean(gap <= 0).mean()), rate >= _PASS, len(freedom), epsilon)
-
-
-def _lead(dataset: Dataset, item: Ints, people: Ints, candidate: Ints) -> Floats:
-    """By how much each of the `people`'s answers is nearer the others' than the `candidate`'s is.
-
-    Both index the data set's answers. Nearness is agreement for classes, minus the squared
-    difference for ratings, and otherwise the accuracy or F1 of one answer against the other.
-    """
-    labels, given = dataset.layers[0].labels, dataset.layers[0].votes.label
-    if dataset.task is RATINGS:
-        value = np.array(labels.values)[given] / max(np.ptp(labels.values), _TIE)
-        own, rival, others = value[people], value[candidate], sums(item, 0)[item] - 1
-        total = sums(item, 0, own)[item] - own
-        lead: Floats = (rival - own) * (others * (rival + own) - 2 * total)
-        return lead
-    if dataset.task is CLASSES:
-        own, rival = given[people], given[candidate]
-        _, cell = distinct(np.tile(item.astype(np.int64), 2) * len(labels) + np.append(own, rival))
-        agree = sums(cell[: len(item)], len(cell))[cell].reshape(2, -1)
-        votes: Floats = (agree[0] - 1) - (agree[1] - (own == rival))
-        return votes
-    by_item = (list(rows) for _, rows in groupby(range(len(item)), item.__getitem__))
-    left_out, other = np.array([pair for rows in by_item for pair in permutations(rows, 2)]).T
-    answers = list(dataset.answers())
-    references = [answers[each] for each in people[other]]
-    scores = []
-    for side in (people, candidate):
-        pairs = PairedItems(references, [answers[each] for each in side[left_out]], "id", 0)
-        right, counted = outcomes(pairs, dataset.task, dataset.task).ratio().T
-        scores.append(np.divide(right, counted, out=np.ones(len(right)), where=counted > 0))
-    return sums(left_out, len(item), scores[0] - scores[1])
 
 
 def _discoveries(p_values: Floats) -> int:

@@ -11,12 +11,13 @@ from crowdtk.audit.cuts import candidate_cuts, more_answers, vouch
 from crowdtk.audit.expert_answers import ExpertAnswers, NoSampleError, expert_answers
 from crowdtk.audit.figures import annotator_figures, curve, overall, quantities
 from crowdtk.audit.result import Audit
-from crowdtk.audit.tallies import Tallier, Tallies
+from crowdtk.audit.tallies import Tallies
 from crowdtk.config import Config
 from crowdtk.data.answers import Labelling
 from crowdtk.data.consensus import DECIMALS, Consensus
-from crowdtk.errors import DataError, counted
-from crowdtk.metrics.score_tables import TITLES
+from crowdtk.errors import Caution, DataError, UsageError, counted
+from crowdtk.metrics.glossary import metrics
+from crowdtk.tasks.interface.scoring import Auditor
 
 FEW_ANSWERS = 30
 
@@ -28,14 +29,25 @@ def audit(
     return _audit(consensus, config, expert_answers(consensus, config, gold), target)
 
 
-def audit_if_sampled(consensus: Consensus, config: Config, gold: Labelling | None) -> Audit | None:
-    """The audit, if the gold or the experts' answers hold a random sample of some size."""
+def audit_if_sampled(consensus: Consensus, config: Config, gold: Labelling | None) -> Audit:
+    """The audit, if the gold or the experts' answers hold a random sample of some size.
+
+    Otherwise it has no figures, and if an expert answered anything, a note says why.
+    """
+    nothing = Audit(consensus.dataset.question, len(consensus.dataset.corpus))
+    if not _has_crowd(consensus):
+        return nothing
     try:
         truth = expert_answers(consensus, config, gold)
-    except NoSampleError:
-        return None
-    is_sample = truth.is_random and truth.sample.sum() >= FEW_ANSWERS
-    return _audit(consensus, config, truth, None) if is_sample and _has_crowd(consensus) else None
+    except (NoSampleError, UsageError):
+        return nothing
+    if not truth.is_random:
+        why = "the checked items don't look like a random sample"
+    elif (size := int(truth.sample.sum())) < FEW_ANSWERS:
+        why = f"the random sample has {counted(size, 'item')}, and it needs {FEW_ANSWERS}"
+    else:
+        return _audit(consensus, config, truth, None)
+    return replace(nothing, notes=(f"there is no audit, because {why}",))
 
 
 def _audit(
@@ -45,63 +57,67 @@ def _audit(
     if not _has_crowd(consensus):
         cause = "there are no labels to audit, other than the experts' own"
         raise DataError(cause, "add the other annotators' answers")
-    tallier = Tallier(dataset, list(truth.by_item.values()), truth.task)
-    checks = _checks(consensus, config, truth, tallier)
-    notes += _notes(consensus, checks, tallier)
-    figures = overall(checks, tallier)
+    auditor, metric = truth.auditor, truth.auditor.metric.name
+    checks = _checks(consensus, config, truth, auditor)
+    notes += _notes(consensus, checks, auditor)
+    figures = overall(checks, auditor)
     rest = None
     if truth.were_seen and len(checks.unchecked_confidence):
         unchecked = replace(checks, delivered=checks.delivered.take(np.arange(0)))
-        rest = overall(unchecked, tallier)[tallier.metric]
+        rest = overall(unchecked, auditor)[metric]
     elif truth.were_seen:
-        alone = overall(checks.without_expert(), tallier)[tallier.metric].value
-        title = TITLES[tallier.metric]
+        alone = overall(checks.without_expert(), auditor)[metric].value
+        title = auditor.metric.title
         notes.append(f"the expert settled every item; cross-fitted, the {title} is {alone:.3f}")
     sample = np.flatnonzero(truth.sample)
     found = Audit(
         dataset.question,
-        tallier.metric,
         checks.n_items,
+        metric,
         len(sample),
         len(checks.apart),
         truth.is_random,
         figures,
         rest,
-        annotators=annotator_figures(tallier, sample, truth.of(sample)),
-        curve=curve(checks, tallier, candidate_cuts(checks)),
+        auditor.right_answer,
+        annotators=annotator_figures(auditor, sample, truth.of(sample)),
+        curve=curve(checks, auditor, candidate_cuts(checks)),
         notes=tuple(notes),
     )
-    found = quantities(found, checks, tallier, consensus)
+    found = quantities(found, checks, auditor, consensus)
     if target is None:
         return found
-    name = "accuracy" if tallier.metric == "mae" else tallier.metric
+    name = next((each for each in figures if not metrics()[each].lower_is_better), None)
+    if name is None:
+        raise UsageError(f"--target is an accuracy or F1, which {dataset.task} lacks", "drop it")
     cut = vouch(checks, name, target) if truth.is_random else None
     more = more_answers(checks, name, target) if truth.is_random and cut is None else None
     return replace(found, target=target, accepted=cut, more_answers=more)
 
 
-def _notes(consensus: Consensus, checks: Checks, tallier: Tallier) -> Iterator[str]:
+def _notes(consensus: Consensus, checks: Checks, auditor: Auditor) -> Iterator[str]:
     dataset = consensus.dataset
     if len(checks.sample) < min(FEW_ANSWERS, checks.n_items):
-        yield f"a sample of {counted(len(checks.sample), 'item')} gives wide intervals"
-    if not dataset.task.is_sequence and (unlabelled := int((~consensus.posteriors[0].known).sum())):
+        yield Caution(f"a sample of {counted(len(checks.sample), 'item')} gives wide intervals")
+    if not dataset.task.is_sequence and (unlabelled := int((~consensus.known).sum())):
         yield f"the consensus lacks {counted(unlabelled, 'label')}, which counts against it"
-    if strange := tallier.labels[len(dataset.label_names) :]:
+    known = {None, *dataset.label_names}
+    if strange := [each.label for each in auditor.quantities if each.label not in known]:
         yield f"only the expert gave {', '.join(map(repr, strange[:5]))}"
 
 
 def _has_crowd(consensus: Consensus) -> bool:
     dataset = consensus.dataset
-    return bool(len(dataset.layers[0].without_experts().votes) or dataset.measurements)
+    return bool(dataset.measurements) or not dataset.panel.trusted[dataset.answered()[1]].all()
 
 
-def _checks(consensus: Consensus, config: Config, truth: ExpertAnswers, tallier: Tallier) -> Checks:
+def _checks(consensus: Consensus, config: Config, truth: ExpertAnswers, auditor: Auditor) -> Checks:
     """Under cross-fitting, the unchecked items' predictions are the mean of the folds' fits.
 
     That keeps them like the sample's, as in cross-prediction (Zrnic and Candès 2024).
     """
     items, unchecked = np.flatnonzero(truth.checked), ~truth.checked
-    delivered = tallier.tallies(consensus.take(items), truth.of(items))
+    delivered = Tallies.of(auditor, consensus.take(items), truth.of(items))
     fits = (
         held_out(consensus.dataset, config, truth.checked)
         if truth.were_seen
@@ -109,8 +125,8 @@ def _checks(consensus: Consensus, config: Config, truth: ExpertAnswers, tallier:
     )
     parts, totals, in_sample = [], [], []
     for fold, fit in fits:
-        parts.append(tallier.tallies(fit.take(fold), truth.of(fold)))
-        totals.append(tallier.predicted(fit)[unchecked].sum(axis=0))
+        parts.append(Tallies.of(auditor, fit.take(fold), truth.of(fold)))
+        totals.append(auditor.predicted(fit)[unchecked].sum(axis=0))
         in_sample.append(truth.sample[fold])
     unseen, is_sample = Tallies.joined(parts), np.concatenate(in_sample)
     confidence = np.sort(consensus.confidence[unchecked].round(DECIMALS))

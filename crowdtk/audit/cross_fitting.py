@@ -17,10 +17,10 @@ _FOLDS, _SEQUENCE_FOLDS = 5, 3
 
 def without_experts(dataset: Dataset, config: Config, hidden: Bools) -> Consensus:
     """The consensus when no expert has answered the `hidden` items."""
-    votes, trusted = dataset.layers[0].votes, dataset.layers[0].trusted
-    dropped = trusted[votes.annotator] & hidden[dataset.corpus.item_of[votes.site]]
+    item, annotator = dataset.answered()
+    dropped = dataset.panel.trusted[annotator] & hidden[item]
     with progress.shown_by(None):
-        return pipeline.aggregate(dataset.keep_votes(~dropped), config).consensus
+        return pipeline.aggregate(dataset.keep_answers(~dropped), config).consensus
 
 
 def held_out(dataset: Dataset, config: Config, checked: Bools) -> Iterator[tuple[Ints, Consensus]]:

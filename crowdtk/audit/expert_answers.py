@@ -9,12 +9,12 @@ from crowdtk.audit.sampling import drawing_order, drawn_sample, expert_batches, 
 from crowdtk.config import Config
 from crowdtk.data.answers import Answer, Labelling
 from crowdtk.data.consensus import Consensus
-from crowdtk.errors import DataError, counted
-from crowdtk.metrics.pairing import gold_within
+from crowdtk.errors import Caution, DataError, counted
+from crowdtk.metrics.pairing import gold_within, scorer
 from crowdtk.numeric.arrays import Bools, Ints
-from crowdtk.tasks import Task
+from crowdtk.tasks.interface.scoring import Auditor
 
-_NOT_RANDOM = (
+_NOT_RANDOM = Caution(
     "the checked items don't look like a random sample: they differ from the others in their "
     "confidence or labels, as a review queue does. The figures may be far off; draw a sample with "
     "`crowdtk audit --sample N`"
@@ -34,7 +34,7 @@ class ExpertAnswers:
     """One answer for each checked item."""
 
     by_item: dict[int, Answer]
-    task: Task
+    auditor: Auditor
     checked: Bools  # [items]
     sample: Bools  # [items] the checked items that stand for all the others
     is_random: bool
@@ -59,6 +59,8 @@ def expert_answers(consensus: Consensus, config: Config, gold: Labelling | None)
         were_seen = overlap > (1 + chance) / 2 or overlap == 1
     if not by_item:
         raise NoSampleError
+    scoring = (scorer(dataset.task, task) or task).scoring
+    auditor = scoring.auditor(dataset, list(by_item.values()), task)
     checked = np.zeros(len(dataset.corpus), bool)
     checked[list(by_item)] = True
     drawn = drawn_sample(drawing_order(dataset.corpus.ids, config.run.seed), checked)
@@ -66,31 +68,35 @@ def expert_answers(consensus: Consensus, config: Config, gold: Labelling | None)
         sample = checked & np.isin(np.arange(len(checked)), drawn)
         if skipped := len(drawn) - int(sample.sum()):
             notes.append(
-                f"{counted(skipped, 'item')} of the {len(drawn):,} drawn had no answer; if the "
-                "hard ones were skipped, the figures are too good. Items that were added after "
-                f"the draw need answers too: draw again with --sample {len(drawn)}"
+                Caution(
+                    f"{counted(skipped, 'item')} of the {len(drawn):,} drawn had no answer; if the "
+                    "hard ones were skipped, the figures are too good. Items that were added after "
+                    f"the draw need answers too: draw again with --sample {len(drawn)}"
+                )
             )
     else:
         crowd = without_experts(dataset, config, checked) if were_seen else consensus
         batch = expert_batches(dataset) * (gold is None)
-        sample = random_batches(crowd, checked, batch)
+        sample = random_batches(
+            crowd.confidence, auditor.predicted(crowd, chosen=True), checked, batch
+        )
     if not sample.any():
         return ExpertAnswers(
-            by_item, task, checked, checked, False, were_seen, (*notes, _NOT_RANDOM)
+            by_item, auditor, checked, checked, False, were_seen, (*notes, _NOT_RANDOM)
         )
     if apart := int((checked & ~sample).sum()):
         notes.append(f"{counted(apart, 'checked item')} outside the random sample kept apart")
-    return ExpertAnswers(by_item, task, checked, sample, True, were_seen, tuple(notes))
+    return ExpertAnswers(by_item, auditor, checked, sample, True, were_seen, tuple(notes))
 
 
 def _trusted_answers(consensus: Consensus) -> dict[int, Answer]:
     """Where several experts answered an item, the consensus has settled it among them."""
     dataset = consensus.dataset
-    trusted = dataset.layers[0].trusted
+    trusted = dataset.panel.trusted
     item, annotator = dataset.answered()
     items, experts = np.unique(item[trusted[annotator]], return_counts=True)
     alone, shared = items[experts == 1], items[experts > 1]
     own = dataset.take(alone)
-    own = own.keep_votes(trusted[own.layers[0].votes.annotator])
+    own = own.keep_answers(trusted[own.answered()[1]])
     answers = [*own.answers(), *consensus.take(shared).answers()]
     return dict(zip([*alone.tolist(), *shared.tolist()], answers, strict=True))

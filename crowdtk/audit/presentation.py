@@ -9,8 +9,10 @@ from crowdtk.audit.cuts import RISK
 from crowdtk.audit.intervals import Moments, whole_ratio
 from crowdtk.audit.result import AnnotatorFigure, Audit, Figure
 from crowdtk.errors import counted
-from crowdtk.metrics.score_tables import MAX_LABEL_ROWS, TITLES, aligned
-from crowdtk.tasks import CLASSES, RATINGS, Task
+from crowdtk.metrics.figures import Unit, written, written_interval
+from crowdtk.metrics.glossary import metrics, title_of
+from crowdtk.metrics.score_tables import MAX_LABEL_ROWS, aligned
+from crowdtk.tasks import Task
 
 _MOST_ANNOTATORS = 20  # in the table: those with the most checked answers
 
@@ -39,15 +41,16 @@ def precision(size: int, items: int, task: Task) -> str:
     if size >= items:
         return f"The sample is all {counted(items, 'item')}, so the figures will be exact."
     bought = f"A sample of {size:,} of the {items:,} items gives"
-    if task is RATINGS:
+    main = task.scoring.main_metrics
+    figure = " or ".join(each.title for each in main)
+    if main[0].unit != "share":
         # The standard deviation of absolute errors is seldom above their mean.
         reach = 2 * np.sqrt(1 / size - 1 / items)
-        return f"{bought} the mean absolute error to within about {reach:.0%} of itself."
+        return f"{bought} the {figure} to within about {reach:.0%} of itself."
     right, whole = size * np.array([0.5, 0.9]), np.full(2, float(size))
     sample = Moments(whole, right, whole, right, right, whole)
     _, low, high = whole_ratio(sample, whole * 0 + items - size, right, whole)
     worst, usual = 50 * (high - low)
-    figure = "accuracy" if task is CLASSES else "accuracy or F1"
     return (
         f"{bought} the {figure} to within about {usual:.1f} points if it is near 90%, and "
         f"{worst:.1f} if it is near 50%. Four times the answers would halve that, or better."
@@ -55,24 +58,25 @@ def precision(size: int, items: int, task: Task) -> str:
 
 
 def _quality(audit: Audit) -> Iterator[str]:
-    figures, metric = audit.figures, audit.metric
+    figures, metric, unit = audit.figures, audit.metric, metrics()[audit.metric].unit
     kind = "a random sample of " if audit.is_random else ""
     basis = f"An expert checked {kind}{audit.sample:,} of the {audit.items:,} items"
     yield basis + ("." if audit.is_random else ", which don't look random: trust no figure below.")
-    yield f"The {TITLES[metric]} of the consensus is {_told(figures[metric], metric)}."
+    yield f"The {title_of(metric)} of the consensus is {_told(figures[metric], unit)}."
     if audit.unchecked is not None:
         yield (
             "That includes the items that the expert settled. On the others it is "
-            f"{_told(audit.unchecked, metric)}."
+            f"{_told(audit.unchecked, unit)}."
         )
     if "precision" in figures:
-        precise, recall = (_told(figures[name], name) for name in ("precision", "recall"))
+        precise, recall = (_told(figures[name], "share") for name in ("precision", "recall"))
         yield f"Its precision is {precise}, and its recall is {recall}."
     if metric != "accuracy" and "accuracy" in figures:
-        what = "the right grade" if metric == "mae" else "exactly the right choices"
-        yield f"The share of items with {what} is {_told(figures['accuracy'], 'accuracy')}."
-    if "mean_rating" in figures:
-        yield f"The true mean rating is {_told(figures['mean_rating'], 'mae')}."
+        right = _told(figures["accuracy"], "share")
+        yield f"The share of items with {audit.right_answer} is {right}."
+    for quantity, figure in audit.quantities.items():
+        if quantity.label is None:
+            yield f"The true {quantity.title} is {_told(figure, quantity.shown_as)}."
 
 
 def _cut(audit: Audit) -> Iterator[str]:
@@ -96,25 +100,30 @@ def _cut(audit: Audit) -> Iterator[str]:
 
 
 def _labels(audit: Audit) -> str:
-    figures, name = (audit.counts, "count") if audit.counts else (audit.shares, "share")
+    figures = {each.label: x for each, x in audit.quantities.items() if each.label is not None}
     if not figures:
         return ""
+    unit = list(audit.quantities)[-1].shown_as
     shown = set(sorted(figures, key=lambda label: -figures[label].value)[:MAX_LABEL_ROWS])
-    rows = [["type" if audit.counts else "label", f"true {name}", "95% interval", "in consensus"]]
+    rows = [
+        ["type" if unit == "count" else "label", f"true {unit}", "95% interval", "in consensus"]
+    ]
     for label in filter(shown.__contains__, figures):
-        own = _number(audit.in_consensus[label], name)
-        rows.append([label or "(untyped)", *_cells(figures[label], name), own])
+        own = written(audit.in_consensus[label], unit)
+        rows.append([label or "(untyped)", *_cells(figures[label], unit), own])
     return aligned(rows) + _rest(len(figures) - len(shown), "rarer label")
 
 
 def _annotators(audit: Audit) -> str:
-    figures, metric = audit.annotators, audit.metric
-    if not figures:
+    if not (figures := audit.annotators):
         return ""
+    metric = metrics()[audit.metric]
     shown = sorted(figures, key=lambda name: -figures[name].checked)[:_MOST_ANNOTATORS]
-    shown.sort(key=lambda name: figures[name].value, reverse=metric != "mae")
-    rows = [[name, *_cells(figures[name], metric), f"{figures[name].checked:,}"] for name in shown]
-    header = ["annotator", TITLES[metric], "95% interval", "checked"]
+    shown.sort(key=lambda name: figures[name].value, reverse=not metric.lower_is_better)
+    rows = [
+        [name, *_cells(figures[name], metric.unit), f"{figures[name].checked:,}"] for name in shown
+    ]
+    header = ["annotator", metric.title, "95% interval", "checked"]
     return aligned([header, *rows]) + _rest(len(figures) - len(shown), "more annotator")
 
 
@@ -128,17 +137,12 @@ def _candidates(audit: Audit) -> str:
     return f"{aligned(rows)}\nA person is tested if they share {LEAST_ITEMS} items with others."
 
 
-def _told(figure: Figure, name: str) -> str:
-    return "{} (95% interval {})".format(*_cells(figure, name))
+def _told(figure: Figure, unit: Unit) -> str:
+    return "{} (95% interval {})".format(*_cells(figure, unit))
 
 
-def _cells(figure: Figure | AnnotatorFigure, name: str) -> tuple[str, str]:
-    low, high = (_number(each, name) for each in figure.interval)
-    return _number(figure.value, name), f"{low} to {high}"
-
-
-def _number(value: float, name: str) -> str:
-    return f"{value:{ {'mae': ',.3f', 'count': ',.0f'}.get(name, '.1%') }}"
+def _cells(figure: Figure | AnnotatorFigure, unit: Unit) -> tuple[str, str]:
+    return written(figure.value, unit), written_interval(figure.interval, unit)
 
 
 def _rest(number: int, noun: str) -> str:

@@ -2,11 +2,10 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 from crowdtk.data.consensus import DECIMALS
-
-Metric = Literal["accuracy", "f1", "mae"]
+from crowdtk.tasks.interface.scoring import Quantity
 
 
 class Figure(NamedTuple):
@@ -57,15 +56,15 @@ class Audit:
     """`figures` is empty where there was no sample, and only candidates were tested."""
 
     question: str | None
-    metric: Metric
     items: int  # in the data set
+    metric: str = ""  # the name of the main figure
     sample: int = 0  # the random items that an expert answered
     set_apart: int = 0  # the expert's other items, such as those of a review queue
     is_random: bool = True  # False where the sample doesn't look it, so that no figure holds
     figures: Mapping[str, Figure] = field(default_factory=dict)  # `metric` comes first
     unchecked: Figure | None = None  # `metric` without the items that a trusted expert settled
-    shares: Mapping[str, Figure] = field(default_factory=dict)  # of each true label
-    counts: Mapping[str, Figure] = field(default_factory=dict)  # of each type's true spans
+    right_answer: str = ""  # what `accuracy` counts, where it is not the main figure
+    quantities: Mapping[Quantity, Figure] = field(default_factory=dict)  # their true values
     in_consensus: Mapping[str, float] = field(default_factory=dict)  # its own shares or counts
     annotators: Mapping[str, AnnotatorFigure] = field(default_factory=dict)
     curve: tuple[CurvePoint, ...] = ()  # from the most confident items to all of them
@@ -84,7 +83,8 @@ class Audit:
             found |= {"random": self.is_random, **self.figures}
         if self.unchecked is not None:
             found["unchecked"] = self.unchecked
-        for name in ("shares", "counts", "in_consensus", "annotators", "curve", "candidates"):
+        found |= by_field(self.quantities)
+        for name in ("in_consensus", "annotators", "curve", "candidates"):
             if getattr(self, name):
                 found[name] = getattr(self, name)
         if self.target is not None:
@@ -92,6 +92,17 @@ class Audit:
             found["more_answers"] = self.more_answers
         plain: dict[str, Any] = _plain(found | {"notes": self.notes})
         return plain
+
+
+def by_field(figures: Mapping[Quantity, Any]) -> dict[str, Any]:
+    """The figures as they stand in the JSON, with those of labels in one object."""
+    found: dict[str, Any] = {}
+    for quantity, figure in figures.items():
+        if quantity.label is None:
+            found[quantity.field] = figure
+        else:
+            found.setdefault(quantity.field, {})[quantity.label] = figure
+    return found
 
 
 def _plain(value: Any) -> Any:

@@ -5,15 +5,14 @@ from hashlib import blake2b
 
 import numpy as np
 
-from crowdtk.data.consensus import Consensus
 from crowdtk.data.dataset import Dataset
-from crowdtk.models.experts import Sample, judge_sample
-from crowdtk.numeric.arrays import Bools, Ints, keyed, sums
+from crowdtk.numeric.arrays import Bools, Floats, Ints, keyed, mid_ranks
 
 _ANSWERED = 0.9  # of a drawn sample, since an expert may skip some items
 _LOG_ODDS = 7.0  # at which items chosen in another way pass for the draw once in a thousand times
 _LEAST_BATCH = 20  # items, below which a test says too little to clear a batch
-_STANDARD_ERRORS = 4.0  # by which a label may be too common, as each of many labels is tested
+_CONFIDENCE_ERRORS = 3.0  # standard errors; one random sample in 400 is taken for a chosen one
+_LABEL_ERRORS = 4.0  # by which a label may be too common, as each of many labels is tested
 
 
 def drawing_order(ids: Sequence[str], seed: int) -> Ints:
@@ -40,30 +39,27 @@ def drawn_sample(order: Ints, answered: Bools) -> Ints:
     return order[: log_odds.argmax() + 1 if log_odds.max() >= _LOG_ODDS else 0]
 
 
-def random_batches(crowd: Consensus, answered: Bools, batch: Ints) -> Bools:
-    """[items] The answered items that look random beside `crowd`, a fit without their answers.
+def random_batches(confidence: Floats, labels: Floats, answered: Bools, batch: Ints) -> Bools:
+    """[items] The answered items that look random in a fit without their answers.
 
+    That fit has a `confidence` in each item, and `labels` [items, quantities] holds what it chose.
     `batch` [items] tells apart the experts and files, of which some may be review queues.
     """
     batches = [answered & (batch == each) for each in np.unique(batch[answered])[:_LEAST_BATCH]]
-    chosen = [each for each in batches if not looks_random(crowd, each)]
+    chosen = [each for each in batches if not looks_random(confidence, labels, each)]
     rest: Bools = answered & ~np.any(chosen, axis=0)
     is_cleared = not chosen or rest.sum() >= _LEAST_BATCH
-    return rest & (is_cleared and looks_random(crowd, rest))
+    return rest & (is_cleared and looks_random(confidence, labels, rest))
 
 
-def looks_random(crowd: Consensus, checked: Bools) -> bool:
-    """Whether the items are like the others in their confidence and, for classes, their labels."""
-    if judge_sample(crowd.confidence, checked, checked) is not Sample.RANDOM:
-        return False
-    if crowd.dataset.task.is_sequence:
-        return True
-    best, rate = crowd.posteriors[0].best, checked.mean()
-    expected = rate * sums(best, 0)
-    deviation = np.sqrt(expected * (1 - rate) * (1 - expected / checked.sum().clip(min=1)))
+def looks_random(confidence: Floats, labels: Floats, checked: Bools) -> bool:
+    """Whether the items are like the others in their confidence and their labels."""
+    traits = np.column_stack([mid_ranks(confidence.round(9)), labels])
+    excess = np.abs((traits[checked] - traits.mean(axis=0)).sum(axis=0))
+    deviation = np.sqrt(traits.var(axis=0) * checked.sum() * (1 - checked.mean())).clip(min=1)
+    limits = np.append(_CONFIDENCE_ERRORS, np.full(labels.shape[1], _LABEL_ERRORS))
     # One more item on each side allows for the skew of a rare label's count.
-    excess = np.abs(sums(best, len(expected), checked) - expected) - 1
-    return bool((excess <= _STANDARD_ERRORS * deviation.clip(min=1)).all())
+    return bool((excess - 1 <= limits * deviation).all())
 
 
 def expert_batches(dataset: Dataset) -> Ints:
@@ -71,6 +67,6 @@ def expert_batches(dataset: Dataset) -> Ints:
     batch, history = np.zeros(len(dataset.corpus), np.int64), dataset.history
     item, annotator = dataset.answered() if history is None else history[:2]
     source = keyed(annotator, np.zeros_like(item) if history is None else history.batch)
-    experts = np.isin(annotator, np.flatnonzero(dataset.layers[0].trusted))
+    experts = np.isin(annotator, np.flatnonzero(dataset.panel.trusted))
     batch[item[experts]] = source[experts]
     return batch

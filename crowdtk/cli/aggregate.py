@@ -12,7 +12,6 @@ from crowdtk.cli.terminal import tell, warn
 from crowdtk.errors import counted
 
 DEFAULT_MIN_CONFIDENCE = 0.9
-_HEADLINES = ("precision", "recall", "f1", "accuracy", "mae")
 _MODEL_ALONE = (
     "these confidences come from the model alone; no expert's sample has vouched for them"
 )
@@ -68,6 +67,7 @@ def command(
         return
     from crowdtk.api.aggregate import aggregate
     from crowdtk.api.records import per_question
+    from crowdtk.metrics.glossary import headline
     from crowdtk.writing import files
     from crowdtk.writing.write import named_format
 
@@ -92,9 +92,8 @@ def command(
         tell(f"{counted(len(accepted), unit)} accepted, {len(doubtful):,} {fate}")
         warn([_MODEL_ALONE])
     for scores in per_question(consensus.scores):
-        shown = ", ".join(f"{name} {scores[name]:.3f}" for name in _HEADLINES if name in scores)
         question = f" for {scores['question']!r}" if "question" in scores else ""
-        tell(f"against the gold{question}: {shown}")
+        tell(f"against the gold{question}: {headline(scores)}")
 
 
 def _on_cluster(

@@ -6,9 +6,8 @@ import click
 
 from crowdtk.cli import options, reading
 from crowdtk.cli.help import Command
-from crowdtk.cli.json_file import write_json
 from crowdtk.cli.outputs import guard
-from crowdtk.cli.terminal import printable
+from crowdtk.cli.results import figures_format, write_figures
 from crowdtk.experiments.settings import MAX_RESAMPLES
 
 
@@ -58,11 +57,9 @@ def command(
       crowdtk evaluate auto.jsonl --against mv.jsonl --gold gold.jsonl --json
     """
     from crowdtk.api.evaluate import evaluate
-    from crowdtk.metrics.score_tables import score_tables
-    from crowdtk.writing.files import atomic_write
-    from crowdtk.writing.write import suffix_of
 
     guard({"-o": output or "-"}, predicted, gold, against)
+    to = figures_format(output, "json" if as_json else None)
     scores = evaluate(
         predicted,
         gold,
@@ -71,8 +68,4 @@ def command(
         skip_missing=skip_missing,
         **options.keywords(flags),
     )
-    if as_json or suffix_of(output or "") == ".json":
-        write_json(scores, output)
-        return
-    with atomic_write(output) as stream:
-        stream.write(printable(score_tables(scores, against or "")).encode())
+    write_figures(scores, scores.rows, lambda: scores.table(against or ""), output, to)

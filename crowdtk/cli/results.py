@@ -1,5 +1,6 @@
-"""Where an experiment's numbers and its plot go."""
+"""Where a command's figures and its plot go."""
 
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
     from crowdtk.api.records import Experiment
 
 _FORMATS = ("table", "csv", "json")
+_SEPARATORS = {"csv": ",", "tsv": "\t"}
 
 options = together(
     output,
@@ -40,32 +42,52 @@ class Destination:
     @classmethod
     def taken_from(cls, flags: dict[str, Any], *inputs: str | None) -> "Destination":
         """Removes its own options from `flags`."""
-        from crowdtk.writing.write import suffix_of
-
         path, to, as_json, plot = map(flags.pop, ("output", "to", "as_json", "plot"))
         guard({"-o": path or "-", "--plot": plot}, *inputs)
         if plot is not None and Path(plot).suffix.lower() not in (".svg", ""):
             raise UsageError(f"--plot {plot}: plots are SVG", "end the name in .svg")
-        to = "json" if as_json else to or suffix_of(path or "")[1:]
-        if to not in (*_FORMATS, "txt", ""):
-            raise UsageError(f"-o {path}: the numbers are CSV or JSON", "end it in .csv or .json")
-        return cls(path, to, plot)
+        return cls(path, figures_format(path, "json" if as_json else to), plot)
 
     def write(self, result: "Experiment") -> None:
-        from crowdtk.text.spreadsheet import write_rows
         from crowdtk.writing import files
 
         with files.together():
             if self.plot is not None:
                 with files.atomic_write(self.plot) as stream:
                     stream.write(result.plot().encode())
-            if self.to == "json":
-                write_json(dict(result), self.output)
-                return
-            with files.atomic_write(self.output) as stream:
-                if self.to == "csv":
-                    columns = list(dict.fromkeys(key for row in result["rows"] for key in row))
-                    cells = ([row.get(key) for key in columns] for row in result["rows"])
-                    write_rows([columns, *cells], stream)
-                else:
-                    stream.write(printable(result.table()).encode())
+            write_figures(result, lambda: result["rows"], result.table, self.output, self.to)
+
+
+def figures_format(path: str | None, to: str | None) -> str:
+    """The format that was asked for, or else the one that the file's extension names."""
+    from crowdtk.writing.write import suffix_of
+
+    to = to or suffix_of(path or "")[1:]
+    if to not in (*_FORMATS, "tsv", "txt", "log", "out", ""):
+        remedy = "end it in .json, .csv or .txt"
+        raise UsageError(f"-o {path}: the figures are written as JSON, CSV or text", remedy)
+    return to
+
+
+def write_figures(
+    content: Mapping[str, Any],
+    rows: Callable[[], Sequence[Mapping[str, Any]]],
+    text: Callable[[], str],
+    path: str | None,
+    to: str,
+) -> None:
+    """Write the `content` as JSON, its `rows` as a table, or its `text`."""
+    from crowdtk.text.spreadsheet import write_rows
+    from crowdtk.writing.files import atomic_write
+
+    if to == "json":
+        write_json(dict(content), path)
+        return
+    with atomic_write(path) as stream:
+        if to in _SEPARATORS:
+            records = rows()
+            columns = list(dict.fromkeys(key for row in records for key in row))
+            cells = ([row.get(key) for key in columns] for row in records)
+            write_rows([columns, *cells], stream, _SEPARATORS[to])
+        else:
+            stream.write(printable(text()).encode())

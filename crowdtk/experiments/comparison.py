@@ -15,23 +15,14 @@ from crowdtk.data.dataset import Dataset
 from crowdtk.errors import UsageError, counted, suggest
 from crowdtk.experiments.settings import CURVE_REPEATS, CompareSettings
 from crowdtk.experiments.thinning import Thinning
+from crowdtk.metrics.glossary import shown_figures
 from crowdtk.metrics.pairing import gold_within, pair
 from crowdtk.metrics.resampling import difference, estimate
-from crowdtk.metrics.scores import compared, figures
 from crowdtk.numeric.arrays import Floats
 from crowdtk.tasks import METHODS, Task
+from crowdtk.tasks.interface.scoring import Metric
 
 CURVE_POINTS = 8
-_SIDE_FIGURES = (
-    "precision",
-    "recall",
-    "macro_f1",
-    "log_loss",
-    "calibration_error",
-    "mse",
-    "pearson",
-    "spearman",
-)
 
 
 @dataclass(frozen=True)
@@ -46,9 +37,9 @@ class Comparison:
 
 
 class _Run(NamedTuple):
-    ratio: Floats  # [gold items, 2]
-    figures: Mapping[str, Any]
-    metric: str
+    terms: Floats  # [gold items, terms]
+    figures: Mapping[Metric, float]
+    metric: Metric
     notes: tuple[str, ...]
 
 
@@ -61,7 +52,7 @@ def compare(dataset: Dataset, gold: Labelling, config: Config) -> Comparison:
         name: pipeline.prepare(dataset, each, each.method_for(dataset.task).uses)
         for name, each in configs.items()
     }
-    trusted = np.any([each.layers[0].trusted for each in prepared.values()], axis=0)
+    trusted = np.any([each.panel.trusted for each in prepared.values()], axis=0)
 
     def thinning(repeat: int) -> Thinning:
         order = "even" if settings.per_item else settings.order
@@ -80,14 +71,14 @@ def compare(dataset: Dataset, gold: Labelling, config: Config) -> Comparison:
                 keep = thinning(repeat).first(answers)
                 for name, each in configs.items():
                     reseeded = replace(each, run=replace(each.run, seed=seed + repeat))
-                    runs[name].append(_run(prepared[name].keep_votes(keep), gold, reseeded))
+                    runs[name].append(_run(prepared[name].keep_answers(keep), gold, reseeded))
                     advance(1)
             rows += _rows(runs, place, settings.resamples, seed)
     last = [each[-1] for each in runs.values()]
     notes += [note for run in last for note in run.notes]
     axis = None if len(points) == 1 else "per_item" if settings.per_item else "answers"
     return Comparison(
-        last[0].metric, len(last[0].ratio), axis, tuple(rows), tuple(dict.fromkeys(notes))
+        last[0].metric.name, len(last[0].terms), axis, tuple(rows), tuple(dict.fromkeys(notes))
     )
 
 
@@ -132,35 +123,35 @@ def _run(dataset: Dataset, gold: Labelling, config: Config) -> _Run:
     pairs = pair(replace(result.consensus.labelling(), has_ids=True), gold)
     scored = list(range(len(pairs.gold)))
     if config.section(CompareSettings).answered_only:
-        voted = np.unique(dataset.corpus.item_of[dataset.layers[0].votes.site])
+        voted = np.unique(dataset.answered()[0])
         answered = {dataset.corpus.ids[item] for item in voted.tolist()}
         scored = [at for at in scored if pairs.gold[at].item in answered]
-    found = compared(pairs.take(scored), dataset.task, gold.task)
-    ratio = np.zeros((len(pairs.gold), 2))
-    ratio[scored] = found.ratio()
-    return _Run(ratio, figures(found), found.metric, result.notes)
+    tally = pairs.take(scored).tally()
+    own = tally.terms()
+    terms = np.zeros((len(pairs), own.shape[1]))
+    terms[scored] = own
+    return _Run(terms, shown_figures(tally.figures()), tally.metric, result.notes)
 
 
 def _rows(
     runs: Mapping[str, Sequence[_Run]], place: Mapping[str, int], resamples: int, seed: int
 ) -> Iterator[dict[str, Any]]:
     """The repeats are pooled item by item, so an interval reflects the choice of gold items."""
-    ratios = {name: np.sum([run.ratio for run in each], axis=0) for name, each in runs.items()}
+    terms = {name: np.sum([run.terms for run in each], axis=0) for name, each in runs.items()}
     baseline = next(iter(runs))
     for name, each in runs.items():
-        own = estimate(ratios[name], resamples, seed)
-        row = {"method": name, **place, "runs": len(each), each[0].metric: own["value"]}
+        metric = each[0].metric
+        own = estimate(terms[name], metric.of, resamples, seed)
+        row = {"method": name, **place, "runs": len(each), metric.name: own["value"]}
         row["low"], row["high"] = own["interval"]
         row |= dict.fromkeys(("difference", "difference_low", "difference_high", "p_value"))
         if name != baseline:
-            gap = difference(ratios[name], ratios[baseline], resamples, seed)
+            gap = difference(terms[name], terms[baseline], metric.of, resamples, seed)
             row |= {"difference": gap["value"], "p_value": gap["p_value"]}
             row["difference_low"], row["difference_high"] = gap["interval"]
-        for figure in _SIDE_FIGURES:
-            if values := [
-                run.figures[figure] for run in each if run.figures.get(figure) is not None
-            ]:
-                row[figure] = fmean(values)
+        for other in dict.fromkeys(figure for run in each for figure in run.figures):
+            values = [run.figures[other] for run in each if other in run.figures]
+            row.setdefault(other.name, fmean(values))
         yield {
             key: round(value, 6) if isinstance(value, float) else value
             for key, value in row.items()

@@ -6,14 +6,15 @@ from typing import Any
 from crowdtk.errors import counted
 from crowdtk.experiments.comparison import Comparison
 from crowdtk.experiments.plots import Estimate, Line, interval_plot, line_plot
-from crowdtk.metrics.score_tables import TITLES, aligned, between
+from crowdtk.metrics.glossary import title_of
+from crowdtk.metrics.score_tables import aligned, between
 
 _AXES = {"answers": "answers", "per_item": "answers per item"}
 
 
 def table(comparison: Comparison) -> str:
     rows, metric, axis = comparison.rows, comparison.metric, comparison.axis
-    header = ["method", TITLES[metric], "95% interval", "difference", "95% interval", "p"]
+    header = ["method", title_of(metric), "95% interval", "difference", "95% interval", "p"]
     lines = [header]
     for row in rows:
         cells = [row["method"], f"{row[metric]:.3f}", between(_interval(row)), "", "", ""]
@@ -32,7 +33,7 @@ def table(comparison: Comparison) -> str:
 
 def plot(comparison: Comparison) -> str:
     """SVG: learning curves, or at a single point each method's interval."""
-    metric = TITLES[comparison.metric]
+    metric = title_of(comparison.metric)
     title = metric[0].upper() + metric[1:]
     subtitle = f"{counted(comparison.items, 'gold item')}, with 95% bootstrap intervals"
     if comparison.axis is None:

@@ -18,10 +18,9 @@ class Thinning:
         order: Literal["random", "even"],
         rng: np.random.Generator,
     ) -> None:
-        votes, starts = dataset.layers[0].votes, dataset.answer_starts()
-        self._lengths = np.diff(starts)
-        optional = np.flatnonzero(~trusted[votes.annotator[starts[:-1]]])
-        item = dataset.corpus.item_of[votes.site[starts[optional]]]
+        item, annotator = dataset.answered()
+        self._n_answers, optional = len(item), np.flatnonzero(~trusted[annotator])
+        item = item[optional]
         self._per_item = np.bincount(item)
         drawn = rng.permutation(len(item))
         if order == "even":
@@ -38,7 +37,7 @@ class Thinning:
         return int(np.minimum(self._per_item, min(per_item, len(self))).sum())
 
     def first(self, answers: int) -> Bools:
-        """[votes] Whether the vote stays when that many answers are bought."""
-        kept = np.ones(len(self._lengths), bool)
+        """[answers] Whether the answer stays when that many are bought."""
+        kept = np.ones(self._n_answers, bool)
         kept[self._order[answers:]] = False
-        return np.repeat(kept, self._lengths)
+        return kept

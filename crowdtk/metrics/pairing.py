@@ -1,13 +1,21 @@
 """Which prediction belongs to which gold item."""
 
 from collections import defaultdict, deque
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Literal
+from functools import cached_property
+from typing import TYPE_CHECKING, Literal
+
+import numpy as np
 
 from crowdtk.data.answers import Answer, Labelling
 from crowdtk.data.dataset import Dataset
 from crowdtk.errors import DataError, Source, counted
+from crowdtk.numeric.arrays import Bools
+from crowdtk.tasks import Task
+
+if TYPE_CHECKING:
+    from crowdtk.tasks.interface.scoring import Scoring, Tally
 
 MatchedBy = Literal["id", "order", "text"]
 
@@ -18,14 +26,36 @@ class PairedItems:
 
     gold: Sequence[Answer]
     predicted: Sequence[Answer | None]
-    matched_by: MatchedBy
-    unscored: int  # predictions that have no gold
+    gold_task: Task
+    predicted_task: Task
+    matched_by: MatchedBy = "id"
+    unscored: int = 0  # predictions that have no gold
+
+    @property
+    def scoring(self) -> "Scoring":
+        return (scorer(self.predicted_task, self.gold_task) or self.gold_task).scoring
 
     @property
     def missing(self) -> list[str]:
         return [
             gold.item for gold, ours in zip(self.gold, self.predicted, strict=True) if ours is None
         ]
+
+    @cached_property
+    def answered(self) -> Bools:
+        """[items] Whether there is a prediction, and it is not null."""
+        return np.array([ours is not None and has_labels(ours) for ours in self.predicted], bool)
+
+    def __len__(self) -> int:
+        return len(self.gold)
+
+    def __iter__(self) -> Iterator[tuple[Answer, Answer]]:
+        """Each prediction and its gold. A missing prediction has no value."""
+        for ours, gold in zip(self.predicted, self.gold, strict=True):
+            yield ours or Answer(gold.item), gold
+
+    def tally(self) -> "Tally":
+        return self.scoring.tally(self)
 
     def take(self, indices: Sequence[int]) -> "PairedItems":
         gold, predicted = [self.gold[at] for at in indices], [self.predicted[at] for at in indices]
@@ -38,7 +68,7 @@ def pair(predicted: Labelling, gold: Labelling) -> PairedItems:
         raise DataError("the gold has no labels", "give it labelled items", _file(gold))
     if not predicted.answers:
         raise DataError("there are no predictions to score", "check how they were made")
-    if predicted.task.is_sequence != gold.task.is_sequence:
+    if scorer(predicted.task, gold.task) is None:
         cause = f"the predictions are {predicted.task.name} but the gold is {gold.task.name}"
         raise DataError(cause, "give the gold of the same task", _file(gold))
     matched_by: MatchedBy = "id"
@@ -55,6 +85,8 @@ def pair(predicted: Labelling, gold: Labelling) -> PairedItems:
     return PairedItems(
         [gold.answers[index] for index in kept],
         [found[index] for index in kept],
+        gold.task,
+        predicted.task,
         matched_by,
         len(predicted.answers) - shared,
     )
@@ -77,11 +109,15 @@ def gold_within(dataset: Dataset, gold: Labelling) -> tuple[Labelling, list[str]
     return Labelling(gold.task, within), notes if pairs.missing else []
 
 
+def scorer(predicted: Task, gold: Task) -> Task | None:
+    """Which of the two tasks can score the one's answers against the other's."""
+    if predicted is gold or predicted in gold.scoring.accepts:
+        return gold
+    return predicted if gold in predicted.scoring.accepts else None
+
+
 def has_labels(answer: Answer) -> bool:
-    if answer.labels is not None:
-        return any(tag is not None for tag in answer.labels)
-    given = answer.label, answer.number, answer.choices, answer.spans
-    return any(each is not None for each in given)
+    return answer.value is not None and answer.value.is_given
 
 
 def letters(answer: Answer) -> str | None:

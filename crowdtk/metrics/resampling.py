@@ -1,6 +1,6 @@
 """Intervals and paired tests for figures made of counts that add up over items."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -12,6 +12,8 @@ LEVEL = 0.95
 # cost no longer grows with the data.
 MAX_GROUPS = 4096
 _BATCH = 100  # resamples held at once
+
+FromTotals = Callable[[Floats], Floats]  # a figure, from totals that lie on the last axis
 
 
 def resampled(
@@ -47,36 +49,44 @@ def share(part: Floats, whole: Floats | Ints) -> Floats:
     return quotient
 
 
-def estimate(ratio: Floats, resamples: int, seed: int) -> dict[str, Any]:
-    """The `value` and `interval` of a figure, from its [items, 2] numerators and denominators."""
-    totals = resampled_totals(ratio, resamples, seed)
-    return {"value": float(share(*ratio.sum(axis=0))), "interval": interval(share(*totals.T))}
+def ratio(totals: Floats) -> Floats:
+    """The quotient of the numerators and denominators on the last axis."""
+    return share(totals[..., 0], totals[..., 1])
 
 
-def difference(first: Floats, second: Floats, resamples: int, seed: int) -> dict[str, Any]:
-    """How far the first figure lies above the second, both being ratios over the same items.
+def estimate(terms: Floats, figure: FromTotals, resamples: int, seed: int) -> dict[str, Any]:
+    """The `value` and `interval` of a figure, from its [items, terms]."""
+    values = figure(resampled_totals(terms, resamples, seed))
+    return {"value": float(figure(terms.sum(axis=0))), "interval": interval(values)}
+
+
+def difference(
+    first: Floats, second: Floats, figure: FromTotals, resamples: int, seed: int
+) -> dict[str, Any]:
+    """How far the first figure lies above the second, from their terms on the same items.
 
     The interval is a paired bootstrap's. The two-sided p-value is a permutation test's, in which
     each item's two answers change places at random; that stays valid on a handful of items.
     """
+    width = first.shape[1]
+
+    def gap(totals: Floats) -> Floats:
+        return figure(totals[..., :width]) - figure(totals[..., width:])
+
     rng = np.random.default_rng(seed)
     table = _grouped(np.hstack([first, second]), rng)
-    totals, swap = table.sum(axis=0), np.roll(table, 2, axis=1) - table
-    observed = _gap(totals)
+    totals, swap = table.sum(axis=0), np.roll(table, width, axis=1) - table
+    observed = gap(totals)
     gaps, as_large = [], 0
     for weights in _weights(len(table), resamples, rng):
-        gaps.append(_gap(weights @ table))
-        shuffled = _gap(totals + rng.integers(2, size=weights.shape) @ swap)
+        gaps.append(gap(weights @ table))
+        shuffled = gap(totals + rng.integers(2, size=weights.shape) @ swap)
         as_large += int((np.abs(shuffled).round(12) >= np.abs(observed).round(12)).sum())
     return {
         "value": float(observed),
         "interval": interval(np.concatenate(gaps)),
         "p_value": (as_large + 1) / (resamples + 1),
     }
-
-
-def _gap(totals: Floats) -> Floats:
-    return share(totals[..., 0], totals[..., 1]) - share(totals[..., 2], totals[..., 3])
 
 
 def _groups(n_items: int, rng: np.random.Generator) -> tuple[Ints, int]:

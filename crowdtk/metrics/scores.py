@@ -3,16 +3,12 @@
 from typing import Any
 
 from crowdtk.data.answers import Labelling
-from crowdtk.errors import DataError, counted
-from crowdtk.metrics.label_scores import label_details, label_figures, label_notes
-from crowdtk.metrics.outcomes import Outcomes, outcomes
-from crowdtk.metrics.pairing import PairedItems, has_labels, pair
-from crowdtk.metrics.rating_errors import RatingErrors, rating_errors
-from crowdtk.metrics.resampling import difference, share
-from crowdtk.metrics.span_pairs import is_recut
-from crowdtk.tasks import RATINGS, Task
+from crowdtk.errors import Caution, DataError, counted
+from crowdtk.metrics.pairing import PairedItems, pair
+from crowdtk.metrics.resampling import difference
 
 FEW_ITEMS = 10  # below this, resampling the items says little
+_LEAST_PERMUTATIONS = 1000
 
 
 def score(
@@ -31,54 +27,35 @@ def score(
     """
     pairs = pair(predicted, gold)
     rivals = None if against is None else pair(against, gold)
-    is_rated = RATINGS in (predicted.task, gold.task)
-    lacking = "scored as the middle of the gold's range" if is_rated else "counted as wrong"
-    missing, notes = (
-        len(pairs.missing),
-        _coverage_notes(pairs, "predictions", lacking, skip_missing),
-    )
+    missing, notes = len(pairs.missing), _coverage_notes(pairs, "predictions", skip_missing)
     if rivals is not None:
-        notes += _coverage_notes(rivals, "other predictions", lacking, skip_missing)
+        notes += _coverage_notes(rivals, "other predictions", skip_missing)
     if skip_missing:
         pairs, rivals = _present(pairs, rivals or pairs), rivals and _present(rivals, pairs)
-    found = compared(pairs, predicted.task, gold.task)
+    tally = pairs.tally()
+    metric = tally.metric
     result: dict[str, Any] = {
-        "task": found.kind,
-        "metric": found.metric,
-        **figures(found),
-        "items": found.n_items,
+        "task": tally.kind,
+        "metric": metric.name,
+        **tally.figures(),
+        "items": len(pairs),
         "missing": missing,
         "unscored": pairs.unscored,
         "matched_by": pairs.matched_by,
+        **tally.details(resamples, seed),
     }
-    if resamples and found.n_items < FEW_ITEMS:
-        notes.append(f"the intervals rest on {counted(found.n_items, 'item')} and mean little")
-    if isinstance(found, Outcomes):
-        result |= label_details(found, resamples, seed)
-        notes += label_notes(found)
-    elif resamples:
-        result["intervals"] = found.intervals(resamples, seed)
-    if against is not None and rivals is not None:
-        other = compared(rivals, RATINGS if is_rated else against.task, gold.task).ratio()
+    if resamples and len(pairs) < FEW_ITEMS:
+        notes.append(f"the intervals rest on {counted(len(pairs), 'item')} and mean little")
+    notes += tally.notes("predictions")
+    if rivals is not None:
+        other = pairs.scoring.tally(rivals)
+        notes += other.notes("other predictions")
+        terms, repeats = other.terms(), max(resamples, _LEAST_PERMUTATIONS)
         result["against"] = {
-            found.metric: float(share(*other.sum(axis=0))),
-            "difference": difference(found.ratio(), other, max(resamples, 1000), seed),
+            metric.name: float(metric.of(terms.sum(axis=0))),
+            "difference": difference(tally.terms(), terms, metric.of, repeats, seed),
         }
     return result | {"notes": notes}
-
-
-def compared(pairs: PairedItems, predicted: Task, gold: Task) -> Outcomes | RatingErrors:
-    """As numbers if either side holds ratings, and otherwise as labels."""
-    if RATINGS in (predicted, gold):
-        return rating_errors(pairs)
-    return outcomes(pairs, predicted, gold)
-
-
-def figures(found: Outcomes | RatingErrors) -> dict[str, Any]:
-    """The overall figures alone."""
-    if isinstance(found, RatingErrors):
-        return found.figures()
-    return label_figures(found)
 
 
 def _present(pairs: PairedItems, others: PairedItems) -> PairedItems:
@@ -90,18 +67,16 @@ def _present(pairs: PairedItems, others: PairedItems) -> PairedItems:
     return pairs.take(kept)
 
 
-def _coverage_notes(pairs: PairedItems, name: str, lacking: str, skip_missing: bool) -> list[str]:
-    notes = []
+def _coverage_notes(pairs: PairedItems, side: str, skip_missing: bool) -> list[str]:
+    notes, unanswered = list[str](), pairs.scoring.unanswered
     if missing := pairs.missing:
         shown = ", ".join(missing[:3]) + (", ..." if missing[3:] else "")
-        fate = "left out" if skip_missing else lacking
-        notes.append(f"the {name} lack {counted(len(missing), 'gold item')} ({shown}): {fate}")
-    if null := sum(ours is not None and not has_labels(ours) for ours in pairs.predicted):
-        notes.append(f"the {name} have no label for {counted(null, 'gold item')}: {lacking}")
-    both = zip(pairs.predicted, pairs.gold, strict=True)
-    if recut := sum(ours is not None and is_recut(ours, gold) for ours, gold in both):
-        items = counted(recut, "item")
-        notes.append(f"the {name} and the gold tokenise {items} differently: compared by character")
+        fate = "left out" if skip_missing else unanswered
+        items = counted(len(missing), "gold item")
+        notes.append(Caution(f"the {side} lack {items} ({shown}): {fate}"))
+    if null := int((~pairs.answered).sum()) - len(missing):
+        items = counted(null, "gold item")
+        notes.append(Caution(f"the {side} have no label for {items}: {unanswered}"))
     if pairs.matched_by == "text":
-        notes.append(f"the {name} and the gold share no ids or order, so they are matched by text")
+        notes.append(f"the {side} and the gold share no ids or order, so they are matched by text")
     return notes

@@ -117,7 +117,7 @@ def examine(
             for at in queue
         ],
         "gold": gold and against_gold(assessment, vote, profiles, gold),
-        "audit": audit and audit.to_dict() | {"sentences": sentences(audit)},
+        "audit": audit.to_dict() | {"sentences": sentences(audit)} if audit.figures else None,
     }
     return Examination(
         findings, assessment, order, changed, disputes, periods, config.section(WordSettings)

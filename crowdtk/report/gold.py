@@ -10,11 +10,10 @@ import numpy as np
 from crowdtk.data.answers import Labelling
 from crowdtk.data.consensus import Consensus
 from crowdtk.metrics.annotators import DECIMALS, Assessment, Profile
-from crowdtk.metrics.outcomes import Outcomes
+from crowdtk.metrics.glossary import metrics
 from crowdtk.metrics.pairing import pair
-from crowdtk.metrics.scores import compared, score
-from crowdtk.metrics.span_pairs import as_seen
-from crowdtk.numeric.arrays import Bools, sums
+from crowdtk.metrics.scores import score
+from crowdtk.numeric.arrays import sums
 
 
 def against_gold(
@@ -24,7 +23,7 @@ def against_gold(
     consensus = assessment.consensus
     labelling = consensus.labelling()
     scores, voted = score(labelling, gold), score(vote.labelling(), gold)
-    sign = -1 if scores["metric"] == "mae" else 1
+    sign = -1 if metrics()[scores["metric"]].lower_is_better else 1
     of_all = _annotator_scores(assessment, labelling, gold)
     named = (profile["annotator"] for profile in people)
     annotators = {name: of_all[name] for name in named if name in of_all}
@@ -56,12 +55,12 @@ def _annotator_scores(
     answers = list(scored.answers())
     if not answers:
         return {}
-    seen = [as_seen(truth[answer.item], answer) for answer in answers]
-    found = compared(replace(pairs, gold=seen, predicted=answers), dataset.task, gold.task)
+    seen = [pairs.scoring.as_seen(truth[answer.item], answer) for answer in answers]
+    found = replace(pairs, gold=seen, predicted=answers).tally()
     who, covers = scored.answered()[1], assessment.roles.covers
-    if covers is not None and isinstance(found, Outcomes) and found.metric == "f1":
-        found = _within(found, dataset.label_names, covers[who])
-    parts = found.ratio()
+    if covers is not None:
+        found = found.within(dataset.label_names, covers[who])
+    parts = found.terms()
     size = len(dataset.annotators)
     columns = (sums(who, size, each).tolist() for each in (None, *parts.T))
     return {
@@ -69,16 +68,6 @@ def _annotator_scores(
         for name, items, hits, trials in zip(dataset.annotators, *columns, strict=True)
         if trials
     }
-
-
-def _within(found: Outcomes, names: tuple[str, ...], covers: Bools) -> Outcomes:
-    """Without the gold's labels that an answer does not cover; `covers` is [answers, names]."""
-    # A last column of True stands for a label that only the gold has, and for none.
-    column = np.array([*(names.index(each) if each in names else -1 for each in found.labels), -1])
-    covered = np.pad(covers, [(0, 0), (0, 1)], constant_values=True)[found.item, column[found.gold]]
-    gold = np.where(covered, found.gold, -1)
-    keep = (gold >= 0) | (found.predicted >= 0)
-    return replace(found, item=found.item[keep], gold=gold[keep], predicted=found.predicted[keep])
 
 
 def _rank_correlation(pairs: list[tuple[float, float]]) -> float | None:

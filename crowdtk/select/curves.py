@@ -12,7 +12,8 @@ from crowdtk.data.consensus import DECIMALS
 from crowdtk.data.dataset import Dataset
 from crowdtk.errors import counted
 from crowdtk.experiments.plots import Line, line_plot
-from crowdtk.metrics.score_tables import TITLES, aligned, between
+from crowdtk.metrics.glossary import title_of
+from crowdtk.metrics.score_tables import aligned, between
 from crowdtk.metrics.scores import score
 from crowdtk.select.kinds import unused_answers
 from crowdtk.select.replay import replay
@@ -31,7 +32,9 @@ class Curves:
     notes: list[str]
 
     def table(self) -> str:
-        lines = [["strategy", "cost", "answers", TITLES[self.metric], "range", "estimated errors"]]
+        lines = [
+            ["strategy", "cost", "answers", title_of(self.metric), "range", "estimated errors"]
+        ]
         for row in self.rows:
             spent = f"{row['cost']:,.6g}", f"{row['answers']:,.0f}"
             scores = f"{row[self.metric]:.3f}", between((row["low"], row["high"]))
@@ -44,7 +47,7 @@ class Curves:
             rows = [row for row in self.rows if row["strategy"] == strategy]
             costs, scores = ([row[key] for row in rows] for key in ("cost", self.metric))
             lines.append(Line(strategy, costs, scores, [(row["low"], row["high"]) for row in rows]))
-        metric = TITLES[self.metric]
+        metric = title_of(self.metric)
         title = f"{metric[0].upper()}{metric[1:]} by cost"
         return line_plot(lines, title, "cost", metric, self._method)
 

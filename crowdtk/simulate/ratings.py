@@ -11,7 +11,6 @@ from crowdtk.data.corpus import Corpus
 from crowdtk.data.dataset import Dataset
 from crowdtk.data.evidence import Evidence, Votes
 from crowdtk.data.labels import LabelSet
-from crowdtk.metrics.rating_errors import rating_of
 from crowdtk.numeric.arrays import Floats, Ints
 from crowdtk.simulate.crowd import SimulatedCrowd
 from crowdtk.simulate.dice import Dice
@@ -19,6 +18,7 @@ from crowdtk.simulate.label_errors import Sheet, spammed
 from crowdtk.simulate.settings import SimulateSettings
 from crowdtk.tasks.ratings.data import RatingDataset
 from crowdtk.tasks.ratings.model.scale import Scale
+from crowdtk.tasks.ratings.scoring import rating_of
 
 _WHOLE_GRADES = range(3, 1002)  # how many whole numbers the gold must span for them to be its scale
 _LEAST_EXPERTISE = 0.01  # at 0 the noise would be infinite

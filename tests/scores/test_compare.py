@@ -64,7 +64,7 @@ def test_thinning_keeps_whole_answers_evenly_and_all_of_an_experts(samples):
     dataset = read([samples / "ann.conll"]).dataset
     trusted = np.arange(5) == 0
     thinning = Thinning(dataset, trusted, "even", np.random.default_rng(0))
-    kept = list(dataset.keep_votes(thinning.first(60)).answers())
+    kept = list(dataset.keep_answers(thinning.first(60)).answers())
     assert all(answer in list(dataset.answers()) for answer in kept[:5])
     assert [a.item for a in kept if a.annotator != "annotator1"] == list(dataset.corpus.ids)
     assert len(kept) - 60 == sum(a.annotator == "annotator1" for a in dataset.answers())

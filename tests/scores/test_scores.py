@@ -8,6 +8,7 @@ from sklearn import metrics
 
 from crowdtk.data.answers import Answer, Labelling, Span
 from crowdtk.errors import DataError
+from crowdtk.metrics import resampling
 from crowdtk.metrics.resampling import MAX_GROUPS, difference
 from crowdtk.metrics.scores import score
 from crowdtk.tasks import CHOICES, CLASSES, SPANS, TOKENS
@@ -204,7 +205,11 @@ def test_the_paired_p_value_is_the_sign_tests():
 
 def test_equal_predictions_do_not_differ():
     ratio = np.array([[1.0, 2], [0, 3]])
-    assert difference(ratio, ratio, 50, 0) == {"value": 0, "interval": [0, 0], "p_value": 1}
+    assert difference(ratio, ratio, resampling.ratio, 50, 0) == {
+        "value": 0,
+        "interval": [0, 0],
+        "p_value": 1,
+    }
 
 
 def test_nothing_to_find_scores_zero_as_in_conlleval():

@@ -19,7 +19,7 @@ class Tags(Value):
 
     @property
     def is_given(self) -> bool:
-        return self.tags is not None
+        return any(tag is not None for tag in self.tags or ())
 
     def said(self) -> Record:
         return {"labels": None if self.tags is None else list(self.tags)}

@@ -10,29 +10,35 @@ from crowdtk.data.answers import Answer, Span
 from crowdtk.data.labels import OUTSIDE, tag_spans
 from crowdtk.errors import DataError
 from crowdtk.metrics.pairing import has_labels, letters
+from crowdtk.tasks.spans.answer import TextSpans
 from crowdtk.tasks.tokens.answer import Tags
 
 # A gold span and the predicted span with its boundaries, and whether it is a boundary error.
 Match = tuple[Span | None, Span | None, bool]
+_NO_TAGS = Tags()
+
+
+def tags_of(answer: Answer) -> Tags:
+    return answer.value if isinstance(answer.value, Tags) else _NO_TAGS
 
 
 def comparable_spans(ours: Answer, gold: Answer) -> tuple[list[Span], list[Span]]:
     """Both answers' spans, less the predictions that touch a token which the gold leaves open.
 
-    Tags meet character spans, or tags on other tokens, in the text without its white space.
+    Answers on other tokens, or on texts that are spaced differently, meet in the text without its
+    white space.
     """
     true = _spans(gold)
     if not has_labels(ours):
         return [], true
     found = _spans(ours)
-    tags = gold.labels or ()
-    unseen = [Span(at, at + 1, "") for at, tag in enumerate(tags) if tag is None]
-    if ours.spans is None and gold.spans is None and not is_recut(ours, gold):
+    unseen = [
+        Span(at, at + 1, "") for at, tag in enumerate(tags_of(gold).tags or ()) if tag is None
+    ]
+    offsets = [isinstance(each.value, TextSpans) for each in (ours, gold)]
+    if not any(offsets) and not is_recut(ours, gold):
         check_tokens(ours, gold)
-    elif ours.spans is not None and gold.spans is not None:
-        if None not in (ours.text, gold.text):
-            _check_texts(ours.text, gold.text, ours, gold)
-    else:
+    elif not all(offsets) or _texts_differ(ours, gold):
         ours_at, gold_at = _positions(ours, gold), _positions(gold, ours)
         found, true, unseen = _moved(found, ours_at), _moved(true, gold_at), _moved(unseen, gold_at)
     if unseen:
@@ -75,14 +81,17 @@ def is_recut(ours: Answer, gold: Answer) -> bool:
 
 def as_seen(gold: Answer, answer: Answer) -> Answer:
     """The gold without the tags of the tokens that the answer leaves open, wholly or in part."""
-    if gold.labels is None or answer.labels is None or None not in answer.labels:
+    true, given = tags_of(gold).tags, tags_of(answer).tags
+    if true is None or given is None or None not in given:
         return gold
-    seen = [tag is not None for tag in answer.labels]
+    seen = [tag is not None for tag in given]
     if is_recut(answer, gold):
         tokens = zip(seen, pairwise(_positions(answer, gold)), strict=True)
         by_letter = [saw for saw, (start, end) in tokens for _ in range(start, end)]
         seen = [all(by_letter[start:end]) for start, end in pairwise(_positions(gold, answer))]
-    tags = zip(gold.labels, seen, strict=True)
+    elif len(seen) != len(true):
+        return gold  # scoring it will name the fault
+    tags = zip(true, seen, strict=True)
     return replace(gold, value=Tags([tag if saw else None for tag, saw in tags]))
 
 
@@ -95,20 +104,20 @@ def check_tokens(ours: Answer, gold: Answer) -> None:
                 here, there = ("missing" if each is None else repr(each[:40]) for each in both)
                 cause = f"token {number} of item {ours.item!r} is {here}, but {there} {_in(gold)}"
                 raise DataError(cause, remedy, ours.source)
-    if ours.labels and gold.labels and len(ours.labels) != len(gold.labels):
-        cause = (
-            f"item {ours.item!r} has {len(ours.labels)} tags, but {len(gold.labels)} {_in(gold)}"
-        )
+    given, true = tags_of(ours).tags, tags_of(gold).tags
+    if given and true and len(given) != len(true):
+        cause = f"item {ours.item!r} has {len(given)} tags, but {len(true)} {_in(gold)}"
         raise DataError(cause, remedy, ours.source)
 
 
 def _spans(answer: Answer) -> list[Span]:
-    if answer.spans is not None:
-        return list(answer.spans)
-    ranges = tag_spans([tag or OUTSIDE for tag in answer.labels or ()])
-    stated: Sequence[float] = answer.span_confidences or ()
-    if len(stated) != len(ranges) and answer.confidences:
-        stated = [min(answer.confidences[start:end]) for start, end, _ in ranges]
+    if isinstance(answer.value, TextSpans):
+        return list(answer.value.spans or ())
+    own = tags_of(answer)
+    ranges = tag_spans([tag or OUTSIDE for tag in own.tags or ()])
+    stated: Sequence[float] = own.span_confidences or ()
+    if len(stated) != len(ranges) and own.confidences:
+        stated = [min(own.confidences[start:end]) for start, end, _ in ranges]
     if len(stated) != len(ranges):
         return [Span(*each) for each in ranges]
     return [Span(*each, confidence) for each, confidence in zip(ranges, stated, strict=True)]
@@ -116,12 +125,11 @@ def _spans(answer: Answer) -> list[Span]:
 
 def _positions(answer: Answer, other: Answer) -> list[int]:
     """How many letters come before each of the answer's tokens or characters."""
-    pieces = answer.tokens if answer.spans is None else answer.text or other.text
+    pieces = (answer.text or other.text) if isinstance(answer.value, TextSpans) else answer.tokens
     if pieces is None:
         cause = f"item {answer.item!r} has no text, which is needed to compare tags with offsets"
         raise DataError(cause, "add its `text` or `tokens`", answer.source)
-    if letters(other) is not None:
-        _check_texts("".join("".join(pieces).split()), letters(other), answer, other)
+    _check_texts("".join("".join(pieces).split()), letters(other), answer, other)
     return [0, *accumulate(len("".join(piece.split())) for piece in pieces)]
 
 
@@ -129,9 +137,12 @@ def _moved(spans: list[Span], positions: list[int]) -> list[Span]:
     return [each._replace(start=positions[each.start], end=positions[each.end]) for each in spans]
 
 
-def _check_texts(text: str | None, other_text: str | None, answer: Answer, other: Answer) -> None:
-    text, other_text = (text or "").rstrip(), (other_text or "").rstrip()
-    if text != other_text:
+def _texts_differ(ours: Answer, gold: Answer) -> bool:
+    return None not in (ours.text, gold.text) and ours.text != gold.text
+
+
+def _check_texts(text: str, other_text: str | None, answer: Answer, other: Answer) -> None:
+    if other_text is not None and text != other_text:
         at = next(at for at, both in enumerate(zip_longest(text, other_text)) if both[0] != both[1])
         here, there = (each[max(at - 10, 0) : at + 20] for each in (text, other_text))
         place = "in the other file" if other.source is None else f"at {other.source}"
