@@ -54,3 +54,25 @@ def test_a_json_file_gets_json(run, write, tmp_path):
     gold = write("gold.conll", GOLD)
     run("evaluate", gold, "--gold", gold, "-o", tmp_path / "scores.json")
     assert json.loads((tmp_path / "scores.json").read_text())["f1"] == 1
+
+
+def test_a_csv_of_scores_has_a_row_for_each_figure(run, write, tmp_path):
+    ours = write("pred.csv", "item,label\nt1,a\nt2,b\n")
+    gold = write("gold.csv", "item,label\nt1,a\nt2,a\n")
+    run("evaluate", ours, "--gold", gold, "-o", tmp_path / "scores.csv")
+    lines = (tmp_path / "scores.csv").read_text().splitlines()
+    assert lines[:2] == ["figure,value,low,high,label", "accuracy,0.5,0.0,1.0,"]
+    assert "recall,0.5,,,a" in lines
+    refused = run("evaluate", ours, "--gold", gold, "-o", tmp_path / "scores.xlsx", code=2)
+    assert "JSON, CSV or text" in refused.stderr
+
+
+@pytest.mark.parametrize(
+    ("text", "span"),
+    [("The change G\u2009>\u2009C is rare", [11, 16]), (" The  change G>C is\nrare", [13, 16])],
+)
+def test_spans_are_compared_on_texts_that_differ_only_in_white_space(run, write, text, span):
+    true = {"item": "d1", "text": "The change G > C is rare", "spans": [[11, 16, "MUT"]]}
+    ours = write("pred.jsonl", [{"item": "d1", "text": text, "spans": [[*span, "MUT"]]}])
+    found = run("evaluate", ours, "--gold", write("gold.jsonl", [true]), "--json")
+    assert json.loads(found.stdout)["f1"] == 1
