@@ -4,7 +4,7 @@ DATA ?= data
 SUITES ?=
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint test-browser test-encoder test-label-studio test-consumers test-live bench reproduce docs clean
+.PHONY: demo test lint test-oldest test-browser test-encoder test-label-studio test-consumers test-live bench reproduce docs clean
 .SECONDARY:
 
 # Set up, and show what the consensus does with a poor simulated crowd.
@@ -20,6 +20,14 @@ lint: $(VENV)/.with-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# The tests again, with each dependency at the lower bound that pyproject.toml states.
+test-oldest:
+	$(PYTHON) -m venv $(VENV)-oldest
+	sed -n '/^dependencies/,/^]/p; /^cluster/p' pyproject.toml | sed 's/\[distributed\]//' \
+		| grep -oE '[a-z-]+>=[0-9.]+' | sed 's/>=/==/' > $(VENV)-oldest/bounds.txt
+	$(VENV)-oldest/bin/pip install -q -c $(VENV)-oldest/bounds.txt -e '.[dev]'
+	$(VENV)-oldest/bin/pytest -q -n auto
 
 # Uses the Chromium on PATH, or else the one that `playwright install chromium` fetches.
 test-browser: $(VENV)/.with-dev $(VENV)/.with-browser
@@ -54,9 +62,9 @@ docs: $(VENV)/.core
 	$(BIN)/crowdtk settings -o docs/settings.yaml
 
 clean:
-	rm -rf $(VENV) build dist out *.egg-info $(VENV)-label-studio $(wildcard crowdtk/*/*.so crowdtk/*/*/*.so)
+	rm -rf $(VENV) build dist out $(VENV)-label-studio $(VENV)-oldest
 
-$(VENV)/.core: pyproject.toml setup.py $(wildcard crowdtk/*/*.c crowdtk/*/*/*.c)
+$(VENV)/.core: pyproject.toml
 	$(PYTHON) -m venv $(VENV)
 	$(BIN)/pip install -q -e .
 	@touch $@

@@ -39,13 +39,25 @@ def scratch(tmp_path, samples, monkeypatch):
 
 @pytest.mark.usefixtures("scratch")
 @pytest.mark.parametrize("page", pages_with("console"))
-def test_the_commands_run(page):
-    lines = "".join(blocks(page, "console")).replace("\\\n", "").splitlines()
-    commands = [line[2:] for line in lines if line.startswith("$ ")]
-    assert commands
-    for command in commands:
-        done = subprocess.run(["bash", "-o", "pipefail", "-c", command], capture_output=True)
-        assert done.returncode == 0, f"{command}\n{done.stderr.decode()}"
+def test_the_commands_run_and_print_what_is_shown(page):
+    """The lines below a command are what a terminal shows. `...` stands for anything left out."""
+    _, *examples = re.split(
+        r"^\$ ", "".join(blocks(page, "console")).replace("\\\n", ""), flags=re.M
+    )
+    assert examples
+    for command, *shown in map(str.splitlines, examples):
+        done = subprocess.run(
+            ["bash", "-o", "pipefail", "-c", command],
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+        )
+        assert done.returncode == 0, f"{command}\n{done.stdout}"
+        printed = "\n".join(map(str.rstrip, done.stdout.splitlines())).strip()
+        parts = re.split(r"\s*\.\.\.\s*", "\n".join(shown).strip() or "...")
+        assert re.fullmatch(".*".join(map(re.escape, parts)), printed, re.S), (
+            f"{command}\n{printed}"
+        )
 
 
 @pytest.mark.usefixtures("scratch")
