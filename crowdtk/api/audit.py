@@ -23,9 +23,9 @@ from crowdtk.audit.sampling import drawing_order
 from crowdtk.data.dataset import Dataset
 from crowdtk.data.name_patterns import matches_nobody, matching
 from crowdtk.errors import DataError, UsageError, about, counted
+from crowdtk.files import atomic_write
 from crowdtk.numeric.arrays import Ints
 from crowdtk.reading.account import Account
-from crowdtk.writing.files import atomic_write
 from crowdtk.writing.write import suffix_of
 
 

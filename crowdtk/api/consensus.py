@@ -15,7 +15,7 @@ from crowdtk.api.run import Run
 from crowdtk.data import consensus
 from crowdtk.errors import UsageError, counted
 from crowdtk.numeric.arrays import Floats
-from crowdtk.reading.format import Output
+from crowdtk.writing.output import Output
 from crowdtk.writing.outputs import consensus_output
 from crowdtk.writing.records import records
 from crowdtk.writing.write import write_answers

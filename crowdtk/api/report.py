@@ -6,6 +6,7 @@ from pathlib import PurePath
 
 from typing_extensions import Unpack
 
+from crowdtk import files
 from crowdtk.api.inputs import FilePath, Input
 from crowdtk.api.records import by_question, per_question, plain
 from crowdtk.api.run import Options, Run
@@ -15,7 +16,6 @@ from crowdtk.report.findings import Examination, examine
 from crowdtk.report.page import page
 from crowdtk.report.settings import ReportSettings
 from crowdtk.text.spreadsheet import write_rows
-from crowdtk.writing import files
 
 TABLE_SEPARATORS = {".csv": ",", ".tsv": "\t"}
 

@@ -90,8 +90,8 @@ def command(
       crowdtk active-select votes.csv items.jsonl --batch 50 --capacity 10
       crowdtk active-select votes.csv items.jsonl --budget 200 --to label-studio -o tasks.json
     """
+    from crowdtk import files
     from crowdtk.api.select import active_select, request_format
-    from crowdtk.writing import files
 
     guard({"-o": output or "-", "--metrics": metrics}, *inputs, pool)
     to = to or request_format(output or "-")

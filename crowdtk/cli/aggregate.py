@@ -65,10 +65,10 @@ def command(
             inputs, cluster, options.cluster_folder(output, unsupported), to, metrics, flags
         )
         return
+    from crowdtk import files
     from crowdtk.api.aggregate import aggregate
     from crowdtk.api.records import per_question
     from crowdtk.metrics.glossary import headline
-    from crowdtk.writing import files
     from crowdtk.writing.write import named_format
 
     guard({"-o": output or "-", "--metrics": metrics, "--review": review}, *inputs, gold)

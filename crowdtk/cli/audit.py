@@ -70,7 +70,7 @@ def command(
       crowdtk audit votes.csv --candidate 'gpt-*' --epsilon 0.15
     """
     from crowdtk.api.audit import audit_labels, audit_sample
-    from crowdtk.writing.files import atomic_write
+    from crowdtk.files import atomic_write
     from crowdtk.writing.write import suffix_of
 
     guard({"-o": output or "-"}, *inputs, gold)

@@ -36,8 +36,8 @@ def command(
       crowdtk convert export.json -o answers.jsonl
       crowdtk convert ann.conll bo.conll -o crowd.conll --metrics account.json
     """
+    from crowdtk import files
     from crowdtk.api.answers import read
-    from crowdtk.writing import files
 
     guard({"-o": output or "-", "--metrics": metrics, "--gold-out": gold_out}, *inputs)
     answers = read(*inputs, **options.keywords(flags))

@@ -29,7 +29,7 @@ def command(inputs: tuple[str, ...], as_json: bool, output: str | None, **flags:
       crowdtk inspect sheet.xlsx --wide-columns ann,bo,cy --json
     """
     from crowdtk.api.inspect import inspect
-    from crowdtk.writing.files import atomic_write
+    from crowdtk.files import atomic_write
     from crowdtk.writing.write import suffix_of
 
     guard({"-o": output or "-"}, *inputs)

@@ -81,7 +81,7 @@ def _end_soon_after_a_signal() -> None:
         while (number := os.read(reader, 1)[0]) not in _STOPPING:
             pass
         time.sleep(_GRACE_SECONDS)
-        if (files := sys.modules.get("crowdtk.writing.files")) is not None:
+        if (files := sys.modules.get("crowdtk.files")) is not None:
             files.abandon()
         os._exit(128 + number)
 

@@ -49,7 +49,7 @@ class Destination:
         return cls(path, figures_format(path, "json" if as_json else to), plot)
 
     def write(self, result: "Experiment") -> None:
-        from crowdtk.writing import files
+        from crowdtk import files
 
         with files.together():
             if self.plot is not None:
@@ -77,8 +77,8 @@ def write_figures(
     to: str,
 ) -> None:
     """Write the `content` as JSON, its `rows` as a table, or its `text`."""
+    from crowdtk.files import atomic_write
     from crowdtk.text.spreadsheet import write_rows
-    from crowdtk.writing.files import atomic_write
 
     if to == "json":
         write_json(dict(content), path)

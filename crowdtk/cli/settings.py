@@ -27,9 +27,9 @@ def command(sections: tuple[str, ...], output: str | None, **flags: Any) -> None
       crowdtk settings pan --config pan-paper
     """
     from crowdtk.config import SECTIONS, load_config
+    from crowdtk.files import atomic_write
     from crowdtk.settings_text import commented
     from crowdtk.tasks import METHODS
-    from crowdtk.writing.files import atomic_write
 
     for name in sections:
         if name not in SECTIONS:

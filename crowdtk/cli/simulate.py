@@ -64,9 +64,9 @@ def command(
       crowdtk simulate gold.jsonl --annotators 40 --per-item 3 --config realistic-crowd
       crowdtk simulate gold.jsonl --like project.model --per-item 9 -o crowd.jsonl
     """
+    from crowdtk import files
     from crowdtk.api.simulate import simulate_crowd
     from crowdtk.reading.sources import json_values as records
-    from crowdtk.writing import files
 
     outputs = {"-o": output or "-", "--gold-out": gold_out, "--annotators-out": annotators_out}
     guard(outputs, gold, flags["simulate__like"])

@@ -40,8 +40,8 @@ def command(
       crowdtk train votes.csv texts.jsonl words.jsonl -o classifier.model
       crowdtk train ann.conll --method mv -o tagger.model --crfsuite tagger.crfsuite
     """
+    from crowdtk import files
     from crowdtk.api.model import train
-    from crowdtk.writing import files
 
     guard({"-o": output, "--crfsuite": crfsuite, "--metrics": metrics}, *inputs)
     if "-" in (output, crfsuite) and sys.stdout.isatty():

@@ -8,9 +8,9 @@ from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from crowdtk.errors import DataError, Source, UsageError
+from crowdtk.format import Format
 from crowdtk.reading import registry
 from crowdtk.reading.account import Account, listed
-from crowdtk.reading.format import Format
 from crowdtk.reading.sources.inputs import Folder, open_input
 from crowdtk.writing.write import named_format, suffix_of
 

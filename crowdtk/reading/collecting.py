@@ -8,10 +8,10 @@ from itertools import islice
 from pathlib import Path
 
 from crowdtk.errors import DataError, Source, UsageError
+from crowdtk.format import Format
 from crowdtk.reading import registry
 from crowdtk.reading.account import listed
 from crowdtk.reading.conll.documents import read_files
-from crowdtk.reading.format import Format
 from crowdtk.reading.join.collector import Collector
 from crowdtk.reading.join.periods import are_times, natural_key
 from crowdtk.reading.join.rereading import Readings, collect_again

@@ -1,7 +1,7 @@
 """Every format, and which one a file is in."""
 
 from crowdtk.errors import UsageError, suggest
-from crowdtk.reading.format import Format
+from crowdtk.format import Format
 from crowdtk.reading.sources import detection
 from crowdtk.reading.sources.inputs import File
 from crowdtk.reading.sources.probe import Probe

@@ -7,10 +7,10 @@ import orjson
 
 from crowdtk.data.dataset import Dataset
 from crowdtk.errors import counted
+from crowdtk.files import atomic_write
 from crowdtk.reading.sources import json_values
 from crowdtk.select.requests import Request
 from crowdtk.text.spreadsheet import write_rows
-from crowdtk.writing.files import atomic_write
 
 _REVEALING = ("guess", "confidence", "gain")
 

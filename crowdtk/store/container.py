@@ -17,8 +17,8 @@ from typing import Any
 import numpy as np
 
 from crowdtk.errors import DataError, Source
+from crowdtk.files import atomic_write
 from crowdtk.models.schema import InconsistentError
-from crowdtk.writing.files import atomic_write
 
 FORMAT = 3
 MAX_MODEL_BYTES = 4 << 30

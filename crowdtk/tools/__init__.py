@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from crowdtk.reading.format import Format
+from crowdtk.format import Format
 from crowdtk.tasks import CHOICES, CLASSES, RATINGS, SPANS
 from crowdtk.tools import signs
 

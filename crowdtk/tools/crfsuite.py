@@ -13,6 +13,7 @@ import numpy as np
 
 from crowdtk.data.labels import LabelSet
 from crowdtk.errors import UsageError
+from crowdtk.files import atomic_write
 from crowdtk.numeric.arrays import Floats, Ints, offsets
 from crowdtk.numeric.chain import RULED_OUT, restricted
 from crowdtk.tasks import Task
@@ -22,7 +23,6 @@ from crowdtk.tasks.tokens.model.model import SequenceModel
 from crowdtk.tasks.tokens.model.tagger import Tagger
 from crowdtk.tasks.tokens.training import SavedTagger
 from crowdtk.text.features import attribute_names
-from crowdtk.writing.files import atomic_write
 
 START = "start"  # CRFsuite has no weights for entering a chain, so this attribute carries them
 

@@ -13,10 +13,10 @@ import orjson
 
 from crowdtk.data.consensus import Consensus
 from crowdtk.numeric.arrays import Floats, Ints
-from crowdtk.reading.format import Output
 from crowdtk.tasks import CLASSES
 from crowdtk.text.spreadsheet import cell
 from crowdtk.writing.joining import Column, join_rows
+from crowdtk.writing.output import Output
 
 _BATCH_NUMBERS = 1 << 15  # more would fall out of the cache
 _ORDINARY = bytes(byte for byte in range(128) if re.fullmatch(r"[\w./:#|-]", chr(byte)))

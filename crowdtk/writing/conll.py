@@ -9,7 +9,7 @@ from crowdtk.data.answers import Answer
 from crowdtk.errors import DataError
 from crowdtk.reading.account import listed
 from crowdtk.reading.conll.sentences import COMMENT, UNSEEN_TAG
-from crowdtk.reading.format import Output
+from crowdtk.writing.output import Output
 from crowdtk.writing.outputs import only_question
 from crowdtk.writing.settings import OutputSettings
 

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from itertools import islice
 from typing import BinaryIO
 
-from crowdtk.reading.format import Output
 from crowdtk.reading.sources.json_values import line
 from crowdtk.writing import class_rows
+from crowdtk.writing.output import Output
 from crowdtk.writing.records import records
 from crowdtk.writing.settings import OutputSettings
 

@@ -12,10 +12,10 @@ from crowdtk.data.dataset import Dataset
 from crowdtk.data.labels import OUTSIDE, Scheme, scheme_of, split_tag
 from crowdtk.errors import UsageError
 from crowdtk.reading.account import listed
-from crowdtk.reading.format import KeptColumn, Output
 from crowdtk.reading.join.answers import unlabelled
 from crowdtk.tasks import CHOICES, CLASSES, RATINGS, SPANS, TOKENS
 from crowdtk.writing.conversion import with_spans
+from crowdtk.writing.output import KeptColumn, Output
 
 _EARLY_ITEMS = 100  # Hugging Face `datasets` takes its columns from the start of a file
 

@@ -15,9 +15,9 @@ import pyarrow.parquet as pq
 
 from crowdtk.data.consensus import DECIMALS
 from crowdtk.errors import DataError
-from crowdtk.reading.format import Output
 from crowdtk.tasks import CHOICES, CLASSES, RATINGS, SPANS, TOKENS
 from crowdtk.writing import class_rows
+from crowdtk.writing.output import Output
 from crowdtk.writing.question_columns import question_columns
 from crowdtk.writing.records import Record, records
 from crowdtk.writing.settings import OutputSettings

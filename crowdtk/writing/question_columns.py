@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from crowdtk.errors import UsageError, counted
-from crowdtk.reading.format import Output
 from crowdtk.tasks import RATINGS, SPANS, TOKENS
+from crowdtk.writing.output import Output
 from crowdtk.writing.records import Record, interleaved, kept_fields, said
 
 _ANSWER_FIELDS = {RATINGS: "value", TOKENS: "labels", SPANS: "spans"}

@@ -7,8 +7,8 @@ from typing import Any
 
 from crowdtk.data.answers import Answer, Span
 from crowdtk.data.evidence import Measurement
-from crowdtk.reading.format import Output
 from crowdtk.tasks import CHOICES, RATINGS, SPANS, TOKENS
+from crowdtk.writing.output import Output
 
 Record = dict[str, Any]
 

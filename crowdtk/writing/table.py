@@ -8,12 +8,12 @@ from typing import BinaryIO
 import orjson
 
 from crowdtk.data.answers import Answer
-from crowdtk.reading.format import Output
 from crowdtk.reading.layout.rows import PROBABILITY
 from crowdtk.reading.sources import jsonl
 from crowdtk.tasks import CHOICES, CLASSES, RATINGS, SPANS, TOKENS, Task
 from crowdtk.text.spreadsheet import write_rows
 from crowdtk.writing import class_rows
+from crowdtk.writing.output import Output
 from crowdtk.writing.question_columns import question_columns
 from crowdtk.writing.records import Record, interleaved, kept_fields, measurement_records
 from crowdtk.writing.settings import OutputSettings

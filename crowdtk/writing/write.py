@@ -11,15 +11,16 @@ from importlib.util import find_spec
 from pathlib import Path, PurePath
 from typing import Any, BinaryIO, TypeVar
 
+from crowdtk import files
 from crowdtk.data.answers import Answer, Labelling
 from crowdtk.data.consensus import Consensus
 from crowdtk.data.dataset import Dataset
 from crowdtk.errors import UsageError, counted
+from crowdtk.format import Format
 from crowdtk.reading import registry
-from crowdtk.reading.format import Format, Output
 from crowdtk.tasks import SPANS, TOKENS, Task
-from crowdtk.writing import files
 from crowdtk.writing.conversion import with_spans, with_tags
+from crowdtk.writing.output import Output
 from crowdtk.writing.outputs import (
     consensus_output,
     dataset_output,

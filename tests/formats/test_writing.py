@@ -7,14 +7,13 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from crowdtk import pipeline
+from crowdtk import files, pipeline
 from crowdtk.config import load_config
 from crowdtk.data.answers import Labelling
 from crowdtk.errors import UsageError
 from crowdtk.reading.read import read, read_labelling
 from crowdtk.tasks import CLASSES, RATINGS, SPANS, TASKS, TOKENS
 from crowdtk.text.spreadsheet import guarded, unguarded
-from crowdtk.writing import files
 from crowdtk.writing.write import write_consensus, write_dataset, write_labelling
 from tests.records import read_records
 

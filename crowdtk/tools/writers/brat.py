@@ -7,8 +7,8 @@ from operator import attrgetter
 
 from crowdtk.data.answers import Answer
 from crowdtk.errors import DataError
-from crowdtk.reading.format import Output
 from crowdtk.tools.brat import type_name
+from crowdtk.writing.output import Output
 
 _ONE_LINE = re.compile(r"[^\n\r\v\f\x1c-\x1e\x85\u2028\u2029]+")
 _UNSAFE_IN_PATH = re.compile(r'[\x00-\x1f\x7f/\\:*?"<>|%]|^[.~_]|[. ]$')

@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from typing import Any, BinaryIO
 
 from crowdtk.data.answers import Answer, Span
-from crowdtk.reading.format import Output
 from crowdtk.reading.sources import json_values as records
 from crowdtk.tasks import RATINGS
 from crowdtk.tools.responses import chosen
 from crowdtk.tools.subjects import FIELD, Subject
+from crowdtk.writing.output import Output
 from crowdtk.writing.records import kept_fields
 
 _TWO_UNITS = re.compile("[\U00010000-\U0010ffff]")

@@ -9,7 +9,6 @@ import orjson
 
 from crowdtk.data.answers import Answer
 from crowdtk.reading.account import listed
-from crowdtk.reading.format import Output
 from crowdtk.tasks import RATINGS, Task
 from crowdtk.tools.label_studio.project import (
     MODEL_VERSION,
@@ -28,6 +27,7 @@ from crowdtk.tools.label_studio.results import (
 )
 from crowdtk.tools.responses import chosen
 from crowdtk.tools.subjects import FIELD, Subject
+from crowdtk.writing.output import Output
 from crowdtk.writing.records import interleaved, kept_fields
 from crowdtk.writing.settings import OutputSettings
 

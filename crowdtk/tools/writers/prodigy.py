@@ -9,13 +9,13 @@ from typing import Any, BinaryIO
 import numpy as np
 
 from crowdtk.data.answers import Answer, Span
-from crowdtk.reading.format import Output
 from crowdtk.reading.sources import json_values as records
 from crowdtk.tasks import CHOICES, RATINGS, Task
 from crowdtk.text.tokens import tokenise
 from crowdtk.tools.prodigy.sessions import OUR_DATASET
 from crowdtk.tools.responses import chosen
 from crowdtk.tools.subjects import FIELD, Subject
+from crowdtk.writing.output import Output
 from crowdtk.writing.records import kept_fields
 
 _BATCH_ITEMS = 500

@@ -15,13 +15,13 @@ import orjson
 
 from crowdtk.data.dataset import Dataset
 from crowdtk.errors import UsageError, suggest
+from crowdtk.files import atomic_write
 from crowdtk.reading.sources import json_values as records
 from crowdtk.text.spreadsheet import write_rows
 from crowdtk.tools.label_studio.project import GUESS_VERSION, Project
 from crowdtk.tools.subjects import FIELD
 from crowdtk.tools.writers import doccano, label_studio, prodigy
 from crowdtk.tools.writers.prompts import Prompt, prompts
-from crowdtk.writing.files import atomic_write
 
 # MTurk refuses four-byte characters, and a spreadsheet would run a leading = + - or @.
 _UNSAFE_IN_CSV = re.compile(r"^[-=+@＝＋－＠\s]|[\x00-\x1f\U00010000-\U0010ffff]|\s$")

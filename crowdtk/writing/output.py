@@ -1,36 +1,13 @@
-"""What a format declares, and what its writer is handed."""
+"""What a writer is handed."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from crowdtk.data.answers import Answer
+from crowdtk.data.consensus import Consensus
 from crowdtk.data.evidence import Measurement
 from crowdtk.tasks import Task
-
-if TYPE_CHECKING:
-    from crowdtk.data.consensus import Consensus
-    from crowdtk.reading.sources.inputs import Folder
-    from crowdtk.reading.sources.probe import Probe
-
-
-@dataclass(frozen=True)
-class Format:
-    """One row of the format table. `module` is imported only when the format is used.
-
-    It has `read(file, collector)`, and with `claims_folder`, `read_folder(folder, collector)`.
-    A tool's `writer` has `write(output, stream)` or `write_folder(output)`, which yields
-    (path, bytes). A native one has `write_questions(outputs, stream, settings)`.
-    """
-
-    name: str
-    module: str
-    claims: "Callable[[Probe], bool] | None" = None
-    claims_folder: "Callable[[Folder], bool] | None" = None
-    writes: tuple[Task, ...] = ()
-    writer: str = ""  # the module that writes it
-    suffixes: tuple[str, ...] = ()  # of an output file, where they alone name the format
-    keeps_gold: bool = False  # whether `write` can mark an answer as gold
 
 
 class KeptColumn(NamedTuple):
@@ -63,7 +40,7 @@ class Output:
     kept: tuple[KeptColumn, ...] = ()
     may_tie_late: bool = False  # whether the first tie may lie far into the output
     # The arrays behind a consensus's `answers`, a batch at a time. A writer reads one or the other.
-    batches: "Iterable[Consensus] | None" = None
+    batches: Iterable[Consensus] | None = None
 
     @property
     def notice(self) -> Mapping[str, str]:
