@@ -9,6 +9,7 @@ import numpy as np
 from typing_extensions import Unpack
 
 from crowdtk import pipeline
+from crowdtk.api import requirements
 from crowdtk.api.idle_settings import KEEP
 from crowdtk.api.inputs import FilePath, Input, is_among
 from crowdtk.api.records import Record, by_question, plain
@@ -105,6 +106,7 @@ def audit_labels(
     target: float | None = None,
     candidates: str | Sequence[str] = (),
     epsilon: float | None = None,
+    require: requirements.Require = (),
     **options: Unpack[Options],
 ) -> AuditResult:
     """Measure the consensus on an expert's random sample, given as `gold` or by `trust`.
@@ -114,7 +116,7 @@ def audit_labels(
     """
     patterns = list(map(str, [candidates] if np.isscalar(candidates) else candidates))
     _check_numbers(target, epsilon, patterns)
-    run, audits = Run(options), []
+    run, required, audits = Run(options), requirements.parse(require), []
     wants_sample = bool(gold is not None or run.config.run.trust or target or not patterns)
     if not wants_sample:  # the candidates' test fits no model
         run.used = ["input"]
@@ -149,7 +151,9 @@ def audit_labels(
             audits.append(found)
     if not audits:
         raise NoSampleError
-    return AuditResult(audits, run.notes)
+    audited = AuditResult(audits, run.notes)
+    audited.update(requirements.checked(required, audited))
+    return audited
 
 
 def _check_numbers(target: float | None, epsilon: float | None, patterns: Sequence[str]) -> None:

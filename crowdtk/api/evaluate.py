@@ -5,12 +5,13 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 from typing_extensions import Unpack
 
+from crowdtk.api import requirements
 from crowdtk.api.inputs import Input, readable, readable_gold
 from crowdtk.api.records import Record, by_question, per_question, plain
 from crowdtk.api.run import Options, Run
 from crowdtk.data.answers import Labelling
 from crowdtk.errors import DataError, UsageError, about
-from crowdtk.experiments.settings import MAX_RESAMPLES
+from crowdtk.experiments.settings import MAX_RESAMPLES, RESAMPLES
 from crowdtk.metrics.glossary import shown_figures
 from crowdtk.metrics.pairing import scorer
 from crowdtk.metrics.score_tables import question_tables, score_tables
@@ -45,11 +46,15 @@ def evaluate(
     gold: Input,
     *,
     against: Input | None = None,
-    resamples: int = 0,
+    resamples: int | None = None,
     skip_missing: bool = False,
+    require: requirements.Require = (),
     **options: Unpack[Options],
 ) -> Evaluation:
-    """What `evaluate --json` prints. Intervals need `resamples`."""
+    """What `evaluate --json` prints. Intervals need `resamples`, which `require` implies."""
+    required = requirements.parse(require)
+    if resamples is None:
+        resamples = RESAMPLES if required else 0
     if not isinstance(resamples, int | np.integer) or not 0 <= resamples <= MAX_RESAMPLES:
         remedy = f"give a whole number up to {MAX_RESAMPLES:,}, or 0 for no intervals"
         raise UsageError(f"resamples cannot be {resamples!r}", remedy)
@@ -71,7 +76,9 @@ def evaluate(
             run.warn(about(own.question, each["notes"]))
             scores[own.question] = each
             tasks.append(scorer(own.task, truth.task) or truth.task)
-    return Evaluation(scores, tasks, run.notes)
+    result = Evaluation(scores, tasks, run.notes)
+    result.update(requirements.checked(required, result))
+    return result
 
 
 def _rows(scores: Record) -> Iterator[Record]:

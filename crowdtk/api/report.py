@@ -7,6 +7,7 @@ from pathlib import PurePath
 from typing_extensions import Unpack
 
 from crowdtk import files
+from crowdtk.api import requirements
 from crowdtk.api.inputs import FilePath, Input
 from crowdtk.api.records import by_question, per_question, plain
 from crowdtk.api.run import Options, Run
@@ -41,9 +42,14 @@ class Report:
                 write_rows(annotator_table(per_question(self.findings)), stream, separator)
 
 
-def build_report(*inputs: Input, gold: Input | None = None, **options: Unpack[Options]) -> Report:
+def build_report(
+    *inputs: Input,
+    gold: Input | None = None,
+    require: requirements.Require = (),
+    **options: Unpack[Options],
+) -> Report:
     """Agreement, each annotator's reliability, and the page for reviewing items."""
-    run = Run(options, "report")
+    run, required = Run(options, "report"), requirements.parse(require)
     readings = run.read(inputs)
     if not any(len(each.dataset.layers[0].votes) for each in readings):
         raise DataError("the input has no answers to report on", "add the annotators' files")
@@ -58,4 +64,6 @@ def build_report(*inputs: Input, gold: Input | None = None, **options: Unpack[Op
         questions.append(examine(result, run.config, reading.account, truth if is_usable else None))
         if scores := questions[-1].findings["gold"]:
             run.warn(about(question, scores["notes"]))
-    return Report(questions, run.config.section(ReportSettings))
+    report = Report(questions, run.config.section(ReportSettings))
+    report.findings |= requirements.checked(required, report.findings)
+    return report

@@ -4,12 +4,12 @@ from typing import Any
 
 import click
 
-from crowdtk.cli import options, reading
+from crowdtk.cli import gate, options, reading
 from crowdtk.cli.active_select import REQUEST_FORMATS
 from crowdtk.cli.help import Command
-from crowdtk.cli.json_file import write_json
 from crowdtk.cli.outputs import guard
-from crowdtk.cli.terminal import printable, tell
+from crowdtk.cli.results import write_figures
+from crowdtk.cli.terminal import tell
 from crowdtk.errors import UsageError
 
 _SAMPLE_FORMATS = (*REQUEST_FORMATS, "html")
@@ -43,6 +43,7 @@ _SAMPLE_FORMATS = (*REQUEST_FORMATS, "html")
     "--epsilon", type=float, metavar="E", help="A candidate's allowance for cost.  [default: 0.1]"
 )
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object instead of sentences.")
+@gate.require
 @options.output
 @options.fitting
 @reading.options
@@ -55,6 +56,7 @@ def command(
     candidates: tuple[str, ...],
     epsilon: float | None,
     as_json: bool,
+    require: tuple[str, ...],
     output: str | None,
     **flags: Any,
 ) -> None:
@@ -70,7 +72,6 @@ def command(
       crowdtk audit votes.csv --candidate 'gpt-*' --epsilon 0.15
     """
     from crowdtk.api.audit import audit_labels, audit_sample
-    from crowdtk.files import atomic_write
     from crowdtk.writing.write import suffix_of
 
     guard({"-o": output or "-"}, *inputs, gold)
@@ -80,6 +81,7 @@ def command(
             "--target": target,
             "--candidate": candidates,
             "--epsilon": epsilon,
+            "--require": require,
         }
         if given := [flag for flag, value in others.items() if value not in (None, ())]:
             raise UsageError(f"--sample only draws items, so {given[0]} has no use", "drop one")
@@ -97,10 +99,8 @@ def command(
         target=target,
         candidates=candidates,
         epsilon=epsilon,
+        require=require,
         **options.keywords(flags),
     )
-    if as_json or suffix == ".json":
-        write_json(result, output)
-        return
-    with atomic_write(output) as stream:
-        stream.write(printable(result.summary()).encode())
+    with gate.gated(result):
+        write_figures(result, list, result.summary, output, "json" if as_json else suffix[1:])

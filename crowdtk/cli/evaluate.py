@@ -4,11 +4,11 @@ from typing import Any
 
 import click
 
-from crowdtk.cli import options, reading
+from crowdtk.cli import gate, options, reading
 from crowdtk.cli.help import Command
 from crowdtk.cli.outputs import guard
 from crowdtk.cli.results import figures_format, write_figures
-from crowdtk.experiments.settings import MAX_RESAMPLES
+from crowdtk.experiments.settings import MAX_RESAMPLES, RESAMPLES
 
 
 @click.command("evaluate", cls=Command)
@@ -28,12 +28,13 @@ from crowdtk.experiments.settings import MAX_RESAMPLES
 @click.option(
     "--resamples",
     type=click.IntRange(0, MAX_RESAMPLES),
-    default=1000,
+    default=RESAMPLES,
     show_default=True,
     metavar="N",
     help="Bootstrap resamples; 0 for no intervals.",
 )
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object instead of tables.")
+@gate.require
 @options.output
 @options.configuration
 @reading.options
@@ -44,6 +45,7 @@ def command(
     skip_missing: bool,
     resamples: int,
     as_json: bool,
+    require: tuple[str, ...],
     output: str | None,
     **flags: Any,
 ) -> None:
@@ -55,6 +57,7 @@ def command(
     Examples:
       crowdtk evaluate consensus.conll --gold gold.conll
       crowdtk evaluate auto.jsonl --against mv.jsonl --gold gold.jsonl --json
+      crowdtk evaluate tagged.conll --gold gold.conll --require 'f1>=0.8'
     """
     from crowdtk.api.evaluate import evaluate
 
@@ -66,6 +69,8 @@ def command(
         against=against,
         resamples=resamples,
         skip_missing=skip_missing,
+        require=require,
         **options.keywords(flags),
     )
-    write_figures(scores, scores.rows, lambda: scores.table(against or ""), output, to)
+    with gate.gated(scores):
+        write_figures(scores, scores.rows, lambda: scores.table(against or ""), output, to)

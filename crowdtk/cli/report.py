@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from crowdtk.cli import options, reading
+from crowdtk.cli import gate, options, reading
 from crowdtk.cli.help import Command
 from crowdtk.cli.json_file import write_json
 from crowdtk.cli.outputs import guard
@@ -24,11 +24,17 @@ from crowdtk.errors import UsageError
     "(FILE.csv), or all the findings (FILE.json).",
 )
 @click.option("--json", "as_json", is_flag=True, help="Print all findings as JSON.")
+@gate.require
 @options.gold
 @options.fitting
 @reading.options
 def command(
-    inputs: tuple[str, ...], output: str | None, as_json: bool, gold: str | None, **flags: Any
+    inputs: tuple[str, ...],
+    output: str | None,
+    as_json: bool,
+    gold: str | None,
+    require: tuple[str, ...],
+    **flags: Any,
 ) -> None:
     """See who is reliable, where people disagree, and what to fix.
 
@@ -48,13 +54,14 @@ def command(
 
     guard({"-o": output or "-"}, *inputs, gold)
     document, json_file = _destinations(output, as_json)
-    report = build_report(*inputs, gold=gold, **options.keywords(flags))
-    if document is not None:
-        report.write(document)
-    if json_file is not None:
-        write_json(report.findings, json_file)
-    if "-" not in (document, json_file):
-        click.echo("\n".join(summary(per_question(report.findings), printable)))
+    report = build_report(*inputs, gold=gold, require=require, **options.keywords(flags))
+    with gate.gated(report.findings):
+        if document is not None:
+            report.write(document)
+        if json_file is not None:
+            write_json(report.findings, json_file)
+        if "-" not in (document, json_file):
+            click.echo("\n".join(summary(per_question(report.findings), printable)))
     if document is None and json_file is None:
         tell("-o report.html makes a page in which to explore this and review the items")
     elif document not in (None, "-"):

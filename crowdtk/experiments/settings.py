@@ -7,7 +7,7 @@ from crowdtk.errors import UsageError
 from crowdtk.settings import setting
 
 CURVE_REPEATS = 3
-MAX_RESAMPLES = 100_000
+RESAMPLES, MAX_RESAMPLES = 1000, 100_000
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ class CompareSettings:
     answered_only: bool = setting(
         False, "Score only the gold items that have an answer at each point."
     )
-    resamples: int = setting(1000, "Bootstrap resamples.", least=1, most=MAX_RESAMPLES)
+    resamples: int = setting(RESAMPLES, "Bootstrap resamples.", least=1, most=MAX_RESAMPLES)
 
     def __post_init__(self) -> None:
         if self.answers and self.per_item:
