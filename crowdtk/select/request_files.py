@@ -45,7 +45,7 @@ def _write_tasks(
     tool: str,
     blind: bool,
 ) -> list[str]:
-    from crowdtk.tools.writers.tasks import write_tasks
+    from crowdtk.tools.requests import write_tasks
 
     useful = [each for each in requests if each.get("gain", 1) > 0]
     write_tasks(useful, datasets, path, tool, blind=blind)

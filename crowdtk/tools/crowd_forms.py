@@ -6,9 +6,9 @@ from typing import Any
 from crowdtk.errors import Source
 from crowdtk.reading.sources import json_values as records
 from crowdtk.tasks import CHOICES, RATINGS, SPANS, Task
-from crowdtk.tools.controls import Control, Rank, rank_of
-from crowdtk.tools.fields import label_names, split_choices
-from crowdtk.tools.responses import Marked
+from crowdtk.tools.export.controls import Control, Rank, rank_of
+from crowdtk.tools.export.fields import label_names, split_choices
+from crowdtk.tools.export.responses import Marked
 
 BUTTONS = "on"  # the question that loose buttons make up, and the value of one that has none
 

@@ -4,20 +4,24 @@ Of the platform's own fields, only ids, flags and times are ever read. The rest,
 worker's IP address and city, go no further than `_rows` and `_units`.
 """
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from crowdtk.data.answers import Revision
 from crowdtk.errors import DataError, Source
+from crowdtk.format import Format
 from crowdtk.reading.join.collector import Collector
 from crowdtk.reading.sources import json_values as records
 from crowdtk.reading.sources.inputs import File
 from crowdtk.reading.sources.probe import Probe
 from crowdtk.reading.sources.tables import Table
-from crowdtk.tools.controls import Control, Rank, rank_of
+from crowdtk.text.times import between, shared_among, timestamp
 from crowdtk.tools.export import Export, Submission
-from crowdtk.tools.fields import (
+from crowdtk.tools.export.controls import Control, Rank, rank_of
+from crowdtk.tools.export.fields import (
+    folded,
     label_names,
     objects_in,
     optional_column,
@@ -27,10 +31,9 @@ from crowdtk.tools.fields import (
     varying,
     without_point,
 )
-from crowdtk.tools.responses import Response
-from crowdtk.tools.signs import IP_ADDRESS
-from crowdtk.tools.times import between, shared_among, timestamp
+from crowdtk.tools.export.responses import Response
 
+_IP_ADDRESS = re.compile(r"\d{1,3}(\.\d{1,3}){3}|([0-9a-f]{0,4}:){3,7}[0-9a-f]{1,4}", re.IGNORECASE)
 _ABOUT_GOLD = ("_gold", "_gold_reason")
 _OWN_FIELDS = ("id", "created_at", "started_at", "job_id")
 
@@ -42,6 +45,17 @@ class _Judgment(NamedTuple):
     cells: dict[str, Any]  # the job's own fields: inputs, answers and gold, all unprefixed
     revision: Revision
     source: Source
+
+
+def is_export(probe: Probe) -> bool:
+    """Also one that has lost its header, so that no other reader's error quotes a worker's row."""
+    results = (record.get("results") for record in probe.records)
+    if any(isinstance(each, dict) and "judgments" in each for each in results):
+        return True
+    headless = len(probe.columns) > 5 and any(map(_IP_ADDRESS.fullmatch, probe.columns))
+    return headless or not folded(probe.columns).isdisjoint(
+        {"_unit_id", "_worker_id", "_tainted", "_ip"}
+    )
 
 
 def read(file: File, collector: Collector) -> None:
@@ -174,8 +188,11 @@ def _is_true(cell: str, column: str, source: Source) -> bool:
 
 def _check_in_place(row: dict[str, str], address: str, source: Source) -> None:
     """A row whose cells have slipped would pass the worker's address off as an id or a label."""
-    if address not in row or IP_ADDRESS.fullmatch(row[address].strip()):
+    if address not in row or _IP_ADDRESS.fullmatch(row[address].strip()):
         return
-    if any(IP_ADDRESS.fullmatch(cell.strip()) for cell in row.values()):
+    if any(_IP_ADDRESS.fullmatch(cell.strip()) for cell in row.values()):
         cause = "this row has an IP address outside the _ip column"
         raise DataError(cause, "its cells have slipped: restore the missing or extra one", source)
+
+
+FORMAT = Format("crowdflower", __name__, is_export)

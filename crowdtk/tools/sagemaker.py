@@ -2,18 +2,21 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 from typing import Any
 
 from crowdtk.data.answers import Revision
 from crowdtk.errors import DataError, Source
+from crowdtk.format import Format
 from crowdtk.reading.account import listed
 from crowdtk.reading.join.collector import Collector
 from crowdtk.reading.sources import json_values as records
 from crowdtk.reading.sources.inputs import File, Folder
+from crowdtk.reading.sources.probe import Probe
+from crowdtk.text.times import duration, timestamp
 from crowdtk.tools import crowd_forms
 from crowdtk.tools.export import Export, Submission
-from crowdtk.tools.fields import objects_in, optional_object
-from crowdtk.tools.times import duration, timestamp
+from crowdtk.tools.export.fields import objects_in, optional_object
 
 _JOB_FOLDERS = (
     "annotations",
@@ -28,6 +31,21 @@ _REFERENCE = "worker-response-ref"
 _WHOLE_JOB = "pass the job's whole output folder, which has annotations/ and manifests/"
 
 _Tasks = dict[str, tuple[dict[str, Any], Source]]  # by the number of the manifest's line, from 0
+
+
+def is_export(probe: Probe) -> bool:
+    values = (value for record in probe.records for value in record.values())
+    firsts = (each[0] if isinstance(each, list) and each else each for each in values)
+    return any(
+        {"answerContent", "workerId"} <= each.keys()
+        or str(each.get("type")).startswith("groundtruth/")
+        for each in firsts
+        if isinstance(each, dict)
+    )
+
+
+def is_job(folder: Folder) -> bool:
+    return any("worker-response" in Path(file.name).parts for file in folder.files)
 
 
 def read(file: File, collector: Collector) -> None:
@@ -114,3 +132,6 @@ def _manifest(files: Sequence[File]) -> tuple[_Tasks, dict[tuple[str, ...], str]
             if reference := optional_object(record, f"{key}-metadata", source).get(_REFERENCE):
                 lines[tuple(str(reference).split("/")[-3:-1])] = str(number)
     return tasks, lines
+
+
+FORMAT = Format("sagemaker", __name__, is_export, is_job)

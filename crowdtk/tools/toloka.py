@@ -7,21 +7,33 @@ from hashlib import blake2b
 
 from crowdtk.data.answers import Revision
 from crowdtk.errors import DataError, Source
+from crowdtk.format import Format
 from crowdtk.reading.join.collector import Collector
 from crowdtk.reading.sources import json_values as records
 from crowdtk.reading.sources.inputs import File
+from crowdtk.reading.sources.probe import Probe
 from crowdtk.reading.sources.tables import Table
 from crowdtk.tasks import SPANS
-from crowdtk.tools.controls import Control, Rank, rank_of
+from crowdtk.text.times import between, shared_among, timestamp
 from crowdtk.tools.export import Export, Submission
-from crowdtk.tools.fields import label_names, optional_column, prefixed, split_choices
-from crowdtk.tools.responses import Marked
-from crowdtk.tools.times import between, shared_among, timestamp
+from crowdtk.tools.export.controls import Control, Rank, rank_of
+from crowdtk.tools.export.fields import (
+    folded,
+    label_names,
+    optional_column,
+    prefixed,
+    split_choices,
+)
+from crowdtk.tools.export.responses import Marked
 
 _APPROVED = ("approved", "accepted")
 _NO_VOTES = {"expired": "expired", "skipped": "skipped", "active": "draft"}
 _JSON_STARTS = ('["', "[{", "[]", '{"')
 _BETWEEN_STRINGS = re.compile(r"(?<!\\),")  # of an array, which has no brackets
+
+
+def is_export(probe: Probe) -> bool:
+    return any(re.match(r"(output|assignment):.", name) for name in folded(probe.columns))
 
 
 def read(file: File, collector: Collector) -> None:
@@ -147,3 +159,6 @@ def _marked(parsed: list[object], source: Source) -> Marked:
         span = records.span([entry.get(key) for key in ("offset", "length", "label")], source)
         spans.append(span._replace(end=span.start + span.end))
     return Marked(spans, utf16=True)
+
+
+FORMAT = Format("toloka", __name__, is_export)

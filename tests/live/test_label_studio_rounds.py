@@ -5,7 +5,7 @@ import json
 import pytest
 
 from crowdtk.reading.read import read
-from crowdtk.tools.writers.tasks import write_tasks
+from crowdtk.tools.requests import write_tasks
 
 pytestmark = pytest.mark.live
 

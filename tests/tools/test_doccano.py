@@ -5,7 +5,7 @@ import pytest
 from crowdtk.reading.account import Account
 from crowdtk.reading.sources.inputs import open_input
 from crowdtk.reading.sources.probe import Probe
-from crowdtk.tools import signs
+from crowdtk.tools import doccano
 
 
 def lines(*records):
@@ -140,4 +140,4 @@ def test_relations_are_counted(load, write):
     ],
 )
 def test_other_peoples_tables_are_not_taken_for_doccanos(write, name, content):
-    assert not signs.doccano(Probe(open_input(write(name, content), Account())))
+    assert not doccano.is_export(Probe(open_input(write(name, content), Account())))

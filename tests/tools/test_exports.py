@@ -9,8 +9,8 @@ from crowdtk.errors import DataError, Source
 from crowdtk.reading.read import read_questions
 from crowdtk.reading.settings import InputSettings
 from crowdtk.tasks import CLASSES, RATINGS
-from crowdtk.tools.literals import printed_list
-from crowdtk.tools.times import timestamp
+from crowdtk.text.times import timestamp
+from crowdtk.tools.export.literals import printed_list
 
 NOON = datetime(2024, 3, 14, 12, tzinfo=timezone.utc).timestamp()
 ISO = "2024-03-14T12:00:00Z"

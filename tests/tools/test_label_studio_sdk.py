@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from crowdtk.tools.writers.tasks import write_tasks
+from crowdtk.tools.requests import write_tasks
 
 pytest.importorskip("label_studio_sdk", reason="needs the label-studio extra")
 

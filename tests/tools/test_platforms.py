@@ -8,7 +8,7 @@ import crowdtk
 from crowdtk.reading.account import Account
 from crowdtk.reading.sources.inputs import open_input
 from crowdtk.reading.sources.probe import Probe
-from crowdtk.tools import signs
+from crowdtk.tools import mace
 
 MTURK = ["HITId", "WorkerId", "AssignmentStatus"]
 
@@ -216,7 +216,7 @@ def test_mace_as_spreadsheets_and_pandas_save_it(load, write):
     ["ann,bo\nx,y\ny,y\n", "1,2,3\n1,1,2\n3,3,2\n", "item,annotator,label\n1,1,1\n1,2,1\n"],
 )
 def test_a_table_with_a_header_is_not_mace(content, write):
-    assert not signs.mace(Probe(open_input(write("votes.csv", content), Account())))
+    assert not mace.is_export(Probe(open_input(write("votes.csv", content), Account())))
 
 
 def test_a_field_that_few_workers_fill_in_is_not_the_answer(write):

@@ -8,7 +8,7 @@ import pytest
 
 from crowdtk.reading.read import read_questions
 from crowdtk.reading.settings import InputSettings
-from crowdtk.tools.writers.tasks import TOOLS, write_tasks
+from crowdtk.tools.requests import TOOLS, write_tasks
 
 
 def units(text):

@@ -18,7 +18,7 @@ from crowdtk.reading.sources.fields import MEASUREMENT_KINDS as MEASUREMENT_KIND
 from crowdtk.reading.sources.inputs import File
 from crowdtk.reading.sources.nested import cell_of, found_at, joined_id
 from crowdtk.reading.sources.scored import fill_scores
-from crowdtk.tools.times import duration, timestamp
+from crowdtk.text.times import duration, timestamp
 
 _VOTE = ("item", "annotator", "label")
 _KEPT = "\0kept"  # no file has this field

@@ -8,7 +8,7 @@ import numpy as np
 
 from crowdtk.numeric.arrays import Floats
 from crowdtk.reading.sources.columns import plain
-from crowdtk.tools.times import duration, timestamp
+from crowdtk.text.times import duration, timestamp
 
 REJECTED, APPROVED, SUBMITTED = "rejected", "approved", "submitted"
 

@@ -2,21 +2,36 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import islice
 from typing import Any
 
 from crowdtk.data.answers import Revision
 from crowdtk.errors import DataError, Source
+from crowdtk.format import Format
 from crowdtk.reading.join.collector import Collector
 from crowdtk.reading.sources import json_values as records
 from crowdtk.reading.sources.inputs import File
+from crowdtk.reading.sources.probe import Probe
 from crowdtk.tasks import CHOICES, RATINGS, SPANS
-from crowdtk.tools.argilla.layouts import Record, found_in, transposed
-from crowdtk.tools.controls import Control, rank_of
+from crowdtk.text.times import timestamp
+from crowdtk.tools.argilla.layouts import Record, found_in, is_version_1, transposed
 from crowdtk.tools.export import Export, Submission
-from crowdtk.tools.fields import label_names, optional_name
-from crowdtk.tools.responses import Marked
-from crowdtk.tools.texts import rebase
-from crowdtk.tools.times import timestamp
+from crowdtk.tools.export.controls import Control, rank_of
+from crowdtk.tools.export.fields import label_names, optional_name
+from crowdtk.tools.export.responses import Marked
+from crowdtk.tools.export.texts import rebase
+
+
+def is_export(probe: Probe) -> bool:
+    keys = probe.keys | set(probe.columns)
+    by_id = (each for record in probe.records[:1] for each in islice(record.values(), 1))
+    return (
+        {"fields", "responses"} <= probe.keys
+        or "_server_id" in keys
+        or any(key.endswith(".responses.users") for key in keys)
+        or ("external_id" in probe.keys and any(map(is_version_1, probe.records)))
+        or any(isinstance(each, dict) and "_server_id" in each for each in by_id)
+    )
 
 
 def read(file: File, collector: Collector) -> None:
@@ -103,3 +118,6 @@ def _marked(value: object, source: Source) -> Marked:
         value = transposed(value, source)
     spans = records.expect(value or [], list, "a span question's value", source)
     return Marked([records.span(each, source) for each in spans])
+
+
+FORMAT = Format("argilla", __name__, is_export)

@@ -8,8 +8,8 @@ from crowdtk.reading.sources import json_values as records
 from crowdtk.reading.sources.inputs import File
 from crowdtk.reading.sources.probe import Probe
 from crowdtk.reading.sources.tables import Table
-from crowdtk.tools.fields import objects_in, optional_list, optional_object
-from crowdtk.tools.literals import printed_list
+from crowdtk.tools.export.fields import objects_in, optional_list, optional_object
+from crowdtk.tools.export.literals import printed_list
 
 _BOOKKEEPING = ("", "id", "external_id", "_server_id", "status", "inserted_at", "updated_at")
 _LISTS = (".responses", ".responses.users", ".responses.status")
@@ -31,7 +31,8 @@ def found_in(file: File) -> Iterator[Record]:
     for record, source in records.objects(file) if table is None else _rows(table):
         for position, each in enumerate(several := _unfolded(record, source), 1):
             within = source._replace(within=f"record {position}") if len(several) > 1 else source
-            yield _nested(each, within) if "fields" in each else _flat(each, within)
+            is_nested = "fields" in each and not any(key.endswith(_LISTS) for key in each)
+            yield _nested(each, within) if is_nested else _flat(each, within)
 
 
 def _rows(table: Table) -> Iterator[tuple[dict[str, Any], Source]]:
@@ -65,7 +66,7 @@ def _nested(record: dict[str, Any], source: Source) -> Record:
 
 
 def _flat(record: dict[str, Any], source: Source) -> Record:
-    item = record.get("id", record.get("external_id"))
+    item, is_old = record.get("id", record.get("external_id")), is_version_1(record)
     flat = Record(item, {}, {}, {}, {}, record.get("updated_at"), source)
     for key, value in record.items():
         if key.endswith(".responses"):
@@ -74,10 +75,12 @@ def _flat(record: dict[str, Any], source: Source) -> Record:
             if value is not None:
                 suggestion = {"value": value, "agent": record.get(f"{key}.agent")}
                 flat.suggestions[key[: -len(".suggestion")]] = suggestion
-        elif isinstance(value, dict) and "user_id" in value:  # version 1
-            flat.responses[key] = transposed(value, source)
-        elif isinstance(value, list) and value and _has_user(value[0]):
-            flat.responses[key] = objects_in(record, key, source)
+        elif is_old and _has_user(value):
+            flat.responses[key] = (
+                transposed(value, source)
+                if isinstance(value, dict)
+                else objects_in(record, key, source)
+            )
         elif key.startswith(_METADATA) or key == "metadata":
             flat.metadata[key.removeprefix(_METADATA)] = value
         elif key not in _BOOKKEEPING and not key.endswith(_LISTS) and ".suggestion." not in key:
@@ -85,8 +88,15 @@ def _flat(record: dict[str, Any], source: Source) -> Record:
     return flat
 
 
-def _has_user(entry: object) -> bool:
-    return isinstance(entry, dict) and "user_id" in entry
+def is_version_1(record: dict[str, Any]) -> bool:
+    """Version 1 puts responses directly under a question's name, where version 2 puts fields."""
+    is_version_2 = "_server_id" in record or any(key.endswith(_LISTS) for key in record)
+    return not is_version_2 and any(map(_has_user, record.values()))
+
+
+def _has_user(value: object) -> bool:
+    first = value[0] if isinstance(value, list) and value else value
+    return isinstance(first, dict) and "user_id" in first
 
 
 def _responses(record: dict[str, Any], key: str, source: Source) -> list[dict[str, Any]]:

@@ -4,14 +4,14 @@ from collections.abc import Sequence
 
 from crowdtk.data.answers import Answer, Span
 from crowdtk.errors import DataError, Source
+from crowdtk.format import Format
 from crowdtk.reading.account import Interpretation
 from crowdtk.reading.join.collector import Collector
 from crowdtk.reading.sources.inputs import File, Folder
 from crowdtk.reading.sources.probe import Probe
 from crowdtk.tasks.spans.answer import TextSpans
 from crowdtk.tasks.tokens.answer import Tags
-from crowdtk.tools import signs
-from crowdtk.tools.controls import (
+from crowdtk.tools.export.controls import (
     Control,
     Rank,
     likeliest,
@@ -19,9 +19,9 @@ from crowdtk.tools.controls import (
     unknown,
     why_unread,
 )
+from crowdtk.tools.export.responses import Response, deliver
 from crowdtk.tools.inception import files, span_lists
 from crowdtk.tools.inception.files import CURATOR, PSEUDO_USERS, Work
-from crowdtk.tools.responses import Response, deliver
 from crowdtk.tools.subjects import Subject
 
 _SIDE_FEATURES = ("NamedEntity.identifier", "POS.coarseValue", "Lemma.value")
@@ -29,8 +29,18 @@ _NO_LAYER = "no annotations of any layer were found"
 _ONLY_IN_CAS = "document metadata is kept only if you export as UIMA CAS"
 
 
+def is_export(probe: Probe) -> bool:
+    is_xmi = probe.file.suffix == ".xmi" and "uima" in probe.head
+    is_cas = is_xmi or (probe.file.suffix == ".json" and "%FEATURE_STRUCTURES" in probe.keys)
+    return is_cas or files.is_webanno(probe) or span_lists.is_span_list(probe)
+
+
+def is_folder(folder: Folder) -> bool:
+    return files.is_project(folder) or files.are_webanno(folder)
+
+
 def read(file: File, collector: Collector) -> None:
-    if signs.inception_spans(Probe(file)):
+    if span_lists.is_span_list(Probe(file)):
         _read(span_lists.works(file, collector), file.source(), collector)
     else:
         _read_loose([file], file.source(), collector)
@@ -38,7 +48,7 @@ def read(file: File, collector: Collector) -> None:
 
 def read_folder(folder: Folder, collector: Collector) -> None:
     source = Source(folder.name)
-    if signs.webanno_folder(folder) and not signs.inception_project(folder):
+    if files.are_webanno(folder) and not files.is_project(folder):
         _read_loose([each for each in folder.files if each.suffix == ".tsv"], source, collector)
         return
     works = files.in_project(folder, collector.account)
@@ -167,3 +177,6 @@ def _add(
     )
     answer.question, answer.revision = question, work.revision
     collector.add(answer, gold=is_gold, utf16=True)
+
+
+FORMAT = Format("inception", __name__, is_export, is_folder)

@@ -11,7 +11,7 @@ from crowdtk.errors import DataError, Source
 from crowdtk.reading.account import Account
 from crowdtk.reading.sources import json_values as records
 from crowdtk.reading.sources.inputs import File
-from crowdtk.tools.fields import label_names, objects_in
+from crowdtk.tools.export.fields import label_names, objects_in
 from crowdtk.tools.inception.documents import Document, Mark
 
 _AGAIN = "export it again as UIMA CAS or WebAnno TSV v3"

@@ -8,10 +8,11 @@ from crowdtk.errors import DataError, Source
 from crowdtk.reading.account import Account, listed
 from crowdtk.reading.sources import json_values as records
 from crowdtk.reading.sources.inputs import File, Folder, unpacked
-from crowdtk.tools.fields import objects_in
+from crowdtk.reading.sources.probe import Probe
+from crowdtk.text.times import timestamp
+from crowdtk.tools.export.fields import objects_in
 from crowdtk.tools.inception import cas, conll, webanno_tsv
 from crowdtk.tools.inception.documents import Document
-from crowdtk.tools.times import timestamp
 
 CURATOR = "CURATION_USER"
 PSEUDO_USERS = ("INITIAL_CAS", "CORRECTION_USER")  # what was imported, before anyone's work
@@ -26,6 +27,30 @@ class Work(NamedTuple):
     file: File
     document: Document
     revision: Revision | None = None
+
+
+def is_project(folder: Folder) -> bool:
+    return any(map(_is_in_project, folder.files))
+
+
+def are_webanno(folder: Folder) -> bool:
+    files = [file for file in folder.files if file.suffix not in (".txt", ".md")]
+    return bool(files) and all(each.suffix == ".tsv" and is_webanno(Probe(each)) for each in files)
+
+
+def is_webanno(probe: Probe) -> bool:
+    return any(line.lstrip('" ').startswith("#FORMAT=WebAnno TSV") for line in probe.lines[:5])
+
+
+def _is_in_project(file: File) -> bool:
+    if file.stem.startswith("exportedproject") or file.stem in (CURATOR, *PSEUDO_USERS):
+        return True
+    if len(file.parts) < 2 or file.suffix not in (".tsv", ".zip", ".xmi", ".xml", *_CONLL_SUFFIXES):
+        return False
+    # A document's folder keeps the document's extension: annotation/news.txt/ann.tsv
+    return file.parts[-2].endswith(".txt") or (
+        file.parts[-3:-2] == ("annotation",) and is_webanno(Probe(file))
+    )
 
 
 def parsed(file: File, account: Account, original: File | None = None) -> Document:

@@ -1,17 +1,33 @@
 """The export of one span layer from the agreement page: a row per span, with no whole text."""
 
 from collections import defaultdict
+from typing import Any
 
 from crowdtk.errors import DataError
 from crowdtk.reading.join.collector import Collector
 from crowdtk.reading.sources import json_values as records
 from crowdtk.reading.sources.inputs import File
 from crowdtk.reading.sources.probe import Probe
-from crowdtk.tools.fields import optional_name
+from crowdtk.tools.export.fields import optional_name
 from crowdtk.tools.inception.documents import Document, Mark, pieced_together
 from crowdtk.tools.inception.files import PSEUDO_USERS, Work
 
 _BACKUP = "export a project backup with UIMA CAS or WebAnno TSV v3 as the secondary format"
+
+
+def is_span_list(probe: Probe) -> bool:
+    """Its `text` is the span's own, where another list of spans may have the whole document's."""
+    if not {"doc", "user", "begin", "end", "text", "label"} <= probe.keys | set(probe.columns):
+        return False
+    cells = probe.table.sample if probe.table else []
+    rows = probe.records or [dict(zip(probe.columns, each, strict=False)) for each in cells]
+    return 2 * sum(map(_has_only_its_text, rows)) > len(rows)
+
+
+def _has_only_its_text(span: dict[str, Any]) -> bool:
+    begin, end = (str(span.get(key)).strip()[:18] for key in ("begin", "end"))
+    is_whole = begin.isdecimal() and end.isdecimal()
+    return is_whole and int(end) - int(begin) >= len(str(span.get("text")))
 
 
 def works(file: File, collector: Collector) -> list[Work]:

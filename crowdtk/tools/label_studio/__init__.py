@@ -1,14 +1,31 @@
 """Label Studio: its JSON, JSON-MIN and CSV exports."""
 
 from crowdtk.errors import Source
+from crowdtk.format import Format
 from crowdtk.reading.join.collector import Collector
 from crowdtk.reading.sources import json_values as records
 from crowdtk.reading.sources.inputs import File, Folder, unpacked
 from crowdtk.reading.sources.probe import Probe
 from crowdtk.reading.sources.tables import Table
-from crowdtk.tools import signs
+from crowdtk.tools.export.fields import folded
+from crowdtk.tools.export.responses import TASKS_OF_TOOLS
 from crowdtk.tools.label_studio.flat import read_rows
-from crowdtk.tools.label_studio.full import read_tasks
+from crowdtk.tools.label_studio.full import is_record, read_tasks
+
+
+def is_export(probe: Probe) -> bool:
+    if {"annotation_id", "annotator", "lead_time"} <= folded(probe.columns) | probe.keys:
+        return True
+    return "item" not in probe.keys and any(map(is_record, probe.records))
+
+
+def is_storage(folder: Folder) -> bool:
+    """One folder with a task or an annotation per file, which is named by its number."""
+    is_flat = len({file.parts[:-1] for file in folder.files}) == 1
+    if not is_flat or not all(file.stem.isdecimal() for file in folder.files):
+        return False
+    firsts = (Probe(file).records for file in folder.files)
+    return all(len(each) == 1 and is_record(each[0]) for each in firsts)
 
 
 def read(file: File, collector: Collector) -> None:
@@ -25,7 +42,7 @@ def read(file: File, collector: Collector) -> None:
 
 def read_folder(folder: Folder, collector: Collector) -> None:
     """Cloud storage is one export, since no single file of it shows all the controls."""
-    if signs.label_studio_storage(folder):
+    if is_storage(folder):
         found = [each for file in folder.files for each in records.objects(file)]
         read_tasks(found, Source(folder.name), collector)
         return
@@ -37,3 +54,17 @@ def read_folder(folder: Folder, collector: Collector) -> None:
         else:
             collector.begin(file, "label-studio")
             read(file, collector)
+
+
+FORMAT = Format(
+    "label-studio",
+    __name__,
+    is_export,
+    is_storage,
+    writes=TASKS_OF_TOOLS,
+    writer=f"{__name__}.writer",
+    keeps_gold=True,
+)
+PREDICTIONS_FORMAT = Format(
+    "label-studio-predictions", __name__, writes=TASKS_OF_TOOLS, writer=f"{__name__}.predictions"
+)

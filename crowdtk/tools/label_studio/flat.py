@@ -10,19 +10,18 @@ from crowdtk.reading.account import listed
 from crowdtk.reading.join.collector import Collector
 from crowdtk.reading.sources import json_values as records
 from crowdtk.reading.sources.inputs import File
-from crowdtk.tools import controls
-from crowdtk.tools.controls import Control, Rank
-from crowdtk.tools.export import Export, Submission
-from crowdtk.tools.fields import (
+from crowdtk.tools.export import Export, Submission, controls
+from crowdtk.tools.export.controls import Control, Rank
+from crowdtk.tools.export.fields import (
     label_names,
     split_choices,
     varying,
     without_point,
 )
+from crowdtk.tools.export.responses import Value
 from crowdtk.tools.label_studio import results
 from crowdtk.tools.label_studio.project import Project, Tag, revision_of
 from crowdtk.tools.label_studio.results import CHOICES, SPANS, kind_of
-from crowdtk.tools.responses import Value
 from crowdtk.tools.subjects import FIELD, TASK_FIELDS
 
 _BOOKKEEPING = frozenset(

@@ -9,8 +9,9 @@ from crowdtk.errors import DataError, Source
 from crowdtk.reading.join.collector import Collector
 from crowdtk.reading.join.ledger import ANONYMOUS
 from crowdtk.reading.sources import json_values as records
+from crowdtk.text.times import timestamp
 from crowdtk.tools.export import Export, Submission
-from crowdtk.tools.fields import objects_in, optional_list
+from crowdtk.tools.export.fields import objects_in, optional_list
 from crowdtk.tools.label_studio.project import (
     GUESS_VERSION,
     MODEL_VERSION,
@@ -21,11 +22,27 @@ from crowdtk.tools.label_studio.project import (
     revision_of,
 )
 from crowdtk.tools.label_studio.results import SPANS, control, kind_of
-from crowdtk.tools.record_signs import is_label_studio_record
 from crowdtk.tools.subjects import Subject
-from crowdtk.tools.times import timestamp
+
+_LISTS = ("annotations", "completions", "predictions")
 
 _Record = dict[str, Any]
+
+
+def is_record(record: dict[str, Any]) -> bool:
+    """A task, an annotation or a prediction. Other programs have a field called `data` too."""
+    if "result" in record and (
+        "completed_by" in record or {"task", "model_version"} <= record.keys()
+    ):
+        return True
+    if not isinstance(record.get("data"), dict):
+        return False
+    lists = [record[key] for key in _LISTS if isinstance(record.get(key), list)]
+    entries = [each for own in lists for each in own if isinstance(each, dict)]
+    if entries:
+        return any("result" in each or "completed_by" in each for each in entries)
+    others = (value for key, value in record.items() if key not in ("data", "meta"))
+    return bool(lists) or not any(isinstance(each, list | dict) and each for each in others)
 
 
 def read_tasks(
@@ -80,7 +97,7 @@ class _Tasks:
         if isinstance(record.get("id"), int | str):
             source = source._replace(within=f"task {record['id']}")
         data = records.expect(record.get("data"), dict, "the task's 'data'", source)
-        if "annotations" not in record and not is_label_studio_record(record):
+        if "annotations" not in record and not is_record(record):
             raise DataError("this task has no 'annotations'", "export the project as JSON", source)
         self.projects[str(record.get("id"))] = record.get("project")
         yield Submission(data, record.get("id"), source)

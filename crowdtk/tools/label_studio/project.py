@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 from crowdtk.data.answers import Revision
 from crowdtk.errors import Source
 from crowdtk.reading.sources.nested import found_at
-from crowdtk.tools.fields import optional_name
-from crowdtk.tools.times import duration, timestamp
+from crowdtk.text.times import duration, timestamp
+from crowdtk.tools.export.fields import optional_name
 
 _ORIGIN = "label-studio"
 MODEL_VERSION = "crowdtk"  # of a consensus that we wrote

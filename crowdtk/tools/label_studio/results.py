@@ -6,9 +6,9 @@ from typing import Any
 from crowdtk import tasks
 from crowdtk.errors import Source
 from crowdtk.reading.sources import json_values as records
-from crowdtk.tools.controls import Control, Rank
-from crowdtk.tools.fields import label_names, optional_list
-from crowdtk.tools.responses import Marked
+from crowdtk.tools.export.controls import Control, Rank
+from crowdtk.tools.export.fields import label_names, optional_list
+from crowdtk.tools.export.responses import Marked
 
 # A control's kind is the key under which its results hold the answer.
 SPANS, CHOICES, PAIRWISE, TAXONOMY = "labels", "choices", "selected", "taxonomy"

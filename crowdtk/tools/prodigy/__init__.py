@@ -6,17 +6,24 @@ from typing import Any
 
 from crowdtk.data.answers import Revision
 from crowdtk.errors import DataError, Source
+from crowdtk.format import Format
 from crowdtk.reading.join.collector import Collector
 from crowdtk.reading.sources import json_values as records
 from crowdtk.reading.sources.inputs import File
+from crowdtk.reading.sources.probe import Probe
 from crowdtk.tasks import CHOICES, SPANS
-from crowdtk.tools.controls import Control, Rank, rank_of
+from crowdtk.text.times import timestamp
 from crowdtk.tools.export import Export, Submission
-from crowdtk.tools.fields import label_names, objects_in, optional_list, optional_name
+from crowdtk.tools.export.controls import Control, Rank, rank_of
+from crowdtk.tools.export.fields import (
+    label_names,
+    objects_in,
+    optional_list,
+    optional_name,
+)
+from crowdtk.tools.export.responses import TASKS_OF_TOOLS, Marked, Response
 from crowdtk.tools.prodigy.sessions import OUR_DATASET, annotators
-from crowdtk.tools.responses import Marked, Response
 from crowdtk.tools.subjects import FIELD, Subject
-from crowdtk.tools.times import timestamp
 
 _NO_VOTE = {"reject": "rejected", "ignore": "ignored"}
 _BINARY_VIEWS = ("classification", "ner", "spans", "pos")
@@ -34,6 +41,16 @@ _FORM_KEYS = (
 )
 
 _Task = Mapping[str, Any]
+
+
+def is_export(probe: Probe) -> bool:
+    return not {"item", "annotator"} <= probe.keys and any(
+        "_input_hash" in record
+        or "_task_hash" in record
+        or (record.get("answer") == "accept" and not record.keys().isdisjoint({"spans", "accept"}))
+        or {"crowdtk", "meta"} <= record.keys()
+        for record in probe.records
+    )
 
 
 def read(file: File, collector: Collector) -> None:
@@ -204,3 +221,6 @@ def _proposal(task: _Task, source: Source) -> tuple[str, ...]:
         for each in objects_in(task, "spans", source)
     )
     return *label_names(task.get("label"), source), *spans
+
+
+FORMAT = Format("prodigy", __name__, is_export, writes=TASKS_OF_TOOLS, writer=f"{__name__}.writer")

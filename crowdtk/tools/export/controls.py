@@ -11,7 +11,7 @@ from crowdtk.reading.account import listed
 from crowdtk.reading.join.collector import Collector
 from crowdtk.reading.sources.columns import UnclearColumnsError, plain
 from crowdtk.tasks import Task
-from crowdtk.tools.responses import Value
+from crowdtk.tools.export.responses import Value
 
 _REMARKS = re.compile(r".*(comments?|feedback|remarks?|notes?|explanation|freeresponse)\d*")
 _ENOUGH_TO_JUDGE = 5  # filled answers

@@ -4,25 +4,29 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from crowdtk.errors import DataError, Source
+from crowdtk.format import Format
 from crowdtk.reading.join.collector import Collector
+from crowdtk.reading.layout.names import known_roles
 from crowdtk.reading.sources import json_values as records
 from crowdtk.reading.sources.inputs import File
 from crowdtk.reading.sources.probe import Probe
 from crowdtk.reading.sources.tables import Table
 from crowdtk.tasks import CHOICES, SPANS
-from crowdtk.tools.controls import Control, Rank
 from crowdtk.tools.export import Export, Submission
-from crowdtk.tools.fields import (
+from crowdtk.tools.export.controls import Control, Rank
+from crowdtk.tools.export.fields import (
+    folded,
     label_names,
     objects_in,
     optional_column,
     split_choices,
     without_point,
 )
-from crowdtk.tools.responses import Marked, Response, settle_empty
+from crowdtk.tools.export.responses import TASKS_OF_TOOLS, Marked, Response, settle_empty
+from crowdtk.tools.export.texts import rebase
 from crowdtk.tools.subjects import FIELD, Subject
-from crowdtk.tools.texts import rebase
 
+_FOREIGN_KEYS = {"item", "task", "annotator", "worker", "spans", "tokens"}
 _LABEL_KEYS = ("label", "labels", "entities", "cats")
 _SHAPES = {"bbox": "boxes", "segmentation": "polygons"}
 _TEXT_KEYS = ("text", "data", "filename")
@@ -31,6 +35,44 @@ _PER_PERSON = (
 )
 
 _Rows = Sequence[tuple[dict[str, Any], Source]]
+
+
+def is_export(probe: Probe) -> bool:
+    """Its choices never repeat, as a list of votes does. Its metadata comes before the label."""
+    if probe.records:
+        signed = not probe.keys.isdisjoint({"Comments", "crowdtk", "annotation_approver"})
+        lists = (each["label"] for each in probe.records if isinstance(each.get("label"), list))
+        are_votes = any(
+            len(set(map(str, each))) < len(each) and not isinstance(each[0], list) for each in lists
+        )
+        possible = signed or (probe.keys.isdisjoint(_FOREIGN_KEYS) and not are_votes)
+        return possible and any(map(_is_record, probe.records))
+    names = folded(probe.columns) - {""}
+    has_content = not names.isdisjoint(("text", "filename"))
+    is_in_order = len(names) == 4 or list(filter(None, probe.columns))[-2:] == ["label", "Comments"]
+    is_recent = {"id", "label", "comments"} <= names and has_content and is_in_order
+    is_possible = is_recent or names == {"id", "data", "label"}
+    return is_possible and "annotator" not in known_roles(probe.columns)
+
+
+def _is_record(record: dict[str, Any]) -> bool:
+    has_text = isinstance(record.get("text", record.get("data")), str)
+    has_file = "Comments" in record and isinstance(record.get("filename"), str)
+    lists = ("label", "entities", "cats", "bbox", "segmentation")
+    marks, triples = record.get("annotations"), record.get("labels")
+    is_oldest = isinstance(marks, list) and bool(marks) and isinstance(marks[0], dict)
+    return (has_text or has_file) and (
+        any(isinstance(record.get(key), list) for key in lists)
+        or (is_oldest and _is_old_annotation(record["annotations"][0]))
+        or (marks == [] and ("annotation_approver" in record or "meta" in record))
+        or (isinstance(triples, list) and bool(triples) and isinstance(triples[0], list))
+    )
+
+
+def _is_old_annotation(mark: dict[str, Any]) -> bool:
+    return {"user", "label"} <= mark.keys() and (
+        "start_offset" in mark or type(mark["label"]) is int
+    )
 
 
 def read(file: File, collector: Collector) -> None:
@@ -161,3 +203,6 @@ def _comments(submission: Submission) -> list[object]:
     if not isinstance(comments, list):
         return [*split_choices(str(comments or ""), "#")]
     return [each.get("comment") if isinstance(each, dict) else each for each in comments]
+
+
+FORMAT = Format("doccano", __name__, is_export, writes=TASKS_OF_TOOLS, writer=f"{__name__}.writer")

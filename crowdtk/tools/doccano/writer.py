@@ -8,7 +8,8 @@ from typing import Any, BinaryIO
 from crowdtk.data.answers import Answer, Span
 from crowdtk.reading.sources import json_values as records
 from crowdtk.tasks import RATINGS
-from crowdtk.tools.responses import chosen
+from crowdtk.tools.export.responses import chosen
+from crowdtk.tools.prompts import Prompt
 from crowdtk.tools.subjects import FIELD, Subject
 from crowdtk.writing.output import Output
 from crowdtk.writing.records import kept_fields
@@ -21,7 +22,7 @@ def write(output: Output, stream: BinaryIO) -> None:
     """One line per answer, in the layout that doccano imports; other fields become metadata."""
     for answer in output.answers:
         record: dict[str, Any] = {"id": answer.item, **output.notice}
-        record |= imported(Subject("item", answer.item), answer.text, answer)
+        record |= _imported(Subject("item", answer.item), answer.text, answer)
         if answer.spans and record["label"] != [span[:3] for span in answer.spans]:
             output.notes.append(_UTF16_NOTE)
         if answer.annotator is not None:
@@ -37,7 +38,7 @@ def write(output: Output, stream: BinaryIO) -> None:
         stream.write(records.line(kept_fields(output, answer) | record))
 
 
-def imported(subject: Subject, text: str | None, answer: Answer | None = None) -> dict[str, Any]:
+def _imported(subject: Subject, text: str | None, answer: Answer | None = None) -> dict[str, Any]:
     label: Sequence[object] = []
     if answer is not None:
         label = chosen(answer) or _triples(text or "", answer.spans or [])
@@ -51,3 +52,13 @@ def _triples(text: str, spans: Sequence[Span]) -> list[tuple[int, int, str]]:
         (start + bisect_left(wide, start), end + bisect_left(wide, end), label)
         for start, end, label, _ in spans
     ]
+
+
+def write_tasks(asked: Sequence[Prompt], stream: BinaryIO) -> None:
+    """The guess is never a label, since it would return as a vote."""
+    for prompt in asked:
+        text = prompt.guess.text
+        if prompt.subject.kind == "proportion":
+            text = f"{text} Answer in a comment, such as 25%."
+        record = _imported(prompt.subject, text) | prompt.marks() | prompt.notes()
+        stream.write(records.line(prompt.kept() | record))

@@ -2,15 +2,15 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import accumulate
 from typing import Any
 
 from crowdtk.data.answers import Answer, Span
 from crowdtk.data.dataset import Dataset
 from crowdtk.data.labels import tag_spans
 from crowdtk.tasks import CHOICES, CLASSES, RATINGS, TOKENS, Task
-from crowdtk.tools.responses import chosen
+from crowdtk.tools.export.responses import chosen
 from crowdtk.tools.subjects import FIELD, KINDS, QUESTION_FIELD, Subject
-from crowdtk.tools.writers.prodigy import spaced_edges
 
 _SHARES = tuple(f"{percent}%" for percent in range(0, 101, 5))
 _HINTS = ("guess", "gain")
@@ -131,3 +131,9 @@ def _guessed_spans(
     if not dataset.layers[0].labels.has_spans:
         return [Span(*edge, tag) for edge, tag in zip(edges, guess, strict=True) if tag]
     return [Span(edges[first][0], edges[last - 1][1], to) for first, last, to in tag_spans(guess)]
+
+
+def spaced_edges(tokens: Sequence[str]) -> list[tuple[int, int]]:
+    """Where each token lies once they are joined by spaces."""
+    ends = accumulate(len(token) + 1 for token in tokens)
+    return [(end - 1 - len(token), end - 1) for token, end in zip(tokens, ends, strict=True)]

@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import accumulate, groupby, islice, pairwise
+from itertools import groupby, islice, pairwise
 from operator import attrgetter
 from typing import Any, BinaryIO
 
@@ -12,8 +12,9 @@ from crowdtk.data.answers import Answer, Span
 from crowdtk.reading.sources import json_values as records
 from crowdtk.tasks import CHOICES, RATINGS, Task
 from crowdtk.text.tokens import tokenise
+from crowdtk.tools.export.responses import chosen
 from crowdtk.tools.prodigy.sessions import OUR_DATASET
-from crowdtk.tools.responses import chosen
+from crowdtk.tools.prompts import Prompt, spaced_edges
 from crowdtk.tools.subjects import FIELD, Subject
 from crowdtk.writing.output import Output
 from crowdtk.writing.records import kept_fields
@@ -26,9 +27,9 @@ _Edges = Sequence[Sequence[int]]  # each token's start and end
 def write(output: Output, stream: BinaryIO) -> None:
     for answers, edges in _tokenised(output.answers, output.task):
         item, text = answers[0].item, answers[0].text
-        task = imported(Subject("item", item), text, output.task, output.labels)
+        task = _imported(Subject("item", item), text, output.task, output.labels)
         if output.task.is_sequence:
-            task["tokens"] = token_objects(text or "", edges)
+            task["tokens"] = _token_objects(text or "", edges)
         for answer in answers:
             record = {**task, "meta": kept_fields(output, answer) | {"id": item, **output.notice}}
             if output.task is RATINGS and not output.annotators:
@@ -45,7 +46,7 @@ def write(output: Output, stream: BinaryIO) -> None:
             stream.write(records.line(record))
 
 
-def imported(
+def _imported(
     subject: Subject, text: str | None, task: Task, options: Sequence[str]
 ) -> dict[str, Any]:
     """An unanswered task."""
@@ -60,18 +61,12 @@ def imported(
     }
 
 
-def token_objects(text: str, edges: _Edges) -> list[dict[str, Any]]:
+def _token_objects(text: str, edges: _Edges) -> list[dict[str, Any]]:
     return [
         {"id": index, "text": text[start:end], "start": start, "end": end}
         | {"ws": text[end : end + 1].isspace()}
         for index, (start, end) in enumerate(edges)
     ]
-
-
-def spaced_edges(tokens: Sequence[str]) -> list[tuple[int, int]]:
-    """Where each token lies once they are joined by spaces."""
-    ends = accumulate(len(token) + 1 for token in tokens)
-    return [(end - 1 - len(token), end - 1) for token, end in zip(tokens, ends, strict=True)]
 
 
 def _tokenised(answers: Iterable[Answer], task: Task) -> Iterator[tuple[list[Answer], _Edges]]:
@@ -110,3 +105,15 @@ def _span_objects(spans: Sequence[Span], edges: _Edges) -> list[dict[str, Any]]:
         | ({} if confidence is None else {"confidence": confidence})
         for start, end, label, confidence in spans
     ]
+
+
+def write_tasks(asked: Sequence[Prompt], stream: BinaryIO) -> None:
+    """The guess is never a label, since it would return as a vote."""
+    for prompt in asked:
+        text, tokens = prompt.guess.text, prompt.guess.tokens
+        record = _imported(prompt.subject, text, prompt.dataset.task, prompt.options)
+        if tokens is not None:
+            record["tokens"] = _token_objects(record["text"], spaced_edges(tokens))
+        stream.write(
+            records.line(record | prompt.marks() | {"meta": prompt.kept() | prompt.notes()})
+        )

@@ -8,8 +8,8 @@ from operator import ne
 from crowdtk.data.answers import Span
 from crowdtk.reading.account import Account
 from crowdtk.reading.join import offsets
-from crowdtk.tools.fields import Shown
-from crowdtk.tools.responses import Marked, Response
+from crowdtk.tools.export.fields import Shown
+from crowdtk.tools.export.responses import Marked, Response
 
 _SAMPLE = 200  # answers whose spans are tried on each field
 _GOOD_FIT = 0.9  # the share of the spans' edges that lie between words

@@ -73,3 +73,7 @@ def split_choices(cell: str, separator: str | None) -> list[str]:
 
 def optional_object(record: Mapping[str, object], key: str, source: Source) -> dict[str, Any]:
     return records.expect(record.get(key) or {}, dict, repr(key), source)
+
+
+def folded(columns: Iterable[str]) -> set[str]:
+    return {column.strip().lower() for column in columns}

@@ -10,17 +10,19 @@ from typing import Any
 
 from crowdtk.data.answers import Revision
 from crowdtk.errors import DataError, Source
+from crowdtk.format import Format
 from crowdtk.reading.join.collector import Collector
 from crowdtk.reading.sources import json_values as records
 from crowdtk.reading.sources.columns import plain
 from crowdtk.reading.sources.inputs import File
+from crowdtk.reading.sources.probe import Probe
 from crowdtk.reading.sources.tables import Table
+from crowdtk.text.times import duration, shared_among, timestamp
 from crowdtk.tools import crowd_forms
-from crowdtk.tools.controls import Rank
 from crowdtk.tools.crowd_forms import Form
 from crowdtk.tools.export import Export, Submission
-from crowdtk.tools.fields import prefixed
-from crowdtk.tools.times import duration, shared_among, timestamp
+from crowdtk.tools.export.controls import Rank
+from crowdtk.tools.export.fields import folded, prefixed
 
 _STATUSES = ("", "submitted", "approved", "rejected")
 _ENTITY = re.compile(r"&#?\w{1,12};")
@@ -33,6 +35,11 @@ _OFTEN_HIDDEN = re.compile(
     "(worker|user|client|geo)?(city|region|country)|submit(button)?|useragent|timestamp"
     "|(start|end|active|total|elapsed)time|time(spent|taken)|(assignment|worker|hit)id"
 )
+
+
+def is_export(probe: Probe) -> bool:
+    names = folded(probe.columns)
+    return "workerid" in names and any(name.startswith("answer.") for name in names)
 
 
 def read(file: File, collector: Collector) -> None:
@@ -189,3 +196,6 @@ def _by_number(cells: Mapping[str, Any]) -> dict[str, dict[str, Any]]:
         if match := _NUMBERED.fullmatch(name):
             parts.setdefault(match[2], {})[match[1]] = cell
     return parts
+
+
+FORMAT = Format("mturk", __name__, is_export)

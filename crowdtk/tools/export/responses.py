@@ -12,9 +12,10 @@ from crowdtk.data.labels import OUTSIDE
 from crowdtk.errors import DataError, Source, counted
 from crowdtk.reading.join.collector import Collector
 from crowdtk.reading.sources import json_values as records
-from crowdtk.tasks import CHOICES, RATINGS, Task
+from crowdtk.tasks import CHOICES, CLASSES, RATINGS, SPANS, Task
 from crowdtk.tools.subjects import Subject
 
+TASKS_OF_TOOLS = (CLASSES, CHOICES, RATINGS, SPANS)  # what can be written for one to import
 _SUSPICIOUS_RUN = 5  # empty documents at the end of someone's list
 
 

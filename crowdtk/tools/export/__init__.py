@@ -16,7 +16,7 @@ from crowdtk.reading.join.collector import Collector
 from crowdtk.reading.sources import json_values as records
 from crowdtk.reading.sources.nested import found_at, joined_id
 from crowdtk.tasks import CLASSES, RATINGS
-from crowdtk.tools.controls import (
+from crowdtk.tools.export.controls import (
     Control,
     Rank,
     likeliest,
@@ -25,10 +25,10 @@ from crowdtk.tools.controls import (
     unknown,
     why_unread,
 )
-from crowdtk.tools.fields import Shown, optional_name
-from crowdtk.tools.responses import Marked, Response, Value, deliver
+from crowdtk.tools.export.fields import Shown, optional_name
+from crowdtk.tools.export.responses import Marked, Response, Value, deliver
+from crowdtk.tools.export.texts import text_field
 from crowdtk.tools.subjects import FIELD, QUESTION_FIELD, TASK_FIELDS, Subject
-from crowdtk.tools.texts import text_field
 
 
 @dataclass(slots=True)

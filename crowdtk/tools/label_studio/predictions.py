@@ -8,7 +8,7 @@ from typing import Any, BinaryIO
 
 from crowdtk.errors import UsageError, counted
 from crowdtk.tools.label_studio.project import Project
-from crowdtk.tools.writers.label_studio import by_item, prediction, task_id, write_array
+from crowdtk.tools.label_studio.writer import by_item, prediction, task_id, write_array
 from crowdtk.writing.output import Output
 from crowdtk.writing.settings import OutputSettings
 

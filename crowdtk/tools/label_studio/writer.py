@@ -1,6 +1,7 @@
 """Files for Label Studio's Import button: a consensus as predictions, a crowd as annotations."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 from typing import Any, BinaryIO
@@ -10,7 +11,9 @@ import orjson
 from crowdtk.data.answers import Answer
 from crowdtk.reading.account import listed
 from crowdtk.tasks import RATINGS, Task
+from crowdtk.tools.export.responses import chosen
 from crowdtk.tools.label_studio.project import (
+    GUESS_VERSION,
     MODEL_VERSION,
     NAME_KEY,
     NAMES_KEY,
@@ -25,7 +28,7 @@ from crowdtk.tools.label_studio.results import (
     SPANS,
     TAXONOMY,
 )
-from crowdtk.tools.responses import chosen
+from crowdtk.tools.prompts import Prompt
 from crowdtk.tools.subjects import FIELD, Subject
 from crowdtk.writing.output import Output
 from crowdtk.writing.records import interleaved, kept_fields
@@ -49,7 +52,7 @@ def write_array(tasks: Iterable[dict[str, Any]], stream: BinaryIO) -> None:
     stream.write(b"\n]\n")
 
 
-def tag_for(project: Project, question: str | None, task: Task, labels: Sequence[str]) -> Tag:
+def _tag_for(project: Project, question: str | None, task: Task, labels: Sequence[str]) -> Tag:
     """The project's own control. Without one, numbers on a scale are a Rating or a Number."""
     tag = project.tag(question)
     if tag.kind is None and task is RATINGS and all(map(_NUMBER.fullmatch, labels)):
@@ -59,13 +62,13 @@ def tag_for(project: Project, question: str | None, task: Task, labels: Sequence
 
 def by_item(outputs: Sequence[Output], project: Project) -> Iterator[tuple[str, list[Tagged]]]:
     tags = {
-        each.question: tag_for(project, each.question, each.task, each.labels) for each in outputs
+        each.question: _tag_for(project, each.question, each.task, each.labels) for each in outputs
     }
     for item, group in groupby(interleaved(outputs), lambda pair: pair[1].item):
         yield item, [(answer, tags[output.question]) for output, answer in group]
 
 
-def task_data(subject: Subject, answers: Sequence[Tagged], project: Project) -> dict[str, Any]:
+def _task_data(subject: Subject, answers: Sequence[Tagged], project: Project) -> dict[str, Any]:
     """An import is refused unless each task has every data key that the project's config uses."""
     first, tag = answers[0]
     original = project.original(subject.name, first.text, tag) if subject.kind == "item" else None
@@ -73,9 +76,9 @@ def task_data(subject: Subject, answers: Sequence[Tagged], project: Project) -> 
     return project.blank | (original["data"] if original else {}) | texts | {FIELD: str(subject)}
 
 
-def results(answers: Sequence[Tagged]) -> list[dict[str, Any]] | None:
+def _results(answers: Sequence[Tagged]) -> list[dict[str, Any]] | None:
     """One person's or the consensus's results on all controls; None where they say nothing."""
-    found = [own for each in answers if (own := _results(*each)) is not None]
+    found = [own for each in answers if (own := _own_results(*each)) is not None]
     for number, own in enumerate(found[1:], 2):
         for result in own:  # results that share an id are about one region
             result["id"] += f"-{number}"
@@ -84,7 +87,7 @@ def results(answers: Sequence[Tagged]) -> list[dict[str, Any]] | None:
 
 def prediction(answers: Sequence[Tagged]) -> dict[str, Any] | None:
     """The score is that of the least certain question."""
-    if (result := results(answers)) is None:
+    if (result := _results(answers)) is None:
         return None
     confidences = (each.confidence for each, _ in answers if each.confidence is not None)
     score = _score(min(confidences, default=None))
@@ -97,7 +100,7 @@ def task_id(item: str, answers: Sequence[Tagged], project: Project) -> int | Non
     return int(number) if number.isdecimal() and _NUMBER.fullmatch(number) else None
 
 
-def _results(answer: Answer, tag: Tag) -> list[dict[str, Any]] | None:
+def _own_results(answer: Answer, tag: Tag) -> list[dict[str, Any]] | None:
     control = {"from_name": tag.from_name, "to_name": tag.to_name}
     if answer.spans is not None:
         text = answer.text or ""
@@ -145,7 +148,7 @@ def _tasks(outputs: Sequence[Output]) -> Iterator[dict[str, Any]]:
             "to credit its own users, give their e-mail addresses in input.aliases"
         )
     for item, answers in by_item(outputs, project):
-        data = task_data(Subject("item", item), answers, project)
+        data = _task_data(Subject("item", item), answers, project)
         number = task_id(item, answers, project)
         task: dict[str, Any] = {} if number is None else {"id": number}
         task["data"] = data | {
@@ -170,7 +173,7 @@ def _annotations(answers: Sequence[Tagged], project: Project) -> Iterator[dict[s
         author = answer.annotator or "", answer.gold
         by_author.setdefault(author, []).append((answer, tag))
     for number, ((name, is_gold), own) in enumerate(by_author.items(), 1):
-        if (result := results(own)) is not None:
+        if (result := _results(own)) is not None:
             user = _user(name, project)
             credit = {"id": number} if user is None else {"completed_by": user}
             yield {**credit, NAME_KEY: name, "result": result, "ground_truth": is_gold}
@@ -179,3 +182,35 @@ def _annotations(answers: Sequence[Tagged], project: Project) -> Iterator[dict[s
 def _user(name: str, project: Project) -> object:
     """The server knows a user by an address, or by the number that its own export gave them."""
     return {"email": name} if _ADDRESS.fullmatch(name) else project.users.get(name)
+
+
+def write_tasks(asked: Sequence[Prompt], stream: BinaryIO) -> None:
+    """A task shows all of a project's controls, so the questions about one subject share it."""
+    by_subject = defaultdict(list)
+    for prompt in asked:
+        by_subject[prompt.subject].append(prompt)
+    write_array(map(_requested_task, by_subject.values()), stream)
+
+
+def _requested_task(own: Sequence[Prompt]) -> dict[str, Any]:
+    first = own[0]
+    project = Project.of(first.dataset.origin)
+    guesses = [
+        (
+            each.guess,
+            _tag_for(project, each.dataset.question, each.dataset.task, each.options),
+        )
+        for each in own
+    ]
+    notes = first.notes() | {"options": [{"value": each} for each in first.options]}
+    if own[1:]:
+        notes["question"] = " ".join(each.wording for each in own)
+        notes["guess"] = "; ".join(filter(None, (each.notes()["guess"] for each in own)))
+        notes["ask"] = ", ".join({name: None for each in own for name in each.ask})
+    data = _task_data(first.subject, guesses, project)
+    # The project's own fields stay, but not what an earlier round wrote of this item.
+    data |= {key: value for key, value in (first.kept() | notes).items() if not data.get(key)}
+    data |= {key: notes[key] for key in ("guess", "gain", "ask")}
+    result = _results(guesses)
+    predictions = [] if result is None else [{"model_version": GUESS_VERSION, "result": result}]
+    return {"data": data, "predictions": predictions}

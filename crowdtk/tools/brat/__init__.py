@@ -9,9 +9,12 @@ from urllib.parse import unquote
 
 from crowdtk.data.answers import Span
 from crowdtk.errors import DataError, Source
+from crowdtk.format import Format
 from crowdtk.reading.join.collector import Collector
 from crowdtk.reading.sources.inputs import File, Folder
-from crowdtk.tools.responses import Marked, Response, deliver, settle_empty
+from crowdtk.reading.sources.probe import Probe
+from crowdtk.tasks import SPANS
+from crowdtk.tools.export.responses import Marked, Response, deliver, settle_empty
 from crowdtk.tools.subjects import Subject
 
 _TEXT_BOUND = re.compile(r"T\S*\s+(\S+) +(\d{1,12} +\d{1,12}(?:; ?\d{1,12} +\d{1,12})*)(?:\s(.*))?")
@@ -28,6 +31,14 @@ _SPLIT = re.compile(r"(train(ing)?|dev(el)?|valid(ation)?|test|batch)[-_]?\d*", 
 _NO_DOCUMENTS = ("readme", "license", "licence")
 
 _Path = tuple[str, ...]  # without the extension
+
+
+def is_export(probe: Probe) -> bool:
+    return probe.file.suffix == ".ann"
+
+
+def is_collection(folder: Folder) -> bool:
+    return any(file.suffix == ".ann" for file in folder.files)
 
 
 def read(file: File, collector: Collector) -> None:
@@ -194,3 +205,6 @@ def type_name(label: str) -> str:
         each if each.isascii() or not each.isalnum() else f"u{ord(each):04X}" for each in bare
     )
     return re.sub(r"[^A-Za-z0-9_-]", "_", "".join(spelled)).rstrip("-") or "_"
+
+
+FORMAT = Format("brat", __name__, is_export, is_collection, (SPANS,), f"{__name__}.writer")

@@ -10,15 +10,18 @@ from typing import Any
 
 from crowdtk.data.answers import Revision
 from crowdtk.errors import DataError, Source
+from crowdtk.format import Format
 from crowdtk.reading.account import listed
 from crowdtk.reading.join.collector import Collector
 from crowdtk.reading.sources import json_values as records
 from crowdtk.reading.sources.inputs import File, Folder
 from crowdtk.reading.sources.probe import Probe
 from crowdtk.tasks import RATINGS, SPANS
-from crowdtk.tools.controls import Control, Rank, rank_of
+from crowdtk.text.times import duration
 from crowdtk.tools.export import Export, Submission
-from crowdtk.tools.fields import (
+from crowdtk.tools.export.controls import Control, Rank, rank_of
+from crowdtk.tools.export.fields import (
+    folded,
     label_names,
     objects_in,
     optional_column,
@@ -26,11 +29,10 @@ from crowdtk.tools.fields import (
     optional_object,
     without_point,
 )
-from crowdtk.tools.literals import printed_list
-from crowdtk.tools.responses import Marked
-from crowdtk.tools.signs import POTATO_FILES
-from crowdtk.tools.times import duration
+from crowdtk.tools.export.literals import printed_list
+from crowdtk.tools.export.responses import Marked
 
+_FILES = ("user_state", "annotated_instances")
 _SPANS = "span_annotation"  # version 1 has one scheme of spans, without a name
 _VALUE_INPUTS = ("slider", "number", "select-one", "text_box")  # whose name says nothing
 _TICKS = re.compile(r"true|on|\d(,0)?|.*:::.*", re.IGNORECASE)  # a digit is a key binding
@@ -41,17 +43,34 @@ _BOOKKEEPING = ("annotation_order", "assigned_user_data", "task_assignment", "us
 _Inputs = dict[str, Any]  # by scheme: a list of spans, or the value of each input by its name
 
 
+def is_export(probe: Probe) -> bool:
+    names = folded(probe.columns)
+    if "instance_id" in names and not names.isdisjoint(("user", "user_id")):
+        is_dotted = probe.columns[:2] == ["instance_id", "user_id"] and len(names) > 2
+        is_dotted &= all("." in name for name in probe.columns[2:])
+        return is_dotted or any(":::" in name for name in names)
+    return (
+        not probe.keys.isdisjoint(("instance_id_to_label_to_value", "instance_id_ordering"))
+        or {"label_annotations", "span_annotations"} <= probe.keys
+        or {"instance_id", "user_id", "labels", "spans", "links"} <= probe.keys
+    )
+
+
+def is_output_folder(folder: Folder) -> bool:
+    return any(file.stem in _FILES and is_export(Probe(file)) for file in folder.files)
+
+
 def read(file: File, collector: Collector) -> None:
     _read([file], file.source(), collector)
 
 
 def read_folder(folder: Folder, collector: Collector) -> None:
     """Beside the users' folders lies a file that repeats what is in them."""
-    files = [file for file in folder.files if file.stem in POTATO_FILES]
+    files = [file for file in folder.files if file.stem in _FILES]
     if not files:
         raise DataError("found no annotations", "pass potato's output folder", Source(folder.name))
     parents = {file.parts[:-2] for file in files if len(file.parts) > 1}
-    others = [file for file in folder.files if file.stem not in (*POTATO_FILES, *_BOOKKEEPING)]
+    others = [file for file in folder.files if file.stem not in (*_FILES, *_BOOKKEEPING)]
     if others:
         names = listed(file.name for file in others)
         collector.account.warn(f"not read: {names}; name a file of texts as an input of its own")
@@ -220,3 +239,6 @@ def _marked(value: object, source: Source) -> Marked:
         spans.append(records.span([each.get("start"), each.get("end"), label], source))
         surfaces.append(surface if isinstance(surface, str) and surface else None)
     return Marked(spans, surfaces)
+
+
+FORMAT = Format("potato", __name__, is_export, is_output_folder)

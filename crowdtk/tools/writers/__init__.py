@@ -1,1 +1,0 @@
-"""Files for annotation tools to import: labels, and tasks for another round."""
