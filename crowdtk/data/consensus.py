@@ -45,6 +45,11 @@ class Consensus(ABC):
     def answers(self) -> Iterator[Answer]:
         """One answer for each item, in input order."""
 
+    @property
+    def may_tie(self) -> bool:
+        """Whether more input of this kind could give a tie."""
+        return bool(self.tied.any())
+
     def probabilities(self) -> Floats:
         """[items, labels] The probability of each label, for the tasks that have such a matrix."""
         remedy = "read the confidences in its records"

@@ -143,6 +143,12 @@ class LayeredConsensus(Consensus, Generic[P]):
     def tied(self) -> Bools:
         return self._anywhere(*(each.tied for each in self.posteriors if each.tied is not None))
 
+    @property
+    def may_tie(self) -> bool:
+        """Only votes tie, and not under every decoder."""
+        has_votes = len(self.dataset.evidence.votes) > 0
+        return has_votes and any(each.tied is not None for each in self.posteriors)
+
     def take(self, items: Ints) -> Self:
         sites = self.dataset.corpus.sites_of(items)
         posteriors = tuple(each.take(sites) for each in self.posteriors)

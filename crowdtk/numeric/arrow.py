@@ -4,7 +4,7 @@ pyarrow's own converters (`array`, `scalar`, `to_numpy`, and any Python value gi
 function) import pandas where it is installed, which takes longer than reading a million rows.
 """
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Sized
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -17,11 +17,12 @@ TEXT = pa.large_string()
 
 def from_texts(texts: Sequence[str]) -> Array:
     joined = "".join(texts)
-    sizes = map(len, texts if joined.isascii() else map(str.encode, texts))
-    ends = np.zeros(len(texts) + 1, np.int64)
-    np.cumsum(np.fromiter(sizes, np.int64, len(texts)), out=ends[1:])
-    buffers = [None, pa.py_buffer(ends), pa.py_buffer(joined.encode())]
-    return pa.Array.from_buffers(TEXT, len(texts), buffers)
+    return _texts(joined.encode(), texts if joined.isascii() else list(map(str.encode, texts)))
+
+
+def from_bytes(texts: Sequence[bytes]) -> Array:
+    """Texts that are in UTF-8."""
+    return _texts(b"".join(texts), texts)
 
 
 def text_scalar(text: str) -> Any:
@@ -40,6 +41,13 @@ def to_numpy(array: Array) -> NDArray[Any]:
     if pa.types.is_boolean(array.type):
         return to_numpy(array.cast(pa.uint8())).view(bool)
     return np.from_dlpack(array)
+
+
+def _texts(content: bytes, texts: Sequence[Sized]) -> Array:
+    ends = np.zeros(len(texts) + 1, np.int64)
+    np.cumsum(np.fromiter(map(len, texts), np.int64, len(texts)), out=ends[1:])
+    buffers = [None, pa.py_buffer(ends), pa.py_buffer(content)]
+    return pa.Array.from_buffers(TEXT, len(texts), buffers)
 
 
 def _bits(flags: NDArray[np.bool_]) -> Any:

@@ -55,7 +55,7 @@ FORMATS = {
         Format("tsv", _NATIVE, writes=_EVERY, writer=_TABLE_WRITER, suffixes=(".tsv",)),
         Format("xlsx", _NATIVE),
         Format("text", "crowdtk.reading.sources.text"),
-        Format("spacy", "", writes=_EVERY, writer="crowdtk.writing.docbin", suffixes=(".spacy",)),
+        Format("spacy", "", writes=_EVERY, writer="crowdtk.tools.docbin", suffixes=(".spacy",)),
     )
 }
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from itertools import islice
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import orjson
 
@@ -11,6 +11,7 @@ _FORMULA = re.compile(r"'*(?:[\t\r]|\s*[-=+@＝＋－＠])")
 _NUMBER = re.compile(r"[-+]?\d+(\.\d+)?")
 # Any separator is quoted, since a spreadsheet may split on one that we did not choose.
 _NEEDS_QUOTES = re.compile(r'^ |[",;\t\r\n]')
+_PLAIN_BYTES = bytes(byte for byte in range(128) if re.fullmatch(r"[\w./:#|-]", chr(byte)))
 
 
 def guarded(text: str) -> str:
@@ -32,6 +33,15 @@ def cell(value: object) -> str:
         )
     text = guarded(value)
     return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text
+
+
+def cells(values: Sequence[Any]) -> Sequence[str]:
+    """As `cell`, for a column. Plain ids are told at once, and stand as they are."""
+    if set(map(type, values)) == {str}:
+        joined = ("\n" + "\n".join(values)).encode(errors="replace")
+        if len(joined.translate(None, _PLAIN_BYTES)) == len(values) and b"\n-" not in joined:
+            return values
+    return list(map(cell, values))
 
 
 def write_rows(rows: Iterable[Sequence[object]], stream: BinaryIO, delimiter: str = ",") -> None:

@@ -1,20 +1,47 @@
-"""Answers as native JSONL, one on each line."""
+"""Records as native JSONL, one on each line."""
 
 from collections.abc import Sequence
-from itertools import islice
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
-from crowdtk.reading.sources.json_values import line
-from crowdtk.writing import class_rows
+import orjson
+
+from crowdtk.data.columns import Column, ProbabilityColumn, Rows, ValueColumn
+from crowdtk.numeric.arrow import Array, from_bytes, from_numpy
+from crowdtk.writing import lines
+from crowdtk.writing.batches import batches_of, order_of
 from crowdtk.writing.output import Output
-from crowdtk.writing.records import records
 from crowdtk.writing.settings import OutputSettings
 
 
 def write_questions(outputs: Sequence[Output], stream: BinaryIO, settings: OutputSettings) -> None:
-    if class_rows.suit(outputs):
-        class_rows.write_jsonl(outputs[0], stream)
-        return
-    lines = map(line, records(outputs))
-    while batch := b"".join(islice(lines, 64)):
-        stream.write(batch)
+    for batch in batches_of(outputs).batches:
+        lines.write_lines([_lines(rows) for _, rows in batch], order_of(batch), stream)
+
+
+def _lines(rows: Rows) -> Array:
+    """Every record has the first field."""
+    parts: list[Array | str] = []
+    for name, column in rows.columns.items():
+        is_stated = rows.stated.get(name)
+        key = f"{',' if parts else '{'}{orjson.dumps(name).decode()}:"
+        if is_stated is None or is_stated.all():
+            parts += [key, *_cells(column)]
+        elif is_stated.any():
+            parts.append(lines.only_where(lines.joined([key, *_cells(column)]), is_stated))
+    return lines.joined([*parts, "}\n"])
+
+
+def _cells(column: Column) -> list[Array | str]:
+    if isinstance(column, ValueColumn):
+        return [lines.spelled_values(column, _spelled)]
+    if isinstance(column, ProbabilityColumn):
+        return [lines.spelled_probabilities(column.numbers)]
+    is_listed = column.listed()
+    keys = from_bytes([orjson.dumps(label) + b":" for label in column.labels])
+    numbers = lines.spelled_probabilities(column.numbers[is_listed])
+    entries = lines.joined([keys.take(from_numpy(is_listed.nonzero()[1])), numbers])
+    return ["{", lines.joined_runs(entries, is_listed.sum(1), ","), "}"]
+
+
+def _spelled(values: Sequence[Any]) -> Array:
+    return from_bytes([orjson.dumps(each, option=orjson.OPT_SERIALIZE_NUMPY) for each in values])

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from crowdtk.data.answers import Answer
-from crowdtk.data.consensus import Consensus
+from crowdtk.data.columns import Rows
 from crowdtk.data.evidence import Measurement
 from crowdtk.tasks import Task
 
@@ -39,8 +39,8 @@ class Output:
     items: Sequence[str] = ()  # the ids, by which questions interleave; without, they take turns
     kept: tuple[KeptColumn, ...] = ()
     may_tie_late: bool = False  # whether the first tie may lie far into the output
-    # The arrays behind a consensus's `answers`, a batch at a time. A writer reads one or the other.
-    batches: Iterable[Consensus] | None = None
+    # The same by column, in streams that interleave by item. A writer reads one or the other.
+    rows: Sequence[Iterable[Rows]] = ()
 
     @property
     def notice(self) -> Mapping[str, str]:

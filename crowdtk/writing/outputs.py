@@ -1,41 +1,38 @@
 """A consensus, a data set or a labelling as the `Output` that every writer takes."""
 
 from collections import defaultdict, deque
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from itertools import chain, groupby, islice
-from typing import Any
+from heapq import merge
+from itertools import chain, islice
+from operator import itemgetter
+from typing import Any, TypeVar
+
+import numpy as np
 
 from crowdtk.data.answers import Answer, Labelling
+from crowdtk.data.columns import Rows
 from crowdtk.data.consensus import Consensus
 from crowdtk.data.dataset import Dataset
-from crowdtk.data.labels import OUTSIDE, Scheme, scheme_of, split_tag
 from crowdtk.errors import UsageError
 from crowdtk.reading.account import listed
-from crowdtk.reading.join.answers import unlabelled
-from crowdtk.tasks import CHOICES, CLASSES, RATINGS, SPANS, TOKENS
-from crowdtk.writing.conversion import with_spans
+from crowdtk.tasks import TASKS
+from crowdtk.writing import rows
 from crowdtk.writing.output import KeptColumn, Output
+
+T = TypeVar("T")
 
 _EARLY_ITEMS = 100  # Hugging Face `datasets` takes its columns from the start of a file
 
-# The fields of records and tables, which a kept column must not overwrite.
+# The fields that all records may have, which a kept column must not overwrite.
 _SHARED_FIELDS = {"item", "text", "label", "confidence", "tied"}
-_CROWD_FIELDS = {"annotator", "gold", "word", "phrase", "regex", "proportion", "value"}
-_TASK_FIELDS = {
-    CLASSES: {"probabilities"},
-    CHOICES: {"probabilities", "choices"},
-    RATINGS: {"value", "interval", "interval_low", "interval_high"},
-    TOKENS: {"tokens", "labels", "confidences", "span_confidences", "position", "token"},
-    SPANS: {"spans", "start", "end", "surface"},
-}
+_CROWD_FIELDS = {"gold", *rows.MEASUREMENT_TYPES}
 
 
 def consensus_output(consensus: Consensus) -> Output:
     is_late = bool(consensus.tied.any()) and not consensus.tied[:_EARLY_ITEMS].any()
-    answers = consensus.answers()
-    output = _about(consensus.dataset, answers, _SHARED_FIELDS)
-    return replace(output, batches=[consensus], may_tie_late=is_late)
+    output = _about(consensus.dataset, _lazily(consensus.answers), _SHARED_FIELDS)
+    return replace(output, rows=[rows.consensus_rows(output, consensus)], may_tie_late=is_late)
 
 
 def batch_outputs(batches: Iterator[Sequence[Consensus]], is_part: bool = False) -> list[Output]:
@@ -47,35 +44,41 @@ def batch_outputs(batches: Iterator[Sequence[Consensus]], is_part: bool = False)
     first, is_whole = opening[0], len(opening) == 1
     outputs = [consensus_output(each) for each in first]
     if is_part or not is_whole:
-        is_late = (_may_tie(each) and not each.tied[:_EARLY_ITEMS].any() for each in first)
+        is_late = (each.may_tie and not each.tied[:_EARLY_ITEMS].any() for each in first)
         outputs = [replace(o, may_tie_late=late) for o, late in zip(outputs, is_late, strict=True)]
     if is_whole:
         return outputs
     streams = _unzipped(chain(opening, batches), len(first))
     return [
-        replace(output, answers=_batch_answers(output, own), batches=own, items=())
+        replace(
+            output, answers=_batch_answers(output, own), rows=[_batch_rows(output, own)], items=()
+        )
         for output, own in zip(outputs, streams, strict=True)
     ]
 
 
 def dataset_output(dataset: Dataset, gold: Sequence[Answer] = ()) -> Output:
     """Every annotator's answers, the items that have none, and the measurements."""
-    output = _about(dataset, _every_item(dataset, gold), _SHARED_FIELDS | _CROWD_FIELDS)
-    annotators = dataset.annotators or ("1",)
-    return replace(output, annotators=annotators, measurements=dataset.measurements)
+    others = _others(dataset, gold)
+    output = _about(dataset, _every_item(dataset, others), _SHARED_FIELDS | _CROWD_FIELDS)
+    streams: list[Iterable[Rows]] = [rows.vote_rows(output, dataset)]
+    streams += [_lazily(lambda: [rows.other_rows(output, dataset, others)])] if others else []
+    annotators, measurements = dataset.annotators or ("1",), dataset.measurements
+    return replace(output, annotators=annotators, measurements=measurements, rows=streams)
 
 
 def labelling_output(labelling: Labelling, origin: Mapping[str, Any] | None = None) -> Output:
     answers = labelling.answers
-    return Output(
+    output = Output(
         labelling.task,
         answers,
-        _label_names(labelling),
+        labelling.task.columns.labels_in(answers),
         origin=origin or {},
         has_texts=any(answer.text is not None for answer in answers),
         question=labelling.question,
         items=[answer.item for answer in answers],
     )
+    return replace(output, rows=[rows.result_rows(output, answers, {})])
 
 
 def only_question(outputs: Sequence[Output]) -> Output:
@@ -89,10 +92,8 @@ def only_question(outputs: Sequence[Output]) -> Output:
     return outputs[0]
 
 
-def _may_tie(consensus: Consensus) -> bool:
-    """Whether more input of this kind could tie. Only votes do, and not under every decoder."""
-    has_votes = len(consensus.dataset.layers[0].votes) > 0
-    return has_votes and any(each.tied is not None for each in consensus.posteriors)
+def _lazily(make: Callable[[], Iterable[T]]) -> Iterator[T]:
+    yield from make()
 
 
 def _unzipped(batches: Iterator[Sequence[Consensus]], count: int) -> list[Iterator[Consensus]]:
@@ -112,18 +113,26 @@ def _unzipped(batches: Iterator[Sequence[Consensus]], count: int) -> list[Iterat
 
 
 def _batch_answers(output: Output, batches: Iterable[Consensus]) -> Iterator[Answer]:
-    """An output that began with spans holds only spans."""
+    """A later batch may be of another task than the first, as tags are after spans."""
+    for batch in batches:
+        answers, task = batch.answers(), batch.dataset.task
+        if task is not output.task:
+            answers, _ = task.columns.converted(answers, output.labels, output.task, output.notes)
+        yield from answers
+
+
+def _batch_rows(output: Output, batches: Iterable[Consensus]) -> Iterator[Rows]:
     for batch in batches:
         if batch.dataset.task is output.task:
-            yield from batch.answers()
+            yield from rows.consensus_rows(output, batch)
         else:
-            yield from (with_spans(answer, output.labels) for answer in batch.answers())
+            yield from rows.result_rows(output, _batch_answers(output, [batch]), batch.dataset.kept)
 
 
 def _about(dataset: Dataset, answers: Iterable[Answer], fields: set[str]) -> Output:
-    fields = fields | _TASK_FIELDS[dataset.task] | set(dataset.origin.get("notice", ()))
-    if dataset.question is not None:  # other questions' tasks may share the file
-        fields = fields.union({"question"}, *_TASK_FIELDS.values())
+    fields = fields | dataset.task.columns.reserved | set(dataset.origin.get("notice", ()))
+    if dataset.question is not None and dataset.kept:  # other questions' tasks may share the file
+        fields = fields.union({"question"}, *(each.columns.reserved for each in TASKS.values()))
     kept = tuple(_kept_columns(dataset, fields))
     return Output(
         dataset.task,
@@ -154,28 +163,26 @@ def _kept_columns(dataset: Dataset, fields: set[str]) -> Iterator[KeptColumn]:
         yield KeptColumn(name, written_as, values)
 
 
-def _every_item(dataset: Dataset, gold: Sequence[Answer]) -> Iterator[Answer]:
-    gold_of = defaultdict(list)
+def _others(dataset: Dataset, gold: Sequence[Answer]) -> dict[int, list[Answer]]:
+    """By item, in order: its gold, or an answer without a value if it has no answer at all."""
+    corpus, gold_of = dataset.corpus, defaultdict(list)
     for each in gold:
         gold_of[each.item].append(replace(each, kept=dataset.kept_fields(each.item)))
-    groups = groupby(dataset.answers(), lambda answer: answer.item)
-    answered, answers = next(groups, (None, iter(())))
-    for item, name in enumerate(dataset.corpus.ids):
-        if name == answered:
-            yield from answers
-            answered, answers = next(groups, (None, iter(())))
-        elif name not in gold_of:
-            bare = unlabelled(dataset.corpus, item, dataset.task)
-            yield replace(bare, kept=dataset.kept_fields(name))
-        yield from gold_of.get(name, ())
+    has_others = np.bincount(dataset.answered()[0], minlength=len(corpus)) == 0
+    if gold:
+        has_others |= np.array([name in gold_of for name in corpus.ids], bool)
+    tokens = corpus.tokens if "tokens" in dataset.task.columns.content else None
+
+    def bare(item: int) -> Answer:
+        name, text = corpus.ids[item], None if corpus.texts is None else corpus.texts[item]
+        words = None if tokens is None else tokens.of_item(item)
+        return Answer(name, text=text, tokens=words, kept=dataset.kept_fields(name))
+
+    items = np.flatnonzero(has_others).tolist()
+    return {item: gold_of.get(corpus.ids[item]) or [bare(item)] for item in items}
 
 
-def _label_names(labelling: Labelling) -> tuple[str, ...]:
-    names: set[str | None] = set()
-    for answer in labelling.answers:
-        names.update([answer.label], answer.choices or (), answer.probabilities or ())
-        names.update(answer.labels or (), (span.label for span in answer.spans or ()))
-    found = {name for name in names if name is not None}
-    if labelling.task is TOKENS and scheme_of(found) is not Scheme.PLAIN:
-        found = {part[1] for tag in found if (part := split_tag(tag)) and part[0] != OUTSIDE}
-    return tuple(sorted(found))
+def _every_item(dataset: Dataset, others: Mapping[int, list[Answer]]) -> Iterator[Answer]:
+    votes = zip(dataset.answered()[0].tolist(), dataset.answers(), strict=True)
+    rest = ((item, answer) for item, own in others.items() for answer in own)
+    yield from (answer for _, answer in merge(votes, rest, key=itemgetter(0)))

@@ -1,62 +1,59 @@
 """Several questions side by side: a row per item (and annotator), and a column per question."""
 
+from collections import Counter
 from collections.abc import Sequence
 
+from crowdtk.data.answers import Record
+from crowdtk.data.columns import Rows
 from crowdtk.errors import UsageError, counted
-from crowdtk.tasks import RATINGS, SPANS, TOKENS
+from crowdtk.writing.batches import Piece, batches_of
 from crowdtk.writing.output import Output
-from crowdtk.writing.records import Record, interleaved, kept_fields, said
+from crowdtk.writing.records import in_order
 
-_ANSWER_FIELDS = {RATINGS: "value", TOKENS: "labels", SPANS: "spans"}
+_REMEDY = "set output.questions to rows"
 
 
-def question_columns(outputs: Sequence[Output]) -> tuple[list[str], list[Record]]:
-    """The columns' names, and the rows.
-
-    A question's own column holds its label, tags, spans or rating. A consensus adds the column
-    QUESTION_confidence, and for ratings QUESTION_label, the nearest grade.
-    """
-    header = _header(outputs)
-    rows: dict[tuple[str, str | None], Record] = {}
-    left_out = 0
-    for output, answer in interleaved(outputs):
-        if answer.gold:
+def side_by_side(outputs: Sequence[Output]) -> Rows:
+    """A question's own column holds its answer. A consensus adds QUESTION_confidence, and so on."""
+    samples, batches = batches_of(outputs)
+    fields = {each.question: _own_columns(each, samples) for each in outputs}
+    shared = _shared_columns(outputs, samples)
+    header = ["item", *["annotator"] * bool(outputs[0].annotators)]
+    header += [*(name for own in fields.values() for name in own), *shared]
+    if doubled := [name for name, times in Counter(header).items() if times > 1]:
+        cause = f"two columns of the output would be named {doubled[0]!r}"
+        raise UsageError(cause, f"rename that question or column, or {_REMEDY}")
+    rows: dict[tuple[str, str | None, int], Record] = {}
+    repeats, left_out = Counter[tuple[str, str | None, str]](), 0
+    for record in (record for batch in batches for record in in_order(batch)):
+        if "item" not in record or record.get("gold"):
             left_out += 1
             continue
-        about = {"item": answer.item, "annotator": answer.annotator, **output.notice}
-        row = rows.setdefault((answer.item, answer.annotator), about)
-        shared = {"text": answer.text, "tokens": answer.tokens and list(answer.tokens)}
-        shared |= kept_fields(output, answer)
-        row |= {name: value for name, value in shared.items() if value is not None}
-        fields = said(output, answer)
-        row |= {column: fields.get(field) for column, field in _columns(output).items()}
-    if left_out := left_out + sum(len(each.measurements) for each in outputs):
+        item, annotator, question = record["item"], record.get("annotator"), record["question"]
+        repeats[item, annotator, question] += 1  # a repeated answer gets another row
+        about = {"item": item, "annotator": annotator, **outputs[0].notice}
+        row = rows.setdefault((item, annotator, repeats[item, annotator, question]), about)
+        row |= {name: record[name] for name in shared if record.get(name) is not None}
+        row |= {name: record.get(field) for name, field in fields[question].items()}
+    if left_out:
         what = counted(left_out, "measurement or gold answer", "measurements and gold answers")
         outputs[0].notes.append(f"{what} left out, since they fit no column; --to jsonl keeps them")
-    return header, list(rows.values())
+    texts = {row["item"]: row["text"] for row in rows.values() if "text" in row}
+    records = [row | {"text": texts.get(row["item"])} if texts else row for row in rows.values()]
+    return Rows.of_records(records, dict.fromkeys(header))
 
 
-def _columns(output: Output) -> dict[str, str]:
+def _own_columns(output: Output, samples: Sequence[Piece]) -> dict[str, str]:
     """A question's columns, each with the field of a record that it holds."""
-    name, is_rating = str(output.question), output.task is RATINGS
-    if output.annotators and is_rating:
-        return {name: "label"}
-    columns = {name: _ANSWER_FIELDS.get(output.task, "label")}
-    if output.batches is not None:
-        columns |= {f"{name}_{field}": field for field in (*["label"] * is_rating, "confidence")}
-    return columns
+    fields = next(rows.columns for each, rows in samples if each is output)
+    if "item" not in fields:
+        raise UsageError(f"a consensus on {output.task} has no row for each item", _REMEDY)
+    endings = output.task.columns.beside_others(fields)
+    return {f"{output.question}{ending}": field for ending, field in endings.items()}
 
 
-def _header(outputs: Sequence[Output]) -> list[str]:
-    first = outputs[0]
-    header = ["item", *["annotator"] * bool(first.annotators)]
-    header += (column for each in outputs for column in _columns(each))
-    header += ["text"] * any(each.has_texts for each in outputs)
-    header += ["tokens"] * any(each.task is TOKENS for each in outputs)
-    header += first.notice
-    header += dict.fromkeys(column.written_as for each in outputs for column in each.kept)
-    for name in header:
-        if header.count(name) > 1:
-            remedy = "rename that question or column, or set output.questions to rows"
-            raise UsageError(f"two columns of the output would be named {name!r}", remedy)
-    return header
+def _shared_columns(outputs: Sequence[Output], samples: Sequence[Piece]) -> list[str]:
+    names = ["text"] * any("text" in rows.columns for _, rows in samples)
+    names += dict.fromkeys(name for each in outputs for name in each.task.columns.content)
+    kept = dict.fromkeys(column.written_as for each in outputs for column in each.kept)
+    return [*names, *outputs[0].notice, *kept]

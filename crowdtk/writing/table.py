@@ -1,103 +1,107 @@
-"""Answers as CSV or TSV."""
+"""Records as CSV or TSV."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import chain, islice
-from typing import BinaryIO
+from itertools import chain
+from typing import Any, BinaryIO
 
+import numpy as np
 import orjson
 
-from crowdtk.data.answers import Answer
-from crowdtk.reading.layout.rows import PROBABILITY
-from crowdtk.reading.sources import jsonl
-from crowdtk.tasks import CHOICES, CLASSES, RATINGS, SPANS, TOKENS, Task
-from crowdtk.text.spreadsheet import write_rows
-from crowdtk.writing import class_rows
+from crowdtk.data.columns import ByLabelColumn, ProbabilityColumn, Rows, ValueColumn, constant
+from crowdtk.numeric.arrow import Array, from_texts
+from crowdtk.text import spreadsheet
+from crowdtk.writing import lines
+from crowdtk.writing.batches import Piece, batches_of, order_of
 from crowdtk.writing.output import Output
-from crowdtk.writing.question_columns import question_columns
-from crowdtk.writing.records import Record, interleaved, kept_fields, measurement_records
+from crowdtk.writing.question_columns import side_by_side
+from crowdtk.writing.rows import MEASUREMENT_TYPES
 from crowdtk.writing.settings import OutputSettings
 
-_OWN_COLUMNS = {
-    CLASSES: ("label",),
-    CHOICES: ("choices",),
-    RATINGS: ("label",),
-    TOKENS: ("position", "token", "label"),
-    SPANS: ("start", "end", "label", "surface"),
-}
+_Header = dict[str, list[str] | None]  # each field; with its labels, if each has a column
 
 
 def write_questions(outputs: Sequence[Output], stream: BinaryIO, settings: OutputSettings) -> None:
     delimiter = "\t" if outputs[0].format == "tsv" else ","
     if settings.questions == "columns" and outputs[0].question is not None:
-        header, rows = question_columns(outputs)
-        cells = ([row.get(name) for name in header] for row in rows)
-        write_rows(chain([header], cells), stream, delimiter)
-    elif class_rows.suit(outputs):
-        write_rows([_header(outputs, is_scored=True, has_text=False)], stream, delimiter)
-        class_rows.write_table(outputs[0], stream, delimiter)
-    else:
-        write_rows(_table(outputs), stream, delimiter)
+        rows = side_by_side(outputs)
+        spreadsheet.write_rows([list(rows.columns)], stream, delimiter)
+        lines.write_lines([_lines(rows, dict.fromkeys(rows.columns), delimiter)], None, stream)
+        return
+    samples, batches = batches_of(outputs)
+    samples = [_flat(Piece(each, rows.take(np.arange(0)))) for each, rows in samples]
+    header = _header(samples, outputs)
+    spreadsheet.write_rows([list(_names(header, samples))], stream, delimiter)
+    for batch in batches:
+        flat = list(map(_flat, batch))
+        spelled = [_lines(rows, header, delimiter) for _, rows in flat]
+        lines.write_lines(spelled, order_of(flat), stream)
 
 
-def _table(outputs: Sequence[Output]) -> Iterator[Sequence[object]]:
-    """A row for each answer, token or span. An item's text is on its first row."""
-    answers = iter(outputs[0].answers)
-    first = list(islice(answers, 1))
-    outputs = [replace(outputs[0], answers=chain(first, answers)), *outputs[1:]]
-    is_scored = outputs[0].batches is not None or any(each.confidence is not None for each in first)
-    yield (header := _header(outputs, is_scored, any(each.text is not None for each in first)))
-    previous = None
-    for output, answer in interleaved(outputs):
-        about = answer.item, output.question
-        shared = {"item": answer.item, "question": output.question, "annotator": answer.annotator}
-        shared |= output.notice
-        kept = kept_fields(output, answer)
-        for own in _fields(answer, output.task) or [{}]:
-            text, previous = answer.text if about != previous else None, about
-            row = {**shared, "tied": answer.tied, "text": text, **own, **kept}
-            yield [row.get(column) for column in header]
-    for claim in measurement_records(outputs):
-        claim["choices"] = orjson.dumps(claim["label"]).decode()
-        yield [claim.get(column) for column in header]
+def _flat(piece: Piece) -> Piece:
+    """Every row has the notice, and only an item's first row has its text."""
+    output, rows = piece
+    own = output.task.columns
+    is_measurement = rows.item is None
+    rows = rows if is_measurement else own.flat(rows)
+    columns = {own.table_names.get(name, name): each for name, each in rows.columns.items()}
+    for name in own.table_names.keys() & rows.columns.keys() if is_measurement else ():
+        spelled = [orjson.dumps(each).decode() for each in rows.columns[name].tolist()]
+        columns[own.table_names[name]] = ValueColumn(spelled)  # as the answers there are JSON
+    ids, texts = columns.get("item"), columns.get("text")
+    if texts is not None and isinstance(ids, ValueColumn) and ids.codes is not None:
+        is_first = np.diff(ids.codes, prepend=-1) != 0
+        pairs = zip(texts.tolist(), is_first.data, strict=True)
+        columns["text"] = ValueColumn([text if first else None for text, first in pairs])
+    if not is_measurement:
+        columns |= {name: constant(text, str, len(rows)) for name, text in output.notice.items()}
+    columns.pop("gold", None)
+    return Piece(output, replace(rows, columns=columns))
 
 
-def _header(outputs: Sequence[Output], is_scored: bool, has_text: bool) -> list[str]:
-    first, tasks = outputs[0], [each.task for each in outputs]
-    header = ["item", *["question"] * (first.question is not None)]
-    header += ["annotator"] * bool(first.annotators)
-    header += (column for task in tasks for column in _OWN_COLUMNS[task])
-    if RATINGS in tasks and not first.annotators:
-        header += ["value", *["interval_low", "interval_high"] * is_scored]
-    header += ["confidence", "tied"] * is_scored
-    for each in outputs:
-        if is_scored and each.task in (CLASSES, CHOICES):
-            header += [PROBABILITY + label for label in each.labels]
-    if has_text or SPANS in tasks or any(each.has_texts for each in outputs):
-        header.append("text")
-    kinds = {claim.kind for each in outputs for claim in each.measurements}
-    header += [kind for kind in jsonl.MEASUREMENT_KINDS if kind in kinds] + ["value"] * bool(kinds)
-    header += [*first.notice, *(column.written_as for each in outputs for column in each.kept)]
-    return list(dict.fromkeys(header))
+def _header(samples: Sequence[Piece], outputs: Sequence[Output]) -> _Header:
+    """Who and what, the answer, how sure it is, and then the text and the user's own columns."""
+    header: _Header = {}
+    for name, column in chain.from_iterable(rows.columns.items() for _, rows in samples):
+        header.setdefault(name, None)
+        if isinstance(column, ByLabelColumn):
+            header[name] = list(dict.fromkeys([*(header[name] or ()), *column.labels]))
+    answered = {name for _, rows in samples if rows.item is not None for name in rows.columns}
+    first = ["item", "question", "annotator"]
+    last = [
+        *("confidence", "tied"),
+        *(name for name, labels in header.items() if labels is not None),
+        "text",
+        *(name for name in MEASUREMENT_TYPES if name not in (*answered, *first, "label")),
+        *outputs[0].notice,
+        *(column.written_as for each in outputs for column in each.kept),
+    ]
+    order = [*first, *(name for name in header if name not in last), *last]
+    return {name: header[name] for name in order if name in header and header[name] != []}
 
 
-def _fields(answer: Answer, task: Task) -> list[Record]:
-    if task is SPANS:
-        text = answer.text or ""
-        return [s._asdict() | {"surface": text[s.start : s.end]} for s in answer.spans or ()]
-    if task is TOKENS:
-        tokens = answer.tokens or ()
-        blank = [None] * len(tokens)
-        each = zip(tokens, answer.labels or blank, answer.confidences or blank, strict=True)
-        return [
-            {"position": position, "token": token, "label": label, "confidence": confidence}
-            for position, (token, label, confidence) in enumerate(each, 1)
-        ]
-    fields: Record = {"label": answer.label, "confidence": answer.confidence}
-    if answer.choices is not None:
-        fields["choices"] = list(answer.choices)
-    if answer.annotator is None:
-        fields["value"] = answer.number
-    if answer.interval is not None:
-        fields["interval_low"], fields["interval_high"] = answer.interval
-    return [fields | {PROBABILITY + k: v for k, v in (answer.probabilities or {}).items()}]
+def _names(header: _Header, samples: Sequence[Piece]) -> Iterator[str]:
+    columns = (pair for _, rows in samples for pair in rows.columns.items())
+    prefixes = {name: each.type.prefix for name, each in columns if isinstance(each, ByLabelColumn)}
+    for name, labels in header.items():
+        yield from [name] if labels is None else (prefixes[name] + label for label in labels)
+
+
+def _lines(rows: Rows, header: _Header, delimiter: str) -> Array:
+    cells: list[Array | str] = []
+    for name, labels in header.items():
+        column = rows.columns.get(name)
+        if isinstance(column, ValueColumn):
+            cells.append(lines.spelled_values(column, _spelled))
+        elif isinstance(column, ProbabilityColumn):
+            cells.append(lines.spelled_probabilities(column.numbers))
+        elif column is not None and labels is not None:
+            numbers = lines.spelled_probabilities(*column.in_order(labels))
+            cells.append(lines.joined_runs(numbers, np.full(len(rows), len(labels)), delimiter))
+        else:
+            cells.append(delimiter * (len(labels or "-") - 1))
+    return lines.joined([*cells[:-1], lines.joined([cells[-1], "\n"])], delimiter)
+
+
+def _spelled(values: Sequence[Any]) -> Array:
+    return from_texts(spreadsheet.cells(values))

@@ -18,8 +18,7 @@ from crowdtk.data.dataset import Dataset
 from crowdtk.errors import UsageError, counted
 from crowdtk.format import Format
 from crowdtk.reading import registry
-from crowdtk.tasks import SPANS, TOKENS, Task
-from crowdtk.writing.conversion import with_spans, with_tags
+from crowdtk.tasks import Task
 from crowdtk.writing.output import Output
 from crowdtk.writing.outputs import (
     consensus_output,
@@ -35,7 +34,6 @@ T = TypeVar("T")
 DEFAULTS = OutputSettings()
 _TABLES = ("csv", "tsv", "parquet")
 _NEUTRAL_SUFFIXES = ("", ".txt", ".out", ".tmp")
-_LIBRARIES = {"parquet": "pyarrow", "spacy": "spacy"}  # each comes with the extra of that name
 
 
 def write_consensus(
@@ -116,15 +114,16 @@ def named_format(path: Target, to: str | None) -> Format | None:
     if (name := to or next(by_suffix, None)) is None:
         return None
     kind = registry.named(name, "--to")
-    if (library := _LIBRARIES.get(kind.name)) and find_spec(library) is None:
+    if kind.library and find_spec(kind.library) is None:
         remedy = f"install it with: pip install 'crowdtk[{kind.name}]'"
-        raise UsageError(f"writing {kind.name} files needs {library}", remedy)
+        raise UsageError(f"writing {kind.name} files needs {kind.library}", remedy)
     return kind
 
 
 def output_format(task: Task, path: Target, to: str | None, origin: Mapping[str, Any]) -> Format:
     """The format that `to`, the extension or else the input names, if it can hold the task."""
-    default = "conll" if origin.get("format") == "conll" and task is TOKENS else "jsonl"
+    is_conll = origin.get("format") == "conll" and registry.FORMATS["conll"].holds(task)
+    default = "conll" if is_conll else "jsonl"
     kind = named_format(path, to) or registry.FORMATS[default]
     if not _holds(kind, task):
         able = ", ".join(each.name for each in registry.FORMATS.values() if _holds(each, task))
@@ -133,7 +132,7 @@ def output_format(task: Task, path: Target, to: str | None, origin: Mapping[str,
 
 
 def _holds(kind: Format, task: Task) -> bool:
-    return task in kind.writes or (task.is_sequence and any(t.is_sequence for t in kind.writes))
+    return kind.holds(task) or any(map(kind.holds, task.columns.converts_to))
 
 
 def suffix_of(path: str | Path) -> str:
@@ -154,8 +153,7 @@ def _misnamed(path: Target, to: str | None, kind: Format) -> Iterator[str]:
 
 def _left_out(outputs: Sequence[Output], kind: Format, settings: OutputSettings) -> Iterator[str]:
     """Notes on the content that the format has no place for, and the settings that it ignores."""
-    has_records = kind.name in ("jsonl", *_TABLES)
-    if (count := sum(len(each.measurements) for each in outputs)) and not has_records:
+    if (count := sum(len(each.measurements) for each in outputs)) and not kind.writes_any:
         yield f"{counted(count, 'measurement')} left out; --to jsonl keeps them"
     if outputs[0].kept and kind.name in ("conll", "brat"):
         yield f"{kind.name} has no place for the columns of --keep-columns; --to jsonl keeps them"
@@ -168,13 +166,12 @@ def _left_out(outputs: Sequence[Output], kind: Format, settings: OutputSettings)
 
 
 def _adapted(output: Output, kind: Format) -> Output:
-    if output.task in kind.writes:
+    if kind.holds(output.task):
         return output
-    if output.task is SPANS:
-        return replace(output, task=TOKENS, answers=with_tags(output.answers, output.notes))
-    answers = (with_spans(answer, output.labels) for answer in output.answers)
-    labels = tuple(label or "SPAN" for label in output.labels)
-    return replace(output, task=SPANS, answers=answers, labels=labels)
+    own = output.task.columns
+    task = next(filter(kind.holds, own.converts_to))
+    answers, labels = own.converted(output.answers, output.labels, task, output.notes)
+    return replace(output, task=task, answers=answers, labels=labels, rows=())
 
 
 def _write_zip(members: Iterable[tuple[str, bytes]], stream: BinaryIO) -> None:

@@ -16,6 +16,7 @@ from crowdtk.tasks.interface.methods import Method
 
 if TYPE_CHECKING:
     from crowdtk.tasks.interface.agreement import Agreement
+    from crowdtk.tasks.interface.columns import Columns
     from crowdtk.tasks.interface.fitting import Fitting
     from crowdtk.tasks.interface.scoring import Scoring
     from crowdtk.tasks.interface.selection import Selection
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
     from crowdtk.tasks.interface.values import Values
 
 _LACKING = {
+    "columns": "written",
     "scoring": "scored",
     "agreement": "reported on",
     "simulator": "simulated",
@@ -48,6 +50,12 @@ class Task:
         """How answers are read, joined into a data set and written."""
         values: Values = self._part("values")
         return values
+
+    @cached_property
+    def columns(self) -> "Columns":
+        """The fields of its records, in every format that holds any task."""
+        columns: Columns = self._part("columns")
+        return columns
 
     @cached_property
     def fitting(self) -> "Fitting":

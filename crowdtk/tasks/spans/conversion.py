@@ -12,6 +12,8 @@ from crowdtk.tasks.spans.answer import TextSpans
 from crowdtk.tasks.tokens.answer import Tags
 from crowdtk.text.tokens import tokenise
 
+UNTYPED = "SPAN"  # the label of a span whose tags, B and I, name no type
+
 
 def with_spans(answer: Answer, types: tuple[str, ...]) -> Answer:
     """Spans in the answer's own text, if its tokens occur there, or else in the joined tokens.
@@ -33,7 +35,7 @@ def with_spans(answer: Answer, types: tuple[str, ...]) -> Answer:
         found = tag_spans([tag or OUTSIDE for tag in answer.labels])
     scores: Sequence[float | None] = confidences or [None for _ in found]
     spans = [
-        Span(starts[first], starts[last - 1] + len(tokens[last - 1]), kind or "SPAN", confidence)
+        Span(starts[first], starts[last - 1] + len(tokens[last - 1]), kind or UNTYPED, confidence)
         for (first, last, kind), confidence in zip(found, scores, strict=True)
     ]
     return replace(answer, text=text, value=TextSpans(spans))

@@ -16,8 +16,8 @@ from spacy.vocab import Vocab
 from crowdtk.data.answers import Answer
 from crowdtk.errors import DataError, UsageError, counted
 from crowdtk.tasks import CHOICES, SPANS, TOKENS
+from crowdtk.tasks.spans.conversion import with_spans
 from crowdtk.text.tokens import tokenise
-from crowdtk.writing.conversion import with_spans
 from crowdtk.writing.output import Output
 from crowdtk.writing.outputs import only_question
 from crowdtk.writing.records import kept_fields

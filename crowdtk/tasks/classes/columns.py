@@ -1,0 +1,46 @@
+"""The records of classes, straight from their arrays."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from crowdtk.data.columns import (
+    PROBABILITIES,
+    ByLabelColumn,
+    Column,
+    ProbabilityColumn,
+    Rows,
+    ValueColumn,
+    chunks,
+)
+from crowdtk.data.layers import LayeredDataset
+from crowdtk.tasks.classes.data import ClassConsensus
+from crowdtk.tasks.interface.columns import Columns
+
+
+class OneLabelColumns(Columns):
+    """For a task in which an answer is one label."""
+
+    def of_dataset(self, dataset: LayeredDataset) -> Iterator[Rows]:
+        votes, names = dataset.evidence.votes, dataset.label_names
+        for some in chunks(len(votes)):
+            yield Rows({"label": ValueColumn(names, str, votes.label[some])}, votes.site[some])
+
+
+class ClassColumns(OneLabelColumns):
+    def of_consensus(self, consensus: ClassConsensus) -> Iterator[Rows]:
+        labels, posterior = consensus.dataset.label_names, consensus.posterior
+        names, best = [*labels, None], np.where(posterior.known, posterior.best, len(labels))
+        for some in chunks(len(best), len(labels)):
+            columns: dict[str, Column] = {
+                "label": ValueColumn(names, str, best[some]),
+                "confidence": ProbabilityColumn(consensus.confidence[some]),
+                "probabilities": ByLabelColumn(labels, posterior.marginals[some]),
+            }
+            yield Rows(columns, np.arange(some.start, some.stop))
+
+
+COLUMNS: Columns = ClassColumns(
+    said={"label": str},
+    scored={"label": str, "confidence": float, "probabilities": PROBABILITIES},
+)
