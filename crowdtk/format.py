@@ -28,3 +28,8 @@ class Format:
     writer: str = ""  # the module that writes it
     suffixes: tuple[str, ...] = ()  # of an output file, where they alone name the format
     keeps_gold: bool = False  # whether `write` can mark an answer as gold
+    writes_any: bool = False  # whether it is written from the columns that any task gives
+    library: str = ""  # that writing needs, and that comes with the extra of the format's name
+
+    def holds(self, task: Task) -> bool:
+        return self.writes_any or task in self.writes

@@ -2,15 +2,15 @@
 
 from crowdtk.errors import UsageError, suggest
 from crowdtk.format import Format
+from crowdtk.reading.conll.formats import FORMATS as CONLL_FORMATS
 from crowdtk.reading.sources import detection
 from crowdtk.reading.sources.inputs import File
 from crowdtk.reading.sources.probe import Probe
-from crowdtk.tasks import TASKS, TOKENS, Task
+from crowdtk.tasks import Task
 from crowdtk.tools import FORMATS as TOOL_FORMATS
 
 _NATIVE = "crowdtk.reading.layout.native"
 _TABLE_WRITER = "crowdtk.writing.table"
-_EVERY = tuple(TASKS.values())
 
 # In the order in which they get to claim a file.
 FORMATS = {
@@ -21,7 +21,7 @@ FORMATS = {
             "parquet",
             _NATIVE,
             detection.is_parquet_file,
-            writes=_EVERY,
+            writes_any=True,
             writer="crowdtk.writing.parquet",
             suffixes=(".parquet", ".pq"),
             keeps_gold=True,
@@ -30,39 +30,30 @@ FORMATS = {
             "jsonl",
             _NATIVE,
             detection.is_jsonl,
-            writes=_EVERY,
+            writes_any=True,
             writer="crowdtk.writing.jsonl",
             suffixes=(".jsonl", ".ndjson", ".json"),
             keeps_gold=True,
         ),
-        Format("conllu", "crowdtk.reading.conll.universal", detection.is_conllu),
-        Format(
-            "conll",
-            "crowdtk.reading.conll.crowd",
-            detection.is_conll,
-            writes=(TOKENS,),
-            writer="crowdtk.writing.conll",
-            suffixes=(".conll", ".iob", ".bio"),
-        ),
+        *CONLL_FORMATS,
         Format(
             "csv",
             _NATIVE,
             detection.is_table,
-            writes=_EVERY,
+            writes_any=True,
             writer=_TABLE_WRITER,
             suffixes=(".csv",),
         ),
-        Format("tsv", _NATIVE, writes=_EVERY, writer=_TABLE_WRITER, suffixes=(".tsv",)),
+        Format("tsv", _NATIVE, writes_any=True, writer=_TABLE_WRITER, suffixes=(".tsv",)),
         Format("xlsx", _NATIVE),
         Format("text", "crowdtk.reading.sources.text"),
-        Format("spacy", "", writes=_EVERY, writer="crowdtk.tools.docbin", suffixes=(".spacy",)),
     )
 }
 
 
 def names_for(flag: str) -> list[str]:
     return [
-        each.name for each in FORMATS.values() if (each.writes if flag == "--to" else each.module)
+        each.name for each in FORMATS.values() if (each.writer if flag == "--to" else each.module)
     ]
 
 

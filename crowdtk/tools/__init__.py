@@ -16,6 +16,7 @@ from crowdtk.tools import (
     potato,
     prodigy,
     sagemaker,
+    spacy,
     toloka,
 )
 
@@ -34,4 +35,5 @@ FORMATS = (
     toloka.FORMAT,
     crowdflower.FORMAT,
     mace.FORMAT,
+    spacy.FORMAT,
 )

@@ -87,16 +87,16 @@ def test_a_killed_worker_changes_nothing(run, client, cluster, votes, tmp_path):
         import os
         import signal
 
-        from crowdtk.writing import class_rows
+        from crowdtk.writing import lines
 
-        def join_rows(*arguments, original=class_rows.join_rows):
+        def write_lines(*arguments, original=lines.write_lines):
             try:
                 os.close(os.open(marker, os.O_CREAT | os.O_EXCL))
             except FileExistsError:
                 return original(*arguments)
             return os.kill(os.getpid(), signal.SIGKILL)
 
-        class_rows.join_rows = join_rows
+        lines.write_lines = write_lines
 
     flags = (*cluster, "--set", "cluster.sample=1000")
     run("aggregate", votes, *flags, "-o", tmp_path / "calm")

@@ -1,22 +1,24 @@
-"""The fast path for classes gives what the general writers do."""
+"""Every format spells the same records, however awkward their text and numbers."""
 
 import csv
 import json
-from dataclasses import replace
 
 import numpy as np
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from crowdtk.data import columns
 from crowdtk.data.corpus import Corpus
 from crowdtk.data.evidence import Evidence, Votes
 from crowdtk.data.labels import LabelSet
 from crowdtk.data.posterior import Posterior
 from crowdtk.tasks.classes.data import ClassConsensus, ClassDataset
-from crowdtk.writing import class_rows, joining
+from crowdtk.text.spreadsheet import unguarded
+from crowdtk.writing import batches, lines
 from crowdtk.writing.outputs import consensus_output
-from crowdtk.writing.write import write_answers, write_consensus
+from crowdtk.writing.records import records
+from crowdtk.writing.write import write_consensus
 
 AWKWARD = st.text("a1=+-@'\"\\,;\t\r\n #é李😀\x01", max_size=4) | st.text("a1-_", max_size=3)
 NUMBERS = st.floats(0, 1) | st.sampled_from([0.0, -0.0, 1.0, 1e-6, 4e-7, 0.1, 0.9999996, 2.5e-6])
@@ -43,46 +45,69 @@ def consensuses(draw):
     return ClassConsensus(dataset, (Posterior(marginals, marginals.argmax(axis=1), known, tied),))
 
 
-def parsed(path):
-    with path.open(newline="", encoding="utf-8") as stream:
-        if path.suffix == ".jsonl":
-            return [list(json.loads(line).items()) for line in stream]
-        rows = list(csv.DictReader(stream, delimiter="\t" if path.suffix == ".tsv" else ","))
-    numeric = ("confidence", "p:")
-    return [[(k, float(v) if k.startswith(numeric) else v) for k, v in r.items()] for r in rows]
+def expected(consensus):
+    """From the answers, which share no code with the columns."""
+    for answer in consensus.answers():
+        record = {"item": answer.item, "question": answer.question, "text": answer.text}
+        record = {name: value for name, value in record.items() if value is not None}
+        record |= answer.value.record(answer.confidence) | ({"tied": True} if answer.tied else {})
+        yield record | (answer.kept or {})
 
 
-@pytest.mark.parametrize("to", ["jsonl", "csv", "tsv"])
-@settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
+def close(records):
+    return [
+        each | {"probabilities": pytest.approx(each["probabilities"], abs=1.1e-6)}
+        for each in records
+    ]
+
+
+@settings(suppress_health_check=[HealthCheck.function_scoped_fixture], derandomize=True)
 @given(consensuses())
-def test_it_writes_what_the_general_writer_does(tmp_path, monkeypatch, to, consensus):
-    monkeypatch.setattr(class_rows, "_BATCH_NUMBERS", 8)
-    fast, general = tmp_path / f"fast.{to}", tmp_path / f"general.{to}"
-    assert class_rows.suit([consensus_output(consensus)])
-    write_consensus(consensus, fast)
-    write_answers(replace(consensus_output(consensus), batches=None), general)
-    assert parsed(fast) == parsed(general)
-
-
-@given(st.lists(st.tuples(AWKWARD, NUMBERS | st.floats(), NUMBERS), min_size=1, max_size=5))
-def test_the_compiled_kernel_gives_its_twins_bytes(rows):
-    compiled = pytest.importorskip("crowdtk.writing._joining")
-    texts, numbers = [row[0] for row in rows], np.array([row[1:] for row in rows])
-    columns = [b"<", texts, ([b"", b"; "], numbers), [each.encode() for each in texts], b""]
-    columns.append(([b"no", b"more than sixteen bytes"], np.arange(len(rows), dtype=np.int32) % 2))
-    assert compiled.join_rows(columns, len(rows)) == joining.reference_join_rows(columns, len(rows))
-
-
-@pytest.mark.parametrize(
-    "column",
-    [["a"], [1, 2], "ab", ([b""], np.zeros(2, "f4")), ([], b""), ([b""], np.ones(2, "i4"))],
-)
-def test_the_compiled_kernel_refuses_a_column_that_does_not_fit(column):
-    compiled = pytest.importorskip("crowdtk.writing._joining")
-    with pytest.raises((TypeError, ValueError)):
-        compiled.join_rows([column], 2)
+def test_jsonl_csv_and_the_api_give_the_answers_records(tmp_path, monkeypatch, consensus):
+    monkeypatch.setattr(columns, "_CHUNK_ROWS", 2)
+    wanted = list(expected(consensus))
+    write_consensus(consensus, tmp_path / "out.jsonl")
+    written = list(map(json.loads, (tmp_path / "out.jsonl").read_bytes().splitlines()))
+    assert written == list(records([consensus_output(consensus)])) == close(wanted)
+    write_consensus(consensus, tmp_path / "out.csv")
+    with (tmp_path / "out.csv").open(newline="", encoding="utf-8") as stream:
+        for row, record in zip(csv.DictReader(stream), written, strict=True):
+            for name in ("item", "text", "label"):
+                assert unguarded(row.get(name, "")) == (record.get(name) or "")
+            shares = {name[2:]: float(cell) for name, cell in row.items() if name[:2] == "p:"}
+            assert shares == record["probabilities"]
 
 
 def test_numbers_are_short_and_have_no_exponent():
-    numbers = np.array([[0, 1, 0.5, 0.000012, 0.1234567]])
-    assert joining.join_rows([([b" "] * 5, numbers)], 1) == b" 0.0 1.0 0.5 0.000012 0.123457"
+    spelled = lines.spelled_probabilities(np.array([0, 1, 0.5, 0.000012, 0.1234567, 0.12, 0.1201]))
+    assert " ".join(spelled.to_pylist()) == "0.0 1.0 0.5 0.000012 0.123457 0.12 0.1201"
+
+
+def test_of_many_labels_only_the_probabilities_that_matter_are_listed():
+    numbers = np.full((4, 2000), 1e-5)
+    numbers[0, [7, 9]] = 0.9, 0.08
+    numbers[1] = 1 / 2000
+    numbers[2, :100] = np.linspace(0.005, 0.015, 100)
+    numbers[3, :30] = 0.8  # choices
+    peaked, flat, spread, chosen = columns.ByLabelColumn(range(2000), numbers).tolist()
+    assert (peaked, flat) == ({7: 0.9, 9: 0.08}, {0: 0.0005})
+    assert (list(spread), list(chosen)) == (list(range(80, 100)), list(range(30)))
+
+
+def test_a_consensus_on_many_labels_is_scored_in_every_format(run, write, tmp_path):
+    rows = "".join(f"t{at},{who},c{at % 150}\n" for at in range(300) for who in "ab")
+    votes = write("v.csv", "item,annotator,label\n" + rows)
+    gold = write("g.csv", "item,label\n" + "".join(f"t{at},c{at % 150}\n" for at in range(300)))
+    for out in (tmp_path / f"out.{to}" for to in ("jsonl", "csv", "parquet")):
+        run("aggregate", votes, "--method", "mv", "-o", out)
+        assert json.loads(run("evaluate", out, "--gold", gold, "--json").stdout)["accuracy"] == 1
+    first = json.loads((tmp_path / "out.jsonl").read_text().splitlines()[0])
+    assert first["probabilities"] == {"c0": 1.0}
+
+
+@pytest.mark.parametrize("to", ["jsonl", "csv"])
+@pytest.mark.parametrize("command", [("aggregate", "--method", "mv"), ("convert",)])
+def test_the_size_of_a_batch_changes_nothing(run, questions, monkeypatch, command, to):
+    whole = run(*command, questions, "--to", to).stdout
+    monkeypatch.setattr(batches, "_WINDOW_ITEMS", 1)
+    assert run(*command, questions, "--to", to).stdout == whole

@@ -21,7 +21,7 @@ def stated(record):
 @pytest.mark.parametrize("command", [("aggregate", *VOTE), ("convert",)])
 @pytest.mark.parametrize("names", ["votes.csv items.jsonl words.jsonl", "ann.conll", "spans.jsonl"])
 def test_rows_are_the_records_of_jsonl(run, samples, tmp_path, monkeypatch, command, names):
-    monkeypatch.setattr(parquet, "_GROUP_ROWS", 7)
+    monkeypatch.setattr(parquet, "_GROUP_BYTES", 100)
     inputs = [samples / name for name in names.split()]
     run(*command, *inputs, "-o", tmp_path / "out.parquet")
     expected = map(json.loads, run(*command, *inputs, "--to", "jsonl").stdout.splitlines())
@@ -55,7 +55,7 @@ def test_pandas_reads_several_questions_in_rows_or_columns(run, questions, tmp_p
     assert list(pd.read_parquet(tmp_path / "wide.parquet").mood) == ["glad", "sad"]
 
 
-@pytest.mark.parametrize(("extra", "library"), [("parquet", "pyarrow"), ("spacy", "spacy")])
+@pytest.mark.parametrize(("extra", "library"), [("spacy", "spacy")])
 def test_a_missing_extra_gives_its_command(run, samples, tmp_path, monkeypatch, extra, library):
     monkeypatch.setitem(sys.modules, library, None)
     result = run("aggregate", samples / "ann.conll", *VOTE, "-o", tmp_path / f"o.{extra}", code=2)
