@@ -7,8 +7,7 @@ from typing import Any
 
 import click
 
-from crowdtk import progress
-from crowdtk.cli.terminal import silence, tell
+from crowdtk.cli.terminal import alert, silence, tell
 
 NOT_MET = 3
 
@@ -32,9 +31,9 @@ def gated(content: Mapping[str, Any]) -> Iterator[None]:
         silence(sys.stdout)
     for each in verdicts:
         if each["met"]:
-            progress.tell(f"met: {_described(each)}")
+            tell(f"met: {_described(each)}")
         else:
-            tell(f"not met: {_described(each)}")
+            alert(f"not met: {_described(each)}")
     if not all(each["met"] for each in verdicts):
         sys.exit(NOT_MET)
 
