@@ -15,6 +15,7 @@ from crowdtk.tools import (
     mturk,
     potato,
     prodigy,
+    qualtrics,
     sagemaker,
     spacy,
     toloka,
@@ -34,6 +35,7 @@ FORMATS = (
     mturk.FORMAT,
     toloka.FORMAT,
     crowdflower.FORMAT,
+    qualtrics.FORMAT,
     mace.FORMAT,
     spacy.FORMAT,
 )

@@ -6,7 +6,8 @@ from typing import Any
 from crowdtk.errors import Source
 from crowdtk.reading.sources import json_values as records
 from crowdtk.tasks import CHOICES, RATINGS, SPANS, Task
-from crowdtk.tools.export.controls import Control, Rank, rank_of
+from crowdtk.tools.export import Submission
+from crowdtk.tools.export.controls import Control, Priority, priority_of
 from crowdtk.tools.export.fields import label_names, split_choices
 from crowdtk.tools.export.responses import Marked
 
@@ -15,8 +16,9 @@ BUTTONS = "on"  # the question that loose buttons make up, and the value of one 
 Form = dict[str, Any]  # what one worker entered, by the widget's name
 
 
-def join_buttons(forms: Sequence[Form], if_exclusive: bool = False) -> None:
+def join_buttons(submissions: Sequence[Submission], if_exclusive: bool = False) -> None:
     """Make one question of buttons that each have a name of their own, as in a radio group."""
+    forms = _forms(submissions)
     names = {name: None for form in forms for name, each in form.items() if _is_switches(each)}
     options = {name: {key for form in forms for key in _switches(form, name)} for name in names}
     loose = {name: min(each) for name, each in options.items() if len(each) == 1}
@@ -34,8 +36,10 @@ def join_buttons(forms: Sequence[Form], if_exclusive: bool = False) -> None:
         form[BUTTONS] = buttons
 
 
-def controls(forms: Sequence[Form], separator: str | None = None) -> list[Control]:
+def controls(submissions: Sequence[Submission], separator: str | None = None) -> list[Control]:
     """One for each widget. `separator` stands between several choices in plain text."""
+    join_buttons(submissions)
+    forms = _forms(submissions)
 
     def control(name: str) -> Control:
         given = [form[name] for form in forms if form.get(name) not in (None, "", {})]
@@ -46,12 +50,16 @@ def controls(forms: Sequence[Form], separator: str | None = None) -> list[Contro
                 return [name] if answer.get(BUTTONS) else []
             return _value(answer, separator, source)
 
-        rank = rank_of(name, given) if given else Rank.UNLIKELY
+        priority = priority_of(name, given) if given else Priority.UNLIKELY
         if 2 * len(given) < len(forms):  # an optional field, or one that follows up on another
-            rank = max(rank, Rank.SIDE)
-        return Control(name, value, rank, CHOICES if len(options) == 1 else _task(given))
+            priority = max(priority, Priority.SIDE)
+        return Control(name, value, priority, CHOICES if len(options) == 1 else _task(given))
 
     return [control(name) for name in {name: None for form in forms for name in form}]
+
+
+def _forms(submissions: Sequence[Submission]) -> list[Form]:
+    return [each.answers for each in submissions if isinstance(each.answers, dict)]
 
 
 def _task(given: Sequence[object]) -> Task | None:

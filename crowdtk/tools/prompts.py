@@ -8,8 +8,11 @@ from typing import Any
 from crowdtk.data.answers import Answer, Span
 from crowdtk.data.dataset import Dataset
 from crowdtk.data.labels import tag_spans
+from crowdtk.data.layers import LayeredDataset
 from crowdtk.tasks import CHOICES, CLASSES, RATINGS, TOKENS, Task
-from crowdtk.tools.export.responses import chosen
+from crowdtk.tasks.choices.answer import Choices
+from crowdtk.tasks.spans.answer import TextSpans
+from crowdtk.tools.imports import labels_of, spans_of
 from crowdtk.tools.subjects import FIELD, KINDS, QUESTION_FIELD, Subject
 
 _SHARES = tuple(f"{percent}%" for percent in range(0, 101, 5))
@@ -35,8 +38,10 @@ class Prompt:
 
     def notes(self) -> dict[str, Any]:
         """What the annotator and the project manager may want to see beside the text."""
-        text, spans = self.guess.text or "", self.guess.spans or ()
-        guessed = chosen(self.guess) or [f"{text[start:end]} ({to})" for start, end, to, _ in spans]
+        text, spans = self.guess.text or "", spans_of(self.guess) or ()
+        guessed = labels_of(self.guess) or [
+            f"{text[start:end]} ({to})" for start, end, to, _ in spans
+        ]
         notes = {"question": self.wording, "guess": ", ".join(guessed), "gain": self.gain}
         return notes | {"ask": ", ".join(self.ask)}
 
@@ -99,9 +104,9 @@ def _prompt(
     elif request.get("text"):
         wording += f" For example: {request['text']}"
     if guess is not None and dataset.task.is_sequence and kind != "proportion":
-        guessed.spans = _guessed_spans(guess, name, guessed.tokens, dataset)
+        guessed.value = TextSpans(_guessed_spans(guess, name, guessed.tokens, dataset))
     elif guess is not None:
-        guessed.choices = list(guess) if isinstance(guess, list | tuple) else [str(guess)]
+        guessed.value = Choices(guess if isinstance(guess, list | tuple) else [str(guess)])
     wording = f"{dataset.question}: {wording}" if dataset.question else wording
     return Prompt(subject, dataset, wording, options, guessed, request.get("gain", ""))
 
@@ -128,7 +133,8 @@ def _guessed_spans(
     if tokens is None:
         return [Span(each["start"], each["end"], each["label"]) for each in guess]
     edges = spaced_edges(tokens)
-    if not dataset.layers[0].labels.has_spans:
+    assert isinstance(dataset, LayeredDataset)
+    if not dataset.evidence.labels.has_spans:
         return [Span(*edge, tag) for edge, tag in zip(edges, guess, strict=True) if tag]
     return [Span(edges[first][0], edges[last - 1][1], to) for first, last, to in tag_spans(guess)]
 

@@ -71,9 +71,7 @@ def read_folder(folder: Folder, collector: Collector) -> None:
 
 
 def _read(submissions: Sequence[Submission], source: Source, collector: Collector) -> None:
-    forms = [each.answers for each in submissions if isinstance(each.answers, dict)]
-    crowd_forms.join_buttons(forms)
-    controls = [each._replace(texts=_TEXT_KEYS) for each in crowd_forms.controls(forms)]
+    controls = [each._replace(texts=_TEXT_KEYS) for each in crowd_forms.controls(submissions)]
     Export(submissions, collector, source, rates=True).read(controls)
 
 

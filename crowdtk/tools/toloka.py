@@ -1,11 +1,10 @@
 """Toloka's results: a row per answer, with `INPUT:`, `OUTPUT:`, `GOLDEN:` and `ASSIGNMENT:`."""
 
 import re
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from hashlib import blake2b
 
-from crowdtk.data.answers import Revision
 from crowdtk.errors import DataError, Source
 from crowdtk.format import Format
 from crowdtk.reading.join.collector import Collector
@@ -14,9 +13,9 @@ from crowdtk.reading.sources.inputs import File
 from crowdtk.reading.sources.probe import Probe
 from crowdtk.reading.sources.tables import Table
 from crowdtk.tasks import SPANS
-from crowdtk.text.times import between, shared_among, timestamp
-from crowdtk.tools.export import Export, Submission
-from crowdtk.tools.export.controls import Control, Rank, rank_of
+from crowdtk.tools.export import Export
+from crowdtk.tools.export.assignments import ColumnMap, Content, assignments
+from crowdtk.tools.export.controls import Control, Priority, priority_of
 from crowdtk.tools.export.fields import (
     folded,
     label_names,
@@ -26,8 +25,24 @@ from crowdtk.tools.export.fields import (
 )
 from crowdtk.tools.export.responses import Marked
 
-_APPROVED = ("approved", "accepted")
-_NO_VOTES = {"expired": "expired", "skipped": "skipped", "active": "draft"}
+_COLUMNS = ColumnMap(
+    item="ASSIGNMENT:task_id",  # the assignment's id names a page of tasks
+    worker="ASSIGNMENT:worker_id",
+    assignment="ASSIGNMENT:assignment_id",
+    status="ASSIGNMENT:status",
+    statuses={
+        "SUBMITTED": "submitted",
+        "APPROVED": "approved",
+        "ACCEPTED": "approved",
+        "REJECTED": "rejected",
+        "EXPIRED": "expired",
+        "SKIPPED": "skipped",
+        "ACTIVE": "draft",
+    },
+    started="ASSIGNMENT:started",
+    submitted="ASSIGNMENT:submitted",
+    batch="ASSIGNMENT:pool_id",
+)
 _JSON_STARTS = ('["', "[{", "[]", '{"')
 _BETWEEN_STRINGS = re.compile(r"(?<!\\),")  # of an array, which has no brackets
 
@@ -38,64 +53,28 @@ def is_export(probe: Probe) -> bool:
 
 def read(file: File, collector: Collector) -> None:
     table = Table(file)
-    header, worker = file.source(table.header_line), table.named("ASSIGNMENT:worker_id")
-    rows = list(table.records())
-    pages = Counter(_assignment(row)["assignment_id"] for row, _ in rows)
-    submissions, golds = [], {}
-    for row, source in rows:
-        inputs, assignment = prefixed(row, "INPUT:"), _assignment(row)
-        # The assignment's id will not do: it names a page of tasks.
-        item = assignment["task_id"] or _key(inputs, source)
-        name = records.name(row[worker], "the worker_id", source)
-        revision = _revision(assignment, pages, source)
-        submissions.append(Submission(inputs, item, source, name))
-        if reason := _NO_VOTES.get(assignment["status"].lower()):
-            collector.account.skip(reason, source)
-        else:
-            submissions[-1].answers, submissions[-1].revision = prefixed(row, "OUTPUT:"), revision
-        golden = {
-            key.lower(): cell for key, cell in prefixed(row, "GOLDEN:").items() if cell.strip()
-        }
-        if golden and item not in golds:
-            right = {
-                key: golden[key.lower()]
-                for key in prefixed(row, "OUTPUT:")
-                if key.lower() in golden
-            }
-            golds[item] = Submission(inputs, item, source, None, right, gold=True, is_partial=True)
+    table.named(_COLUMNS.worker)
+    header, task_id = file.source(table.header_line), optional_column(table, _COLUMNS.item)
     outputs = prefixed({name: name for name in table.columns}, "OUTPUT:")
     if not outputs:
         raise DataError("there is no OUTPUT column", "download the pool's results", header)
-    separator = collector.settings.choice_separator
+    golden = {name: optional_column(table, f"GOLDEN:{name}") for name in outputs}
+    rows = list(table.records())
+    for row, source in rows:
+        row[task_id] = row.get(task_id, "").strip() or _key(prefixed(row, "INPUT:"), source)
+
+    def content(row: dict[str, str], _: Source) -> Content:
+        gold = {name: row[column] for name, column in golden.items() if row.get(column, "").strip()}
+        return Content(prefixed(row, "INPUT:"), prefixed(row, "OUTPUT:"), gold)
+
     controls = [
-        _control(name, [row[column].strip() for row, _ in rows], separator)
+        _control(
+            name, [row[column].strip() for row, _ in rows], collector.settings.choice_separator
+        )
         for name, column in outputs.items()
     ]
-    task_id, prefixes = optional_column(table, "ASSIGNMENT:task_id"), ("INPUT:", "OUTPUT:")
-    submissions += golds.values()
+    submissions, prefixes = assignments(rows, _COLUMNS, content, collector), ("INPUT:", "OUTPUT:")
     Export(submissions, collector, header, prefixes=prefixes, tool_id=task_id).read(controls)
-
-
-def _assignment(row: Mapping[str, str]) -> Mapping[str, str]:
-    cells = prefixed(row, "ASSIGNMENT:")
-    return defaultdict(str, {name.lower(): cell.strip() for name, cell in cells.items()})
-
-
-def _revision(assignment: Mapping[str, str], pages: Mapping[str, int], source: Source) -> Revision:
-    status, page = assignment["status"].lower(), assignment["assignment_id"]
-    if status not in ("", "submitted", "rejected", *_APPROVED, *_NO_VOTES):
-        remedy = "make it SUBMITTED, APPROVED, REJECTED, EXPIRED or SKIPPED"
-        raise DataError("this ASSIGNMENT:status is unknown", remedy, source)
-    started, submitted = (timestamp(assignment[key]) for key in ("started", "submitted"))
-    revision = Revision(
-        page or None,
-        submitted or started,
-        rejected=status == "rejected",
-        seconds=between(started, submitted),
-        batch=assignment["pool_id"] or None,
-        approved=status in _APPROVED,
-    )
-    return shared_among(revision, pages[page] if page else 1)
 
 
 def _key(inputs: Mapping[str, str], source: Source) -> str:
@@ -124,8 +103,8 @@ def _control(name: str, cells: Sequence[str], separator: str | None) -> Control:
         parts = [part.replace("\\,", ",") for part in parts]
         return [label for part in parts for label in split_choices(part, separator)]
 
-    rank = rank_of(name, texts) if any(cells) else Rank.UNLIKELY
-    return Control(name, value, rank, SPANS if has_spans else None)
+    priority = priority_of(name, texts) if any(cells) else Priority.UNLIKELY
+    return Control(name, value, priority, SPANS if has_spans else None)
 
 
 def _are_arrays(cells: set[str]) -> bool:

@@ -11,11 +11,11 @@ from crowdtk.reading.settings import InputSettings
 
 def said(answer):
     """A label, a set of choices, a list of tags, or a list of (surface, type)."""
-    if answer.spans is not None:
-        return [(answer.text[span.start : span.end], span.label) for span in answer.spans]
-    if answer.choices is not None:
-        return set(answer.choices)
-    return answer.label if answer.labels is None else list(answer.labels)
+    said = answer.value.said() if answer.value else {"label": None}
+    if said.get("spans") is not None:
+        return [(answer.text[each["start"] : each["end"]], each["label"]) for each in said["spans"]]
+    label = said.get("label")
+    return set(label) if isinstance(label, list) else said.get("labels", label)
 
 
 class Export:

@@ -91,7 +91,7 @@ def test_a_taxonomy_beside_spans_is_read_only_when_named(load, export):
 
 def test_two_questions_need_a_flag(load, refusal, export):
     path = export(task(1, "Bob", by(1, span(0, 3, "PER"), choice("news"))))
-    assert "--label-column: 'label', 'topic'" in refusal(path)
+    assert "--label-column topic" in refusal(path)
     assert "did you mean 'topic'" in refusal(path, label_column="topik")
     assert load(path, label_column="Topic").votes == {("1", "1"): "news"}
 

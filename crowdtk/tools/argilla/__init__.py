@@ -14,12 +14,14 @@ from crowdtk.reading.sources.inputs import File
 from crowdtk.reading.sources.probe import Probe
 from crowdtk.tasks import CHOICES, RATINGS, SPANS
 from crowdtk.text.times import timestamp
-from crowdtk.tools.argilla.layouts import Record, found_in, is_version_1, transposed
+from crowdtk.tools.argilla.layouts import ArgillaRecord, found_in, is_version_1, transposed
 from crowdtk.tools.export import Export, Submission
-from crowdtk.tools.export.controls import Control, rank_of
-from crowdtk.tools.export.fields import label_names, optional_name
+from crowdtk.tools.export.controls import Control, priority_of
+from crowdtk.tools.export.fields import label_names, optional_name, status_of
 from crowdtk.tools.export.responses import Marked
 from crowdtk.tools.export.texts import rebase
+
+_STATUSES = {name: name for name in ("submitted", "draft", "discarded")}
 
 
 def is_export(probe: Probe) -> bool:
@@ -55,7 +57,7 @@ def read(file: File, collector: Collector) -> None:
         export.deliver(responses, control)
 
 
-def _submissions(record: Record, collector: Collector) -> Iterator[Submission]:
+def _submissions(record: ArgillaRecord, collector: Collector) -> Iterator[Submission]:
     """A user submits all of a record's questions at once, and those left empty may be missing."""
     task, source, account = record.metadata | record.fields, record.source, collector.account
     yield Submission(task, record.id, source)
@@ -63,7 +65,10 @@ def _submissions(record: Record, collector: Collector) -> Iterator[Submission]:
     for question, responses in record.responses.items():
         for each in responses:
             user = optional_name(each.get("user_id"), "the annotator", source)
-            by_user[user, str(each.get("status")).lower()][question] = each.get("value")
+            status = status_of(
+                str(each.get("status") or ""), _STATUSES, "status", source, collector
+            )
+            by_user[user, status][question] = each.get("value")
             if "status" not in each:
                 account.warn(
                     f"{source.file} does not tell drafts from submitted responses, so all count; "
@@ -94,7 +99,7 @@ def _control(name: str, values: Sequence[object], is_asked: bool) -> Control:
         task = RATINGS
     elif any(isinstance(each, list) for each in given) and (is_asked or len(given) < len(values)):
         task = CHOICES
-    return Control(name, label_names, rank_of(name, given), task)
+    return Control(name, label_names, priority_of(name, given), task)
 
 
 def _are_rankings(values: Sequence[object]) -> bool:

@@ -16,7 +16,7 @@ _LISTS = (".responses", ".responses.users", ".responses.status")
 _METADATA = "metadata."
 
 
-class Record(NamedTuple):
+class ArgillaRecord(NamedTuple):
     id: object
     fields: dict[str, Any]
     metadata: dict[str, Any]
@@ -26,7 +26,7 @@ class Record(NamedTuple):
     source: Source
 
 
-def found_in(file: File) -> Iterator[Record]:
+def found_in(file: File) -> Iterator[ArgillaRecord]:
     table = Probe(file).table
     for record, source in records.objects(file) if table is None else _rows(table):
         for position, each in enumerate(several := _unfolded(record, source), 1):
@@ -50,11 +50,11 @@ def _unfolded(record: dict[str, Any], source: Source) -> list[dict[str, Any]]:
     return [record]
 
 
-def _nested(record: dict[str, Any], source: Source) -> Record:
+def _nested(record: dict[str, Any], source: Source) -> ArgillaRecord:
     given, suggested = (
         optional_object(record, key, source) for key in ("responses", "suggestions")
     )
-    return Record(
+    return ArgillaRecord(
         record.get("id", record.get("external_id")),
         records.expect(record["fields"], dict, "'fields'", source),
         optional_object(record, "metadata", source),
@@ -65,9 +65,9 @@ def _nested(record: dict[str, Any], source: Source) -> Record:
     )
 
 
-def _flat(record: dict[str, Any], source: Source) -> Record:
+def _flat(record: dict[str, Any], source: Source) -> ArgillaRecord:
     item, is_old = record.get("id", record.get("external_id")), is_version_1(record)
-    flat = Record(item, {}, {}, {}, {}, record.get("updated_at"), source)
+    flat = ArgillaRecord(item, {}, {}, {}, {}, record.get("updated_at"), source)
     for key, value in record.items():
         if key.endswith(".responses"):
             flat.responses[key.removesuffix(".responses")] = _responses(record, key, source)

@@ -8,6 +8,7 @@ from operator import attrgetter
 from crowdtk.data.answers import Answer
 from crowdtk.errors import DataError
 from crowdtk.tools.brat import type_name
+from crowdtk.tools.imports import spans_of
 from crowdtk.writing.output import Output
 
 _ONE_LINE = re.compile(r"[^\n\r\v\f\x1c-\x1e\x85\u2028\u2029]+")
@@ -32,7 +33,7 @@ def write_folder(output: Output) -> Iterator[tuple[str, bytes]]:
             if answer.annotator is not None:
                 name = f"{_file_name(answer.annotator)}/{name}"
             yield f"{name}.txt", (answer.text or "").encode()
-            if answer.spans is not None:
+            if spans_of(answer) is not None:
                 yield f"{name}.ann", "".join(_lines(answer, types)).encode()
 
 
@@ -59,7 +60,7 @@ def _file_name(name: str) -> str:
 
 
 def _lines(answer: Answer, types: Mapping[str, str]) -> Iterator[str]:
-    for number, span in enumerate(answer.spans or (), 1):
+    for number, span in enumerate(spans_of(answer) or (), 1):
         parts = list(_ONE_LINE.finditer(answer.text or "", span.start, span.end))
         offsets = ";".join(f"{part.start()} {part.end()}" for part in parts)
         name = types.get(span.label) or type_name(span.label)

@@ -13,8 +13,9 @@ from crowdtk.reading.sources.probe import Probe
 from crowdtk.reading.sources.tables import Table
 from crowdtk.tasks import CHOICES, SPANS
 from crowdtk.tools.export import Export, Submission
-from crowdtk.tools.export.controls import Control, Rank
+from crowdtk.tools.export.controls import Control, Priority
 from crowdtk.tools.export.fields import (
+    Rows,
     folded,
     label_names,
     objects_in,
@@ -22,8 +23,9 @@ from crowdtk.tools.export.fields import (
     split_choices,
     without_point,
 )
-from crowdtk.tools.export.responses import TASKS_OF_TOOLS, Marked, Response, settle_empty
+from crowdtk.tools.export.responses import Marked, Response, settle_empty
 from crowdtk.tools.export.texts import rebase
+from crowdtk.tools.imports import IMPORTED_TASKS
 from crowdtk.tools.subjects import FIELD, Subject
 
 _FOREIGN_KEYS = {"item", "task", "annotator", "worker", "spans", "tokens"}
@@ -33,8 +35,6 @@ _TEXT_KEYS = ("text", "data", "filename")
 _PER_PERSON = (
     "in the project's settings turn off 'Share annotations across all users', and export again"
 )
-
-_Rows = Sequence[tuple[dict[str, Any], Source]]
 
 
 def is_export(probe: Probe) -> bool:
@@ -138,7 +138,7 @@ def _submission(task: dict[str, Any], source: Source) -> Submission:
     return submission
 
 
-def _shared_file(rows: _Rows, collector: Collector) -> Iterator[Submission]:
+def _shared_file(rows: Rows, collector: Collector) -> Iterator[Submission]:
     """The old layout lists only what was marked, so an empty answer leaves no trace."""
     entries = [objects_in(task, "annotations", source) for task, source in rows]
     has_spans = any("start_offset" in entry for each in entries for entry in each)
@@ -171,7 +171,7 @@ def _controls(submissions: Sequence[Submission], has_shapes: bool) -> list[Contr
             task = CHOICES if several else None
             control = Control(key, label_names, task=task, texts=_TEXT_KEYS)
         is_unused = key not in (filled or present[:1])
-        controls.append(control._replace(rank=Rank.SIDE) if is_unused else control)
+        controls.append(control._replace(priority=Priority.SIDE) if is_unused else control)
     return controls
 
 
@@ -205,4 +205,4 @@ def _comments(submission: Submission) -> list[object]:
     return [each.get("comment") if isinstance(each, dict) else each for each in comments]
 
 
-FORMAT = Format("doccano", __name__, is_export, writes=TASKS_OF_TOOLS, writer=f"{__name__}.writer")
+FORMAT = Format("doccano", __name__, is_export, writes=IMPORTED_TASKS, writer=f"{__name__}.writer")

@@ -7,8 +7,8 @@ from typing import Any, BinaryIO
 
 from crowdtk.data.answers import Answer, Span
 from crowdtk.reading.sources import json_values as records
-from crowdtk.tasks import RATINGS
-from crowdtk.tools.export.responses import chosen
+from crowdtk.tasks import CHOICES, RATINGS
+from crowdtk.tools.imports import labels_of, number_of, spans_of
 from crowdtk.tools.prompts import Prompt
 from crowdtk.tools.subjects import FIELD, Subject
 from crowdtk.writing.output import Output
@@ -23,25 +23,25 @@ def write(output: Output, stream: BinaryIO) -> None:
     for answer in output.answers:
         record: dict[str, Any] = {"id": answer.item, **output.notice}
         record |= _imported(Subject("item", answer.item), answer.text, answer)
-        if answer.spans and record["label"] != [span[:3] for span in answer.spans]:
+        if (spans := spans_of(answer)) and record["label"] != [span[:3] for span in spans]:
             output.notes.append(_UTF16_NOTE)
         if answer.annotator is not None:
             record["annotator"] = answer.annotator
         if answer.confidence is not None:
             record["confidence"] = answer.confidence
-        if answer.spans is None and chosen(answer) is None:
+        if spans is None and labels_of(answer) is None:
             record["unlabelled"] = True
-        elif answer.choices is not None:
+        elif output.task is CHOICES:
             record["choices"] = "several"
         if output.task is RATINGS and not output.annotators:
-            record["value"] = answer.number
+            record["value"] = number_of(answer)
         stream.write(records.line(kept_fields(output, answer) | record))
 
 
 def _imported(subject: Subject, text: str | None, answer: Answer | None = None) -> dict[str, Any]:
     label: Sequence[object] = []
     if answer is not None:
-        label = chosen(answer) or _triples(text or "", answer.spans or [])
+        label = labels_of(answer) or _triples(text or "", spans_of(answer) or [])
     return {"text": subject.shown(text), "label": label, FIELD: str(subject)}
 
 

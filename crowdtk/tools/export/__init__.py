@@ -18,15 +18,15 @@ from crowdtk.reading.sources.nested import found_at, joined_id
 from crowdtk.tasks import CLASSES, RATINGS
 from crowdtk.tools.export.controls import (
     Control,
-    Rank,
+    Priority,
     likeliest,
     questions_among,
     spelled,
     unknown,
     why_unread,
 )
-from crowdtk.tools.export.fields import Shown, optional_name
-from crowdtk.tools.export.responses import Marked, Response, Value, deliver
+from crowdtk.tools.export.fields import Fields, optional_name
+from crowdtk.tools.export.responses import Given, Marked, Response, deliver
 from crowdtk.tools.export.texts import text_field
 from crowdtk.tools.subjects import FIELD, QUESTION_FIELD, TASK_FIELDS, Subject
 
@@ -35,7 +35,7 @@ from crowdtk.tools.subjects import FIELD, QUESTION_FIELD, TASK_FIELDS, Subject
 class Submission:
     """What one person handed in for one task; or, without `answers`, the task alone."""
 
-    task: Shown
+    task: Fields
     task_id: object
     source: Source
     annotator: object = None
@@ -88,7 +88,7 @@ class Export:
         self._subjects = self._find_subjects()
         self._has_questions = False
         self._roles: dict[str, list[str]] = {"item": self._item, "text": [], "answers": []}
-        self._unread: dict[str, str] = {}
+        self.unread: dict[str, str] = {}  # for the summary: the fields that were left, and why
 
     def read(self, controls: Sequence[Control], unusable: Mapping[str, str] = {}) -> None:
         for control in self.choose(controls, unusable):
@@ -102,10 +102,10 @@ class Export:
         Where nobody has answered anything, a control without a name stands in.
         """
         chosen = self._choose(controls, unusable)
-        self._unread = why_unread(controls, chosen) | dict(unusable)
+        self.unread |= why_unread(controls, chosen) | dict(unusable)
         return chosen or [Control("", lambda *_: None)]
 
-    def text_of(self, known: Sequence[str] = (), values: Sequence[Value] = ()) -> str | None:
+    def text_of(self, known: Sequence[str] = (), values: Sequence[Given] = ()) -> str | None:
         """The field that holds the text, given each submission's answer if there are any."""
         pairs = zip(self.submissions, values, strict=False)
         marked = [(each.task, value) for each, value in pairs if isinstance(value, Marked)]
@@ -131,7 +131,7 @@ class Export:
                     "add --task ratings to use their order"
                 )
         deliver(responses, self._collector, task)
-        account.describe(self._source.file, Interpretation(None, self._roles, self._unread))
+        account.describe(self._source.file, Interpretation(None, self._roles, self.unread))
 
     def _choose(self, controls: Sequence[Control], unusable: Mapping[str, str]) -> list[Control]:
         settings, source = self._collector.settings, self._source
@@ -139,7 +139,7 @@ class Export:
         for given in filter(None, (*settings.questions, settings.label_column)):
             if given not in by_name and (name := spelled(given, list(unusable), self._prefixes)):
                 raise _cannot_aggregate({name: unusable[name]}, source)
-        if unusable and all(each.rank is Rank.OTHER for each in controls):
+        if unusable and all(each.priority is Priority.OTHER for each in controls):
             raise _cannot_aggregate(unusable, source)
         if QUESTION_FIELD not in self.fields:
             if questions := questions_among(controls, self._collector, source, self._prefixes):
@@ -151,14 +151,14 @@ class Export:
             return [by_name[named]]
         return likeliest(controls, settings.task, source)
 
-    def _value(self, submission: Submission, control: Control) -> Value:
+    def _value(self, submission: Submission, control: Control) -> Given:
         answers = submission.answers or {}
         if not submission.counts or (submission.is_partial and control.name not in answers):
             return None
         return control.value(answers.get(control.name), submission.source)
 
     def _response(
-        self, submission: Submission, subject: Subject, value: Value, question: str | None
+        self, submission: Submission, subject: Subject, value: Given, question: str | None
     ) -> Response:
         task, source = submission.task, submission.source
         text = found_at(task, self.text) if self.text else None
@@ -250,7 +250,7 @@ class Export:
         return name
 
 
-def _content(task: Shown) -> str:
+def _content(task: Fields) -> str:
     filled = ((name, value) for name, value in task.items() if value not in (None, ""))
     return repr(sorted(pair for pair in filled if pair[0] not in TASK_FIELDS))
 

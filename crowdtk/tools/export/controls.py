@@ -9,16 +9,17 @@ from crowdtk.data.name_patterns import matching
 from crowdtk.errors import Source, suggest
 from crowdtk.reading.account import listed
 from crowdtk.reading.join.collector import Collector
+from crowdtk.reading.layout.pinning import AmbiguousLayoutError, Pins
 from crowdtk.reading.sources.columns import UnclearColumnsError, plain
 from crowdtk.tasks import Task
-from crowdtk.tools.export.responses import Value
+from crowdtk.tools.export.responses import Given
 
 _REMARKS = re.compile(r".*(comments?|feedback|remarks?|notes?|explanation|freeresponse)\d*")
 _ENOUGH_TO_JUDGE = 5  # filled answers
 
 
-class Rank(IntEnum):
-    """Unless a flag names controls, the one with the lowest rank is read."""
+class Priority(IntEnum):
+    """Unless a flag names controls, the first in this order is read."""
 
     MAIN = 0
     SIDE = 1  # such as a rating of the annotator's confidence, beside the labels
@@ -28,19 +29,19 @@ class Rank(IntEnum):
 
 class Control(NamedTuple):
     name: str
-    value: Callable[[Any, Source], Value]  # from what a submission holds for it, or from None
-    rank: Rank = Rank.MAIN
+    value: Callable[[Any, Source], Given]  # from what a submission holds for it, or from None
+    priority: Priority = Priority.MAIN
     task: Task | None = None  # where the export tells
     texts: Sequence[str] = ()  # the fields that it is known to be about
 
 
-def rank_of(name: str, values: Iterable[object]) -> Rank:
+def priority_of(name: str, values: Iterable[object]) -> Priority:
     """Free text is told by its name, or by sentences that hardly repeat."""
     filled = [each.strip() for each in values if isinstance(each, str) and each.strip("{} ")]
     distinct, spaced = set(filled), sum(" " in each for each in filled)
     is_prose = len(distinct) > 0.8 * len(filled) and 2 * spaced > len(filled) >= _ENOUGH_TO_JUDGE
     is_remark = _REMARKS.fullmatch(plain(name)) and 2 * len(distinct) > len(filled)
-    return Rank.UNLIKELY if is_prose or is_remark else Rank.MAIN
+    return Priority.UNLIKELY if is_prose or is_remark else Priority.MAIN
 
 
 def spelled(given: str, names: Sequence[str], prefixes: Sequence[str] = ()) -> str | None:
@@ -63,7 +64,7 @@ def questions_among(
 ) -> list[Control]:
     """The controls that `--questions` names, or that are questions of a model or other input."""
     by_name = {each.name: each for each in controls}
-    usable = [each.name for each in controls if each.rank <= Rank.SIDE]
+    usable = [each.name for each in controls if each.priority <= Priority.SIDE]
     is_chosen = collector.settings.questions or collector.settings.label_column
     known = collector.wanted or (() if is_chosen else collector.ledger.questions)
     found = [name for name in known if name in by_name]
@@ -81,22 +82,26 @@ def questions_among(
 
 
 def likeliest(controls: Sequence[Control], task: str, source: Source) -> list[Control]:
-    """The only control of the best rank, among those that fit `--task`; or none at all."""
-    candidates = [each for each in controls if each.rank < Rank.OTHER]
+    """The only control of the first priority, among those that fit `--task`; or none at all."""
+    candidates = [each for each in controls if each.priority < Priority.OTHER]
     candidates = [each for each in candidates if str(each.task) == task] or candidates
-    best = min((each.rank for each in candidates), default=None)
-    candidates = [each for each in candidates if each.rank == best]
+    best = min((each.priority for each in candidates), default=None)
+    candidates = [each for each in candidates if each.priority == best]
     if len(candidates) > 1:
-        names = listed((each.name for each in candidates), 40)
-        remedy = f"read them all with --questions '*', or name one with --label-column: {names}"
-        raise UnclearColumnsError("several fields could be the answer", remedy, source)
+        names = [each.name for each in candidates]
+        readings: list[tuple[str, Pins]] = [("each is a question", {"questions": ["*"]})]
+        readings += [(f"only {name!r}", {"label_column": name}) for name in names[:3]]
+        cause = f"several fields could be the answer: {listed(names, 40)}"
+        raise AmbiguousLayoutError.among(cause, readings, source)
     return candidates
 
 
 def why_unread(controls: Sequence[Control], chosen: Sequence[Control]) -> dict[str, str]:
     """For the summary, each control that was not chosen."""
     return {
-        each.name: "free text, hidden or empty" if each.rank is Rank.UNLIKELY else "see --questions"
+        each.name: "free text, hidden or empty"
+        if each.priority is Priority.UNLIKELY
+        else "see --questions"
         for each in controls
-        if each.rank < Rank.OTHER and each not in chosen
+        if each.priority < Priority.OTHER and each not in chosen
     }

@@ -3,11 +3,14 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from crowdtk.errors import Source
+from crowdtk.errors import DataError, Source
+from crowdtk.reading.account import listed
+from crowdtk.reading.join.collector import Collector
 from crowdtk.reading.sources import json_values as records
 from crowdtk.reading.sources.tables import Table
 
-Shown = Mapping[str, object]  # the fields of one task, as put before the annotator
+Fields = Mapping[str, object]  # the fields of one task, as put before the annotator
+Rows = Sequence[tuple[dict[str, Any], Source]]
 
 
 def optional_name(value: object, what: str, source: Source) -> str | None:
@@ -53,9 +56,9 @@ def optional_column(table: Table, name: str) -> str:
     return next((each for each in table.columns if each.lower() == name.lower()), name)
 
 
-def varying(rows: Iterable[tuple[object, Shown]], names: Sequence[str]) -> list[str]:
+def varying(rows: Iterable[tuple[object, Fields]], names: Sequence[str]) -> list[str]:
     """Those of `names` that differ between rows with one key: answers do, and inputs never."""
-    first: dict[object, Shown] = {}
+    first: dict[object, Fields] = {}
     # Where texts differ under one id, it is the id that is at fault.
     names = [name for name in names if name.lower() != "text"]
     steady = names
@@ -77,3 +80,16 @@ def optional_object(record: Mapping[str, object], key: str, source: Source) -> d
 
 def folded(columns: Iterable[str]) -> set[str]:
     return {column.strip().lower() for column in columns}
+
+
+def status_of(
+    given: str, known: Mapping[str, str], field: str, source: Source, collector: Collector
+) -> str:
+    """What a tool's status means, such as `rejected`. One that is unknown must not vote."""
+    if not given:
+        return "submitted"
+    for name, meaning in known.items():
+        if name.casefold() == given.casefold():
+            return meaning
+    # The cell is not quoted: in a row that has slipped, it may hold a worker's address.
+    raise DataError(f"this {field} is unknown", f"make it one of {listed(known, 30)}", source)

@@ -1,21 +1,23 @@
 """One person's response to one question about one task, and its way to the collector."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import takewhile
 from typing import Any, NamedTuple
 
-from crowdtk.data.answers import Answer, Revision, Span
+from crowdtk.data.answers import Answer, Revision, Span, Value
 from crowdtk.data.evidence import Measurement
 from crowdtk.data.labels import OUTSIDE
 from crowdtk.errors import DataError, Source, counted
 from crowdtk.reading.join.collector import Collector
 from crowdtk.reading.sources import json_values as records
-from crowdtk.tasks import CHOICES, CLASSES, RATINGS, SPANS, Task
+from crowdtk.tasks import CHOICES, RATINGS, Task
+from crowdtk.tasks.choices.answer import Choices
+from crowdtk.tasks.classes.answer import Label
+from crowdtk.tasks.spans.answer import TextSpans
 from crowdtk.tools.subjects import Subject
 
-TASKS_OF_TOOLS = (CLASSES, CHOICES, RATINGS, SPANS)  # what can be written for one to import
 _SUSPICIOUS_RUN = 5  # empty documents at the end of someone's list
 
 
@@ -25,9 +27,11 @@ class Marked(NamedTuple):
     spans: Sequence[Span]
     surfaces: Sequence[str | None] | None = None
     utf16: bool = False
+    located: Callable[[str, Sequence[Span]], list[Span]] | None = None  # see `TextSpans`
 
 
-Value = list[str] | Marked | None  # chosen labels, spans, or no response at all
+# Chosen labels, spans, or no response at all. Any other task's own value is handed over as it is.
+Given = list[str] | Marked | Value | None
 
 
 @dataclass(slots=True)
@@ -35,7 +39,7 @@ class Response:
     subject: Subject
     annotator: str | None  # None: named after the file
     text: str | None
-    value: Value
+    value: Given
     source: Source
     gold: bool = False
     confidence: float | None = None
@@ -43,17 +47,11 @@ class Response:
     kept: Mapping[str, Any] | None = None
     revision: Revision | None = None
     withdrawn: str | None = None  # why it no longer counts, such as `cancelled`
+    tokens: Sequence[str] | None = None
 
     @property
     def is_empty(self) -> bool:
         return not (self.value.spans if isinstance(self.value, Marked) else self.value)
-
-
-def chosen(answer: Answer) -> list[str] | None:
-    """An answer's class, grade or choices as a tool lists them; None where it says nothing."""
-    if answer.choices is not None:
-        return list(answer.choices)
-    return None if answer.label is None else [answer.label]
 
 
 def deliver(responses: Sequence[Response], collector: Collector, task: Task | None = None) -> None:
@@ -62,8 +60,8 @@ def deliver(responses: Sequence[Response], collector: Collector, task: Task | No
     Choosing nothing is an answer only where several may be chosen.
     """
     on_items = [each for each in responses if each.subject.kind == "item"]
-    listed = [each for each in on_items if isinstance(each.value, list)]
-    several = {each.question for each in listed if len(each.value or ()) > 1}
+    listed = [(each.question, each.value) for each in on_items if isinstance(each.value, list)]
+    several = {question for question, labels in listed if len(labels) > 1}
     for question in dict.fromkeys(each.question for each in responses):
         collector.ask(question, task if task is RATINGS else None)
         if CHOICES in (task, collector.expected) and collector.settings.task != "classes":
@@ -74,7 +72,7 @@ def deliver(responses: Sequence[Response], collector: Collector, task: Task | No
         elif response.value is not None:
             _add_measurements(response, collector)
     if not several and task is None and collector.settings.task == "auto":
-        _point_out_checkbox(listed, collector)
+        _point_out_checkbox([labels for _, labels in listed], collector)
 
 
 def settle_empty(responses: Iterable[Response], collector: Collector) -> None:
@@ -109,9 +107,9 @@ def settle_empty(responses: Iterable[Response], collector: Collector) -> None:
             each.value = None
 
 
-def _point_out_checkbox(listed: Sequence[Response], collector: Collector) -> None:
+def _point_out_checkbox(answers: Sequence[list[str]], collector: Collector) -> None:
     """Without the answers that left it unticked, a lone checkbox is unanimous on every item."""
-    counts = Counter(each.value[0] if each.value else None for each in listed)
+    counts = Counter(labels[0] if labels else None for labels in answers)
     if len(counts) == 2 and counts.pop(None, 0):
         collector.account.warn(
             f"{next(iter(counts))!r} is the only label that anyone chose; if choosing nothing "
@@ -121,28 +119,31 @@ def _point_out_checkbox(listed: Sequence[Response], collector: Collector) -> Non
 
 def _add_answer(response: Response, collector: Collector, several: bool) -> None:
     value, source = response.value, response.source
-    answer = Answer(response.subject.name, response.annotator, response.text, source=source)
+    answer = Answer(
+        response.subject.name, response.annotator, response.text, response.tokens, source=source
+    )
     answer.question, answer.kept = response.question, response.kept
     answer.revision, answer.confidence = response.revision, response.confidence
     if response.withdrawn:
         collector.withdraw(answer, response.withdrawn)
     elif isinstance(value, Marked):
-        answer.spans = value.spans
+        answer.value = TextSpans(value.spans)
         collector.add(answer, gold=response.gold, surfaces=value.surfaces, utf16=value.utf16)
-    elif value is None:
-        collector.add(answer)
+    elif not isinstance(value, list):
+        answer.value = value
+        collector.add(answer, gold=response.gold and value is not None)
     elif not (value or several):
         collector.account.skip("empty", source)
         collector.add(answer)
     else:
-        answer.choices, answer.label = (value, None) if several else (None, value[0])
+        answer.value = Choices(value) if several else Label(value[0])
         collector.add(answer, gold=response.gold)
 
 
 def _add_measurements(response: Response, collector: Collector) -> None:
     (kind, name), value, source = response.subject, response.value, response.source
     assert kind != "item"
-    assert value is not None
+    assert isinstance(value, list | Marked)
     annotator = response.annotator or ""
     if isinstance(value, Marked):
         labels = sorted({span.label for span in value.spans}) or [OUTSIDE]

@@ -8,7 +8,7 @@ from operator import ne
 from crowdtk.data.answers import Span
 from crowdtk.reading.account import Account
 from crowdtk.reading.join import offsets
-from crowdtk.tools.export.fields import Shown
+from crowdtk.tools.export.fields import Fields
 from crowdtk.tools.export.responses import Marked, Response
 
 _SAMPLE = 200  # answers whose spans are tried on each field
@@ -18,10 +18,10 @@ _UNSPACED = re.compile("[\u0e00-\u0eff\u2e80-\u9fff]")  # Thai, Lao, Chinese and
 
 
 def text_field(
-    tasks: Sequence[Shown],
+    tasks: Sequence[Fields],
     known: Sequence[str],
     taken: Collection[str | None],
-    marked: Sequence[tuple[Shown, Marked]] = (),
+    marked: Sequence[tuple[Fields, Marked]] = (),
 ) -> str | None:
     """The field that the spans fit; else one that is `known`, is called text, or holds the most."""
     values: dict[str, set[str]] = defaultdict(set)
@@ -66,7 +66,7 @@ def _amount(values: Collection[str]) -> tuple[int, int]:
     return sum(map(len, prose)), sum(map(len, texts))
 
 
-def _surfaces_found(name: str, sample: Sequence[tuple[Shown, Marked]]) -> int:
+def _surfaces_found(name: str, sample: Sequence[tuple[Fields, Marked]]) -> int:
     """A point for each span whose recorded text is in the field, and another if it is in place."""
     points = 0
     for task, marked in sample:
@@ -77,7 +77,7 @@ def _surfaces_found(name: str, sample: Sequence[tuple[Shown, Marked]]) -> int:
     return points
 
 
-def _fit(name: str, sample: Sequence[tuple[Shown, Marked]]) -> tuple[bool, bool]:
+def _fit(name: str, sample: Sequence[tuple[Fields, Marked]]) -> tuple[bool, bool]:
     """Whether the spans lie within the field, and whether they lie on its words."""
     inside, clean, edges = 0, 0, 0
     for task, marked in sample:

@@ -1,27 +1,28 @@
 """INCEpTION and WebAnno: a project's backup, single documents, or a layer's list of spans."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
-from crowdtk.data.answers import Answer, Span
+from crowdtk.data.answers import Span
 from crowdtk.errors import DataError, Source
 from crowdtk.format import Format
 from crowdtk.reading.account import Interpretation
 from crowdtk.reading.join.collector import Collector
 from crowdtk.reading.sources.inputs import File, Folder
 from crowdtk.reading.sources.probe import Probe
-from crowdtk.tasks.spans.answer import TextSpans
 from crowdtk.tasks.tokens.answer import Tags
 from crowdtk.tools.export.controls import (
     Control,
-    Rank,
+    Priority,
     likeliest,
     questions_among,
     unknown,
     why_unread,
 )
-from crowdtk.tools.export.responses import Response, deliver
+from crowdtk.tools.export.responses import Given, Marked, Response, deliver
 from crowdtk.tools.inception import files, span_lists
-from crowdtk.tools.inception.files import CURATOR, PSEUDO_USERS, Work
+from crowdtk.tools.inception.documents import Document
+from crowdtk.tools.inception.files import CURATOR, PSEUDO_USERS, UserDocument
 from crowdtk.tools.subjects import Subject
 
 _SIDE_FEATURES = ("NamedEntity.identifier", "POS.coarseValue", "Lemma.value")
@@ -51,7 +52,7 @@ def read_folder(folder: Folder, collector: Collector) -> None:
     if files.are_webanno(folder) and not files.is_project(folder):
         _read_loose([each for each in folder.files if each.suffix == ".tsv"], source, collector)
         return
-    works = files.in_project(folder, collector.account)
+    works = files.in_project(folder, collector)
     if works and not any(each.document.features() for each in works):
         raise DataError(_NO_LAYER, _ONLY_IN_CAS, source)
     _read(works, source, collector)
@@ -69,7 +70,7 @@ def _read_loose(found: Sequence[File], where: Source, collector: Collector) -> N
 
 
 def _read(
-    works: Sequence[Work], where: Source, collector: Collector, begins_each: bool = False
+    works: Sequence[UserDocument], where: Source, collector: Collector, begins_each: bool = False
 ) -> None:
     """With `begins_each`, every file is an input of its own, whose path names its annotator."""
     controls = _controls(works)
@@ -86,36 +87,46 @@ def _read(
             collector.begin(batch[0].file, "inception")
         for feature in [each.name for each in chosen] or [""]:
             question = feature if questions else None
-            if feature in of_documents:
-                deliver([_classes(work, feature, question) for work in batch], collector)
-            else:
-                collector.ask(question)
-                for work in batch:
-                    _add(work, feature, feature in used, question, collector)
+            responses = []
+            for work in batch:
+                if feature in of_documents:
+                    responses.append(
+                        _response(work, work.document.classes.get(feature, []), question)
+                    )
+                elif work.document.tagged or feature.startswith("POS."):
+                    responses += _sentences(work, feature, question)
+                else:
+                    spans = _spans(work.document, feature, feature in used, collector)
+                    responses.append(_response(work, spans, question))
+            deliver(responses, collector)
     roles = {"answers": [each.name for each in chosen]}
     collector.account.describe(
         where.file, Interpretation(None, roles, why_unread(controls, chosen))
     )
 
 
-def _controls(works: Sequence[Work]) -> list[Control]:
+def _controls(works: Sequence[UserDocument]) -> list[Control]:
     """A layer whose spans have no labels is read by its first feature, if nothing else is there."""
-    ranks: dict[str, Rank] = {}
+    priorities: dict[str, Priority] = {}
     for document in (work.document for work in works):
         usual = next((name for name, has in document.features().items() if has), None)
         for name, has_values in document.features().items():
             is_side = name in _SIDE_FEATURES or (name in document.tagged and name != usual)
-            rank = Rank.OTHER if not has_values else Rank.SIDE if is_side else Rank.MAIN
-            ranks[name] = min(rank, ranks.get(name, rank))
-    tagged = [name for name in ranks if any(name in work.document.tagged for work in works)]
-    for name in [name for name in tagged if ranks[name] is Rank.MAIN][1:]:
-        ranks[name] = Rank.SIDE
-    labelled = {name.partition(".")[0] for name, rank in ranks.items() if rank < Rank.OTHER}
+            priority = (
+                Priority.OTHER if not has_values else Priority.SIDE if is_side else Priority.MAIN
+            )
+            priorities[name] = min(priority, priorities.get(name, priority))
+    tagged = [name for name in priorities if any(name in work.document.tagged for work in works)]
+    for name in [name for name in tagged if priorities[name] is Priority.MAIN][1:]:
+        priorities[name] = Priority.SIDE
+    labelled = {
+        name.partition(".")[0] for name, priority in priorities.items() if priority < Priority.OTHER
+    }
     for name in [name for work in works for name, own in work.document.marks.items() if own]:
         if name.partition(".")[0] not in labelled:
             labelled.add(name.partition(".")[0])
-            ranks[name] = Rank.SIDE
-    return [Control(name, lambda *_: None, rank) for name, rank in ranks.items()]
+            priorities[name] = Priority.SIDE
+    return [Control(name, lambda *_: None, priority) for name, priority in priorities.items()]
 
 
 def _named(controls: Sequence[Control], collector: Collector, where: Source) -> list[Control]:
@@ -130,53 +141,29 @@ def _named(controls: Sequence[Control], collector: Collector, where: Source) -> 
     return likeliest(alike, "auto", where) or alike[:1]
 
 
-def _classes(work: Work, feature: str, question: str | None) -> Response:
-    document, is_gold = work.document, work.user == CURATOR
-    subject, labels = Subject("item", work.name), document.classes.get(feature, [])
-    user, source = None if is_gold else work.user, work.file.source()
-    return Response(
-        subject, user, document.text, labels, source, is_gold, None, question, None, work.revision
-    )
+def _response(work: UserDocument, value: Given, question: str | None) -> Response:
+    is_gold = work.user == CURATOR
+    subject, user = Subject("item", work.name), None if is_gold else work.user
+    response = Response(subject, user, work.document.text, value, work.file.source(), is_gold)
+    return replace(response, question=question, revision=work.revision)
 
 
-def _add(
-    work: Work, feature: str, has_labels: bool, question: str | None, collector: Collector
-) -> None:
-    document, is_gold = work.document, work.user == CURATOR
-    user = None if is_gold else work.user
-    if document.tagged or feature.startswith("POS."):
-        for number, (tokens, tags, source) in enumerate(document.sentences(feature), 1):
-            item = work.name and f"{work.name}:{number}"
-            collector.add(
-                Answer(
-                    item,
-                    user,
-                    None,
-                    tokens,
-                    value=Tags(tags),
-                    source=source,
-                    question=question,
-                    revision=work.revision,
-                ),
-                gold=is_gold,
-            )
-        return
+def _sentences(work: UserDocument, feature: str, question: str | None) -> Iterator[Response]:
+    for number, (tokens, tags, source) in enumerate(work.document.sentences(feature), 1):
+        subject = Subject("item", work.name and f"{work.name}:{number}")
+        whole = _response(work, Tags(tags), question)
+        yield replace(whole, subject=subject, text=None, tokens=tokens, source=source)
+
+
+def _spans(document: Document, feature: str, has_labels: bool, collector: Collector) -> Marked:
     layer, marks = feature.partition(".")[0], document.marks.get(feature, [])
     if layer in document.marks and feature != layer:  # a CAS in which no feature of it is set
         marks = document.marks[layer]
     if has_labels:
         unlabelled = [each.source for each in marks if not each.label]
         collector.account.repair_all("spans without a label dropped", unlabelled)
-    spans = [
-        Span(each.start, each.end, each.label or layer)
-        for each in marks
-        if each.label or not has_labels
-    ]
-    answer = Answer(
-        work.name, user, document.text, value=TextSpans(spans), source=work.file.source()
-    )
-    answer.question, answer.revision = question, work.revision
-    collector.add(answer, gold=is_gold, utf16=True)
+        marks = [each for each in marks if each.label]
+    return Marked([Span(each.start, each.end, each.label or layer) for each in marks], utf16=True)
 
 
 FORMAT = Format("inception", __name__, is_export, is_folder)

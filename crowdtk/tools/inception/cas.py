@@ -16,9 +16,17 @@ from crowdtk.tools.inception.documents import Document, Mark
 
 _AGAIN = "export it again as UIMA CAS or WebAnno TSV v3"
 _BUILT_IN = ("uima.", "de.tudarmstadt.ukp.", "org.dkpro.")  # mostly the tool's own bookkeeping
-_LAYERS = re.compile(r"\.(pos|chunk)\.\w+$|\.(NamedEntity|Lemma)$")  # built in, and annotated
-_LAYER_OF_PACKAGE = {"pos": "POS", "chunk": "Chunk"}  # which have a subtype for each tag
-_LINKS = {"Governor": "relation", "first": "chain", "target": "slot"}  # by a telling feature
+# The built-in types that people annotate. POS and Chunk have a subtype for each tag.
+_LAYERS = re.compile(
+    r"\.(?P<tagged>pos|chunk)\.\w+$|\.api\.(ner|semantics|anomaly|transform)\."
+    r"|\.(MorphologicalFeatures|Lemma|Stem|SurfaceForm)$"
+)
+_LAYER_OF_PACKAGE = {"pos": "POS", "chunk": "Chunk"}
+_REFERENCES = ("sofa", "Governor", "Dependent", "first", "next", "target")
+# XML 1.1 may refer to control characters. Expat reads only 1.0, so private ones stand in for them.
+_XML_11 = re.compile(rb"(\xef\xbb\xbf)?<\?xml\s+version=.1\.1")
+_CHARACTER = re.compile(rb"&#(x[0-9a-fA-F]{1,4}|[0-9]{1,4});")
+_STAND_IN = 0x10FF00
 _NO_FEATURES = ("sofa", "begin", "end", "uiOrder")
 _UNSET: Sequence[str | None] = [None]
 
@@ -34,16 +42,15 @@ def parsed(file: File, account: Account) -> Document:
     structures = list(_from_json(file) if file.suffix == ".json" else _from_xmi(file))
     texts = (each.features.get("sofaString") for each in structures if each.type == "uima.cas.Sofa")
     document = Document(records.expect(next(texts, ""), str, "the text", file.source()))
-    layers = defaultdict(list)
+    layers, types = defaultdict(list), {each.type for each in structures}
     for each in structures:
-        links = [noun for feature, noun in _LINKS.items() if feature in each.features]
-        if links and not (links == ["slot"] and "end" in each.features):
-            account.leave(links[0], each.source)
-        elif layer := _layer(each):
+        if link := _link(each):
+            account.leave(link, each.source)
+        elif layer := _layer(each, types):
             layers[layer].append(each)
-    ids = {each.id for each in structures if "target" in each.features}
+    slots = {each.id for each in structures if _link(each) == "slot"}
     for layer, own in layers.items():
-        _add_layer(document, layer, own, ids)
+        _add_layer(document, layer, own, slots)
     sentences = _ranges(structures, ".segmentation.type.Sentence")
     starts = [each.start for each in sentences]
     document.tokens = [[] for _ in range(len(sentences) + 1)]
@@ -52,12 +59,26 @@ def parsed(file: File, account: Account) -> Document:
     return document
 
 
-def _layer(structure: _Structure) -> str | None:
-    is_link = not {"next", "referenceType"}.isdisjoint(structure.features)
+def _link(structure: _Structure) -> str | None:
+    """What kind of link between spans it is, if any. A layer's own features may have any name."""
+    features = structure.features
+    if "Governor" in features and "Dependent" in features:
+        return "relation"
+    if structure.type.endswith("Chain") and "first" in features:
+        return "chain"
+    return "slot" if "target" in features and "sofa" not in features else None
+
+
+def _layer(structure: _Structure, types: set[str]) -> str | None:
+    name = structure.type.rpartition(".")[2]
     if structure.type.startswith(_BUILT_IN):
         match = _LAYERS.search(structure.type)
-        return match and _LAYER_OF_PACKAGE.get(match[1], match[2])
-    return None if is_link or "sofa" not in structure.features else structure.type.split(".")[-1]
+        return match and _LAYER_OF_PACKAGE.get(match["tagged"], name)
+    is_in_chain = (
+        structure.type.removesuffix("Link") + "Chain" in types
+        or "referenceType" in structure.features
+    )
+    return name if "sofa" in structure.features and not is_in_chain else None
 
 
 def _add_layer(document: Document, layer: str, own: Sequence[_Structure], links: set[str]) -> None:
@@ -107,7 +128,7 @@ def _from_json(file: File) -> Iterator[_Structure]:
         for each in found:
             features = {key: value for key, value in each.items() if key[:1] not in "%@#"}
             for key in (key for key in each if key.startswith("@")):
-                if str(each[key]) in arrays or key[1:] in ("sofa", "next", *_LINKS):
+                if str(each[key]) in arrays or key[1:] in _REFERENCES:
                     features[key[1:]] = arrays.get(str(each[key]), "")
             number = str(each.get("%ID"))
             within = file.source(within=f"structure {number}")
@@ -142,9 +163,21 @@ def _from_xmi(file: File) -> list[_Structure]:
     parser.buffer_text = True
     parser.StartElementHandler, parser.EndElementHandler = start, lambda _: path.pop()
     parser.CharacterDataHandler, parser.StartDoctypeDeclHandler = characters, refuse_doctype
+    content = file.read()
+    is_newer = _XML_11.match(content)
     try:
-        parser.Parse(file.read(), True)
+        parser.Parse(_CHARACTER.sub(_stand_in, content) if is_newer else content, True)
     except (expat.ExpatError, LookupError, ValueError) as error:
         source = file.source(parser.ErrorLineNumber)
         raise DataError(f"bad XML ({error})", _AGAIN, source) from None
+    restored = {_STAND_IN + code: code for code in range(ord(" "))}
+    for features in (each.features for each in found if is_newer):
+        features |= {
+            key: text.translate(restored) for key, text in features.items() if isinstance(text, str)
+        }
     return found
+
+
+def _stand_in(reference: re.Match[bytes]) -> bytes:
+    code = int(reference[1][1:], 16) if reference[1].startswith(b"x") else int(reference[1])
+    return b"&#%d;" % (_STAND_IN + code) if code < ord(" ") else reference[0]

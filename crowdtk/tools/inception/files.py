@@ -1,27 +1,33 @@
 """Whose work on which document each file is, and whether it counts."""
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from crowdtk.data.answers import Revision
 from crowdtk.errors import DataError, Source
 from crowdtk.reading.account import Account, listed
+from crowdtk.reading.join.collector import Collector
 from crowdtk.reading.sources import json_values as records
 from crowdtk.reading.sources.inputs import File, Folder, unpacked
 from crowdtk.reading.sources.probe import Probe
 from crowdtk.text.times import timestamp
-from crowdtk.tools.export.fields import objects_in
+from crowdtk.tools.export.fields import objects_in, status_of
 from crowdtk.tools.inception import cas, conll, webanno_tsv
 from crowdtk.tools.inception.documents import Document
 
 CURATOR = "CURATION_USER"
 PSEUDO_USERS = ("INITIAL_CAS", "CORRECTION_USER")  # what was imported, before anyone's work
-_NO_VOTES = {"IGNORE": "locked", "NEW": "unopened", "IN_PROGRESS": "unfinished"}
+_STATES = {
+    "FINISHED": "submitted",
+    "IGNORE": "locked",
+    "NEW": "unopened",
+    "IN_PROGRESS": "unfinished",
+}
 _CAS_SUFFIXES = (".xmi", ".json")
 _CONLL_SUFFIXES = (".conll", ".conllu")
 
 
-class Work(NamedTuple):
+class UserDocument(NamedTuple):
     name: str  # of the document, or empty
     user: str | None  # None: named after the file or its folder
     file: File
@@ -63,9 +69,9 @@ def parsed(file: File, account: Account, original: File | None = None) -> Docume
     return webanno_tsv.parsed(file, account, text)
 
 
-def in_project(folder: Folder, account: Account) -> list[Work]:
+def in_project(folder: Folder, collector: Collector) -> list[UserDocument]:
     """The works that count, of a backup's `annotation/<document>/<user>` files."""
-    reasons, times = _progress(folder)
+    account, (reasons, times) = collector.account, _progress(folder, collector)
     sources = {each.parts[-1]: each for each in folder.files if each.parts[-2:-1] == ("source",)}
     works = []
     for name, user, file in _members(folder):
@@ -73,11 +79,13 @@ def in_project(folder: Folder, account: Account) -> list[Work]:
             account.skip(reason, file.source())
         else:
             document = parsed(file, account, sources.get(name))
-            works.append(Work(name, user, file, document, Revision(time=times.get((name, user)))))
+            works.append(
+                UserDocument(name, user, file, document, Revision(time=times.get((name, user))))
+            )
     return works
 
 
-def loose(files: Sequence[File], account: Account) -> list[Work]:
+def loose(files: Sequence[File], account: Account) -> list[UserDocument]:
     """Single documents. One is named by its file or its folder, whichever goes with its text."""
     documents = [parsed(file, account) for file in files]
     texts = ["".join((each.text or "").split()) for each in documents]
@@ -85,7 +93,7 @@ def loose(files: Sequence[File], account: Account) -> list[Work]:
     fitting = (names for names in namings if _go_together(names, texts))
     names = next(fitting, [""] * len(files)) if len(files) > 1 else [""]
     users = (CURATOR if file.stem == CURATOR else None for file in files)
-    return list(map(Work, names, users, files, documents))
+    return list(map(UserDocument, names, users, files, documents))
 
 
 def _go_together(names: Sequence[str], texts: Sequence[str]) -> bool:
@@ -118,7 +126,7 @@ def _may_be_work(file: File) -> bool:
 
 
 def _progress(
-    folder: Folder,
+    folder: Folder, collector: Collector
 ) -> tuple[dict[tuple[str, str], str], dict[tuple[str, str], float | None]]:
     """Why a user's work on a document is no vote, and when it last changed.
 
@@ -130,13 +138,21 @@ def _progress(
         for project, source in records.objects(file) if is_description else ():
             for each in objects_in(project, "annotation_documents", source):
                 key = str(each.get("name")), str(each.get("user"))
-                states[key] = "" if key[1] == CURATOR else str(each.get("state"))
+                if key[1] != CURATOR:
+                    states[key] = _state(each, source, collector)
                 times[key] = timestamp(each.get("timestamp") or each.get("updated"))
             for each in objects_in(project, "source_documents", source):
                 if each.get("state") not in (None, "CURATION_FINISHED"):
                     reasons[str(each.get("name")), CURATOR] = "unfinished curation"
-    uses_the_button = "FINISHED" in states.values()
-    for key, state in states.items():
-        if state in _NO_VOTES and (uses_the_button or state != "IN_PROGRESS"):
-            reasons[key] = _NO_VOTES[state]
-    return reasons, times
+    # Some teams never press "Finish", and then their work in progress is all that there is.
+    counted = ("submitted",) if "submitted" in states.values() else ("unfinished",)
+    return reasons | {key: state for key, state in states.items() if state not in counted}, times
+
+
+def _state(entry: dict[str, Any], source: Source, collector: Collector) -> str:
+    """A manager or a timeout may close a document, while the annotator's own state stays."""
+    state, own = (
+        status_of(str(entry.get(key) or ""), _STATES, key, source, collector)
+        for key in ("state", "annotatorState")
+    )
+    return own if state == "submitted" else state

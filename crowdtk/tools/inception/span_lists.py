@@ -10,7 +10,7 @@ from crowdtk.reading.sources.inputs import File
 from crowdtk.reading.sources.probe import Probe
 from crowdtk.tools.export.fields import optional_name
 from crowdtk.tools.inception.documents import Document, Mark, pieced_together
-from crowdtk.tools.inception.files import PSEUDO_USERS, Work
+from crowdtk.tools.inception.files import PSEUDO_USERS, UserDocument
 
 _BACKUP = "export a project backup with UIMA CAS or WebAnno TSV v3 as the secondary format"
 
@@ -30,7 +30,7 @@ def _has_only_its_text(span: dict[str, Any]) -> bool:
     return is_whole and int(end) - int(begin) >= len(str(span.get("text")))
 
 
-def works(file: File, collector: Collector) -> list[Work]:
+def works(file: File, collector: Collector) -> list[UserDocument]:
     """A user with no span in a document has not seen it, unless `input.empty` is `nothing`."""
     table = Probe(file).table
     marks: dict[str, dict[str, list[Mark]]] = defaultdict(lambda: defaultdict(list))
@@ -54,5 +54,5 @@ def works(file: File, collector: Collector) -> list[Work]:
     for name, own in marks.items():
         text = pieced_together(sorted(pieces[name], key=lambda each: each.start), " ", _BACKUP)
         for user in everyone if collector.settings.empty == "nothing" else list(own):
-            found.append(Work(name, user, file, Document(text, {"Span.label": own[user]})))
+            found.append(UserDocument(name, user, file, Document(text, {"Span.label": own[user]})))
     return found

@@ -8,7 +8,7 @@ from crowdtk.reading.sources.inputs import File, Folder, unpacked
 from crowdtk.reading.sources.probe import Probe
 from crowdtk.reading.sources.tables import Table
 from crowdtk.tools.export.fields import folded
-from crowdtk.tools.export.responses import TASKS_OF_TOOLS
+from crowdtk.tools.imports import IMPORTED_TASKS
 from crowdtk.tools.label_studio.flat import read_rows
 from crowdtk.tools.label_studio.full import is_record, read_tasks
 
@@ -61,10 +61,10 @@ FORMAT = Format(
     __name__,
     is_export,
     is_storage,
-    writes=TASKS_OF_TOOLS,
+    writes=IMPORTED_TASKS,
     writer=f"{__name__}.writer",
     keeps_gold=True,
 )
 PREDICTIONS_FORMAT = Format(
-    "label-studio-predictions", __name__, writes=TASKS_OF_TOOLS, writer=f"{__name__}.predictions"
+    "label-studio-predictions", __name__, writes=IMPORTED_TASKS, writer=f"{__name__}.predictions"
 )

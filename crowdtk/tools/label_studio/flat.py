@@ -11,16 +11,17 @@ from crowdtk.reading.join.collector import Collector
 from crowdtk.reading.sources import json_values as records
 from crowdtk.reading.sources.inputs import File
 from crowdtk.tools.export import Export, Submission, controls
-from crowdtk.tools.export.controls import Control, Rank
+from crowdtk.tools.export.controls import Control, Priority
 from crowdtk.tools.export.fields import (
+    Rows,
     label_names,
     split_choices,
     varying,
     without_point,
 )
-from crowdtk.tools.export.responses import Value
+from crowdtk.tools.export.responses import Given
 from crowdtk.tools.label_studio import results
-from crowdtk.tools.label_studio.project import Project, Tag, revision_of
+from crowdtk.tools.label_studio.project import ControlTag, Project, revision_of
 from crowdtk.tools.label_studio.results import CHOICES, SPANS, kind_of
 from crowdtk.tools.subjects import FIELD, TASK_FIELDS
 
@@ -30,10 +31,8 @@ _BOOKKEEPING = frozenset(
 _RESULTS_IN_CELL = re.compile(r'\s*\[?\s*\{\s*"')
 _RENAMED_DATA = "_data_"  # CSV's prefix for a data key that is also a control's name
 
-_Rows = Sequence[tuple[dict[str, Any], Source]]
 
-
-def read_rows(found: _Rows, file: File, collector: Collector, is_csv: bool) -> None:
+def read_rows(found: Rows, file: File, collector: Collector, is_csv: bool) -> None:
     """In a CSV, a data field called `id` takes the place of the task's id."""
     rows = []
     for cells, source in found:
@@ -47,13 +46,14 @@ def read_rows(found: _Rows, file: File, collector: Collector, is_csv: bool) -> N
     kinds = _evident_controls(answered, names)
     submissions = [_submission(*each, _BOOKKEEPING | kinds.keys()) for each in rows]
     export = Export(submissions, collector, file.source(), copied=True)
-    ranks = _ranks(answered, kinds, export, collector, is_csv) if answered else {}
+    priorities = _priorities(answered, kinds, export, collector, is_csv) if answered else {}
     usable = [name for name in names if kinds.get(name, CHOICES)]
     found_controls = [
-        _control(name, kinds.get(name) or CHOICES, ranks.get(name, Rank.OTHER)) for name in usable
+        _control(name, kinds.get(name) or CHOICES, priorities.get(name, Priority.OTHER))
+        for name in usable
     ]
-    if answered and not kinds and not ranks:  # nobody marked anything
-        found_controls.append(_control("label", SPANS, Rank.MAIN))
+    if answered and not kinds and not priorities:  # nobody marked anything
+        found_controls.append(_control("label", SPANS, Priority.MAIN))
     unusable = {name: "results of another type" for name, kind in kinds.items() if not kind}
     chosen = export.choose(found_controls, unusable)
     export.taken |= {each.name for each in chosen}
@@ -72,7 +72,7 @@ def _deliver(
         responses = export.responses(control)
         key = (export.text or "text").removeprefix(_RENAMED_DATA)
         if control.name and responses:
-            tag = Tag(control.name, key, key, kinds.get(control.name) or CHOICES)
+            tag = ControlTag(control.name, key, key, kinds.get(control.name) or CHOICES)
             project.tags.setdefault(responses[0].question or "", tuple(tag))
         for each, response in zip(export.submissions, responses, strict=True):
             data = {name: cell for name, cell in each.task.items() if name not in names}
@@ -117,7 +117,7 @@ def _results(cell: object, source: Source) -> list[dict[str, Any]] | None:
     return values if values and all(isinstance(each, dict) for each in values) else None
 
 
-def _evident_controls(rows: _Rows, names: Sequence[str]) -> dict[str, str | None]:
+def _evident_controls(rows: Rows, names: Sequence[str]) -> dict[str, str | None]:
     """Each field that holds results or differs between a task's annotators, and its kind."""
     kinds: dict[str, str | None] = {}
     # A second round's rows differ in our own fields from the first round's with the same `id`.
@@ -140,7 +140,7 @@ def _evident_controls(rows: _Rows, names: Sequence[str]) -> dict[str, str | None
     return kinds
 
 
-def _unanimous_controls(rows: _Rows, export: Export) -> list[str]:
+def _unanimous_controls(rows: Rows, export: Export) -> list[str]:
     """The fields that could be the answer where no two annotators of a task differ."""
     taken = {export.text_of(), *export.taken}
     free = [name for name in export.fields if name not in taken]
@@ -149,17 +149,21 @@ def _unanimous_controls(rows: _Rows, export: Export) -> list[str]:
     return [name for name in free if name in between] if between else free
 
 
-def _rank(name: str, kind: str, rows: _Rows) -> Rank:
+def _priority(name: str, kind: str, rows: Rows) -> Priority:
     """A TextArea's cell looks like a single choice's, but for its content."""
     cells = (row.get(name) for row, _ in rows)
     labels = (cell for cell in cells if not _RESULTS_IN_CELL.match(str(cell)))
-    return controls.rank_of(name, labels) if kind == CHOICES else results.control(name, kind).rank
+    return (
+        controls.priority_of(name, labels)
+        if kind == CHOICES
+        else results.control(name, kind).priority
+    )
 
 
-def _control(name: str, kind: str, rank: Rank) -> Control:
+def _control(name: str, kind: str, priority: Priority) -> Control:
     whole = results.control(name, kind)
 
-    def value(cell: object, source: Source) -> Value:
+    def value(cell: object, source: Source) -> Given:
         found = _results(cell, source)
         if found is None and kind != SPANS:
             return split_choices(cell, None) if isinstance(cell, str) else label_names(cell, source)
@@ -167,17 +171,17 @@ def _control(name: str, kind: str, rank: Rank) -> Control:
             raise DataError("this answer is no list of spans", "export the project again", source)
         return whole.value(found, source)
 
-    return whole._replace(value=value, rank=rank)
+    return whole._replace(value=value, priority=priority)
 
 
-def _ranks(
-    rows: _Rows, kinds: dict[str, str | None], export: Export, collector: Collector, is_csv: bool
-) -> dict[str, Rank]:
+def _priorities(
+    rows: Rows, kinds: dict[str, str | None], export: Export, collector: Collector, is_csv: bool
+) -> dict[str, Priority]:
     """A control on which all agree looks like data, unless JSON-MIN puts it after another."""
-    ranks = {name: _rank(name, kind, rows) for name, kind in kinds.items() if kind}
+    priorities = {name: _priority(name, kind, rows) for name, kind in kinds.items() if kind}
     unanimous = _unanimous_controls(rows, export)
-    if None not in kinds.values() and set(ranks.values()) <= {Rank.UNLIKELY}:
-        return ranks | dict.fromkeys(unanimous, Rank.MAIN)
+    if None not in kinds.values() and set(priorities.values()) <= {Priority.UNLIKELY}:
+        return priorities | dict.fromkeys(unanimous, Priority.MAIN)
     orders = () if is_csv else _after_the_id(rows)
     later = {name for keys in orders for name in dropwhile(lambda key: key not in kinds, keys)}
     unclear = [name for name in unanimous if name not in later]
@@ -186,11 +190,11 @@ def _ranks(
             f"no two annotators differ in {listed(unclear)}, which was therefore taken for the "
             "tasks' data; if it is a control, name it in --questions"
         )
-    rank = Rank.SIDE if collector.settings.questions else Rank.UNLIKELY
-    return ranks | {name: rank for name in unanimous if name in later}
+    priority = Priority.SIDE if collector.settings.questions else Priority.UNLIKELY
+    return priorities | {name: priority for name in unanimous if name in later}
 
 
-def _after_the_id(rows: _Rows) -> set[tuple[str, ...]]:
+def _after_the_id(rows: Rows) -> set[tuple[str, ...]]:
     """JSON-MIN writes the controls between `id` and `annotator`, and the data before them."""
     orders = {tuple(row) for row, _ in rows if "id" in row and "annotator" in row}
     return {keys[keys.index("id") + 1 : keys.index("annotator")] for keys in orders}

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from crowdtk.data.answers import Revision
+from crowdtk.data.answers import Record, Revision
 from crowdtk.errors import DataError, Source
 from crowdtk.reading.join.collector import Collector
 from crowdtk.reading.join.ledger import ANONYMOUS
@@ -17,16 +17,14 @@ from crowdtk.tools.label_studio.project import (
     MODEL_VERSION,
     NAME_KEY,
     NAMES_KEY,
+    ControlTag,
     Project,
-    Tag,
     revision_of,
 )
 from crowdtk.tools.label_studio.results import SPANS, control, kind_of
 from crowdtk.tools.subjects import Subject
 
 _LISTS = ("annotations", "completions", "predictions")
-
-_Record = dict[str, Any]
 
 
 def is_record(record: dict[str, Any]) -> bool:
@@ -45,9 +43,7 @@ def is_record(record: dict[str, Any]) -> bool:
     return bool(lists) or not any(isinstance(each, list | dict) and each for each in others)
 
 
-def read_tasks(
-    found: Sequence[tuple[_Record, Source]], where: Source, collector: Collector
-) -> None:
+def read_tasks(found: Sequence[tuple[Record, Source]], where: Source, collector: Collector) -> None:
     project, tasks = Project.of(collector.origin), _Tasks(collector)
     submissions = [each for record in found for each in tasks.submissions(*record)]
     if tasks.are_anonymous:
@@ -64,10 +60,10 @@ def read_tasks(
         responses = export.responses(chosen)
         if chosen.name in tasks.tags and responses:
             kind, to_name = tasks.tags[chosen.name]
-            tag = Tag(chosen.name, to_name, export.text or "text", kind)
+            tag = ControlTag(chosen.name, to_name, export.text or "text", kind)
             project.tags[responses[0].question or ""] = tuple(tag)
         elif export.text:
-            project.tags.setdefault("", tuple(Tag(text_key=export.text)))
+            project.tags.setdefault("", tuple(ControlTag(text_key=export.text)))
         for each, response in zip(submissions, responses, strict=True):
             if each.answers is None:  # the task itself, which precedes its annotations
                 _remember(project, each, response.subject, tasks.projects.get(str(each.task_id)))
@@ -92,7 +88,7 @@ class _Tasks:
         self.projects: dict[str, object] = {}  # by task id
         self.are_anonymous = False
 
-    def submissions(self, record: _Record, source: Source) -> Iterator[Submission]:
+    def submissions(self, record: Record, source: Source) -> Iterator[Submission]:
         record = _as_task(record)
         if isinstance(record.get("id"), int | str):
             source = source._replace(within=f"task {record['id']}")
@@ -125,7 +121,7 @@ class _Tasks:
                 "snapshot with serialization_options.predictions.only_id set to false"
             )
 
-    def _annotation(self, annotation: _Record, task: _Record, source: Source) -> Submission:
+    def _annotation(self, annotation: Record, task: Record, source: Source) -> Submission:
         verdict = _verdict(annotation, source)
         batch = task["file_upload"] if isinstance(task.get("file_upload"), str) else None
         revision = revision_of(annotation, annotation.get("id"), source, verdict, batch)
@@ -140,7 +136,7 @@ class _Tasks:
             submission.confidence = records.number(annotation["score"], "the score", source)
         return submission
 
-    def _author(self, annotation: _Record, task: _Record) -> object:
+    def _author(self, annotation: Record, task: Record) -> object:
         stated, meta = annotation.get("completed_by"), task.get("meta")
         person = stated if isinstance(stated, dict) else {"id": stated}
         user, number = person.get("email") or person.get("id"), person.get("id")
@@ -151,7 +147,7 @@ class _Tasks:
             user = names.get(str(annotation.get("import_id")), user)
         return annotation.get(NAME_KEY, user)
 
-    def _answers(self, annotation: _Record, source: Source) -> dict[str, list[_Record]]:
+    def _answers(self, annotation: Record, source: Source) -> dict[str, list[Record]]:
         answers = defaultdict(list)
         for result in objects_in(annotation, "result", source):
             if result.get("type") == "relation":
@@ -170,7 +166,7 @@ class _Tasks:
         return answers
 
 
-def _as_task(record: _Record) -> _Record:
+def _as_task(record: Record) -> Record:
     if "data" in record:
         return record
     if isinstance(record.get("task"), dict):  # cloud storage has a file per annotation
@@ -187,7 +183,7 @@ def _are_ours(predictions: list[Any]) -> bool:
     )
 
 
-def _predictions(listed: list[Any], annotations: list[_Record]) -> list[_Record]:
+def _predictions(listed: list[Any], annotations: list[Record]) -> list[Record]:
     """A plain export lists only ids, but an annotation holds the prediction that it began from.
 
     Our own would count the crowd's votes a second time.
@@ -202,7 +198,7 @@ def _predictions(listed: list[Any], annotations: list[_Record]) -> list[_Record]
     return [each for each in whole.values() if each.get("model_version") not in ours]
 
 
-def _verdict(annotation: _Record, source: Source) -> bool | None:
+def _verdict(annotation: Record, source: Source) -> bool | None:
     """Whether the latest review accepted it, unless it has been redone since."""
     reviews = objects_in(annotation, "reviews", source)
     action = annotation.get("last_action")

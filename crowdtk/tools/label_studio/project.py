@@ -17,7 +17,7 @@ NAME_KEY = "completed_by_name"  # ours too, for an annotator who may be no user 
 NAMES_KEY = "crowdtk_annotators"  # those names by annotation, in a task's `meta`, which is kept
 
 
-class Tag(NamedTuple):
+class ControlTag(NamedTuple):
     """A control in the labelling config. The defaults are those of the template for entities."""
 
     from_name: str = "label"
@@ -30,7 +30,7 @@ class Tag(NamedTuple):
 class Project:
     """It holds plain data only, as `Dataset.origin` does."""
 
-    tags: dict[str, Any] = field(default_factory=dict)  # a Tag's fields, by question or ""
+    tags: dict[str, Any] = field(default_factory=dict)  # a ControlTag's fields, by question or ""
     users: dict[str, int] = field(default_factory=dict)  # each annotator's number
     tasks: dict[str, dict[str, Any]] = field(default_factory=dict)  # an item's id, project and data
     blank: dict[str, Any] = field(default_factory=dict)  # an empty value for each data key
@@ -42,12 +42,12 @@ class Project:
     def save(self, origin: dict[str, Any]) -> None:
         origin[_ORIGIN] = dict(vars(self))
 
-    def tag(self, question: str | None) -> Tag:
+    def tag(self, question: str | None) -> ControlTag:
         """The question's control, or else one that is named after it, on the same text."""
         if known := self.tags.get(question or ""):
-            return Tag(*known)
-        other = Tag(*next(iter(self.tags.values()), ()))
-        return Tag(question or "label", other.to_name, other.text_key)
+            return ControlTag(*known)
+        other = ControlTag(*next(iter(self.tags.values()), ()))
+        return ControlTag(question or "label", other.to_name, other.text_key)
 
     def remember(self, item: str, data: Mapping[str, object], **ids: object) -> None:
         """Keep an item's first task, or its first with an id."""
@@ -56,7 +56,7 @@ class Project:
             for key, value in data.items():
                 self.blank.setdefault(key, type(value)() if isinstance(value, list | dict) else "")
 
-    def original(self, item: str, text: str | None, tag: Tag) -> dict[str, Any] | None:
+    def original(self, item: str, text: str | None, tag: ControlTag) -> dict[str, Any] | None:
         """The exported task that this item came from, if any. Joining may have changed ids."""
         task = self.tasks.get(item)
         stated = task and found_at(task["data"], tag.text_key)

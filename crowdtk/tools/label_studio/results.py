@@ -6,7 +6,7 @@ from typing import Any
 from crowdtk import tasks
 from crowdtk.errors import Source
 from crowdtk.reading.sources import json_values as records
-from crowdtk.tools.export.controls import Control, Rank
+from crowdtk.tools.export.controls import Control, Priority
 from crowdtk.tools.export.fields import label_names, optional_list
 from crowdtk.tools.export.responses import Marked
 
@@ -33,12 +33,12 @@ def kind_of(value: dict[str, Any]) -> str | None:
 
 def control(name: str, kind: str, texts: Sequence[str] = ()) -> Control:
     """A control whose answer is the list of its results' values."""
-    rank = Rank.MAIN if kind in (SPANS, CHOICES) else Rank.SIDE
+    priority = Priority.MAIN if kind in (SPANS, CHOICES) else Priority.SIDE
 
     def value(values: Sequence[dict[str, Any]] | None, source: Source) -> list[str] | Marked:
         return _value(kind, values or (), source)
 
-    return Control(name, value, rank, _TASKS.get(kind), texts)
+    return Control(name, value, priority, _TASKS.get(kind), texts)
 
 
 def _value(kind: str, values: Sequence[dict[str, Any]], source: Source) -> list[str] | Marked:

@@ -11,14 +11,14 @@ import orjson
 from crowdtk.data.answers import Answer
 from crowdtk.reading.account import listed
 from crowdtk.tasks import RATINGS, Task
-from crowdtk.tools.export.responses import chosen
+from crowdtk.tools.imports import labels_of, number_of, spans_of
 from crowdtk.tools.label_studio.project import (
     GUESS_VERSION,
     MODEL_VERSION,
     NAME_KEY,
     NAMES_KEY,
+    ControlTag,
     Project,
-    Tag,
 )
 from crowdtk.tools.label_studio.results import (
     CHOICES,
@@ -38,7 +38,7 @@ _NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,17})(\.[0-9]+)?")
 _ADDRESS = re.compile(r"[^@\s]+@[^@\s]+")
 _STARS = {str(number) for number in range(1, 11)}
 
-Tagged = tuple[Answer, Tag]  # an answer, and the control that it belongs to
+Tagged = tuple[Answer, ControlTag]  # an answer, and the control that it belongs to
 
 
 def write_questions(outputs: Sequence[Output], stream: BinaryIO, _: OutputSettings) -> None:
@@ -52,7 +52,9 @@ def write_array(tasks: Iterable[dict[str, Any]], stream: BinaryIO) -> None:
     stream.write(b"\n]\n")
 
 
-def _tag_for(project: Project, question: str | None, task: Task, labels: Sequence[str]) -> Tag:
+def _tag_for(
+    project: Project, question: str | None, task: Task, labels: Sequence[str]
+) -> ControlTag:
     """The project's own control. Without one, numbers on a scale are a Rating or a Number."""
     tag = project.tag(question)
     if tag.kind is None and task is RATINGS and all(map(_NUMBER.fullmatch, labels)):
@@ -100,9 +102,9 @@ def task_id(item: str, answers: Sequence[Tagged], project: Project) -> int | Non
     return int(number) if number.isdecimal() and _NUMBER.fullmatch(number) else None
 
 
-def _own_results(answer: Answer, tag: Tag) -> list[dict[str, Any]] | None:
+def _own_results(answer: Answer, tag: ControlTag) -> list[dict[str, Any]] | None:
     control = {"from_name": tag.from_name, "to_name": tag.to_name}
-    if answer.spans is not None:
+    if (spans := spans_of(answer)) is not None:
         text = answer.text or ""
         return [
             {
@@ -112,12 +114,12 @@ def _own_results(answer: Answer, tag: Tag) -> list[dict[str, Any]] | None:
                 "value": {"start": start, "end": end, "text": text[start:end], SPANS: [label]},
                 **_score(confidence),
             }
-            for number, (start, end, label, confidence) in enumerate(answer.spans, 1)
+            for number, (start, end, label, confidence) in enumerate(spans, 1)
         ]
-    labels = chosen(answer)
+    labels = labels_of(answer)
     if not labels:
         return None if labels is None else []
-    kind, value = _choice(labels, answer.number, tag.kind)
+    kind, value = _choice(labels, number_of(answer), tag.kind)
     result_type = "pairwise" if kind == PAIRWISE else kind
     return [{"id": "choice", **control, "type": result_type, "value": {kind: value}}]
 

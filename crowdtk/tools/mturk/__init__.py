@@ -8,7 +8,6 @@ from dataclasses import replace
 from html.entities import html5
 from typing import Any
 
-from crowdtk.data.answers import Revision
 from crowdtk.errors import DataError, Source
 from crowdtk.format import Format
 from crowdtk.reading.join.collector import Collector
@@ -17,14 +16,24 @@ from crowdtk.reading.sources.columns import plain
 from crowdtk.reading.sources.inputs import File
 from crowdtk.reading.sources.probe import Probe
 from crowdtk.reading.sources.tables import Table
-from crowdtk.text.times import duration, shared_among, timestamp
+from crowdtk.text.times import shared_among
 from crowdtk.tools import crowd_forms
 from crowdtk.tools.crowd_forms import Form
 from crowdtk.tools.export import Export, Submission
-from crowdtk.tools.export.controls import Rank
-from crowdtk.tools.export.fields import folded, prefixed
+from crowdtk.tools.export.assignments import ColumnMap, Content, assignments
+from crowdtk.tools.export.controls import Priority
+from crowdtk.tools.export.fields import folded, optional_column, prefixed
 
-_STATUSES = ("", "submitted", "approved", "rejected")
+_COLUMNS = ColumnMap(
+    item="HITId",
+    worker="WorkerId",
+    assignment="AssignmentId",
+    status="AssignmentStatus",
+    statuses={"Submitted": "submitted", "Approved": "approved", "Rejected": "rejected"},
+    submitted="SubmitTime",
+    seconds="WorkTimeInSeconds",
+    batch="RequesterAnnotation",
+)
 _ENTITY = re.compile(r"&#?\w{1,12};")
 _NUMBERED = re.compile(r"(.*?\D)[_-]?(\d{1,4})")
 _WIDGET_PARTS = ("label", "labels", "entities")  # of crowd-classifier and its relatives
@@ -44,21 +53,21 @@ def is_export(probe: Probe) -> bool:
 
 def read(file: File, collector: Collector) -> None:
     table, settings = Table(file), collector.settings
-    header, worker = file.source(table.header_line), table.named("WorkerId")
-    rows = list(table.records())
-    cells = [prefixed(row, "Answer.") for row, _ in rows]
-    buttons = _buttons(cells)
-    forms = [_form(each, buttons, source) for each, (_, source) in zip(cells, rows, strict=True)]
-    crowd_forms.join_buttons(forms, if_exclusive=True)
-    submissions = [_submission(*row, worker, form) for row, form in zip(rows, forms, strict=True)]
+    header, rows = file.source(table.header_line), list(_rows(table))
+    buttons = _buttons([prefixed(row, "Answer.") for row, _ in rows])
+
+    def content(row: dict[str, str], source: Source) -> Content:
+        inputs = {name: _unescaped(cell) for name, cell in prefixed(row, "Input.").items()}
+        return Content(inputs, _form(prefixed(row, "Answer."), buttons, source))
+
+    submissions = assignments(rows, _COLUMNS, content, collector)
+    crowd_forms.join_buttons(submissions, if_exclusive=True)
     if numbers := _item_numbers(submissions, [settings.label_column, *settings.questions]):
         collector.account.warn(f"{file.name}: each HIT is read as {len(numbers)} numbered items")
         submissions = [part for each in submissions for part in _split(each, numbers)]
-    forms = [each.answers for each in submissions if isinstance(each.answers, dict)]
-    crowd_forms.join_buttons(forms)
     controls = [
-        each._replace(rank=Rank.UNLIKELY) if _is_hidden(each.name, submissions) else each
-        for each in crowd_forms.controls(forms, settings.choice_separator or "|")
+        each._replace(priority=Priority.UNLIKELY) if _is_hidden(each.name, submissions) else each
+        for each in crowd_forms.controls(submissions, settings.choice_separator or "|")
     ]
     if submissions and not controls:
         raise DataError("no Answer column holds an answer", "download the batch's results", header)
@@ -66,25 +75,16 @@ def read(file: File, collector: Collector) -> None:
     Export(submissions, collector, header, prefixes=prefixes, tool_id="HITId").read(controls)
 
 
-def _submission(row: dict[str, str], source: Source, worker: str, form: Form) -> Submission:
-    own = defaultdict(str, {name.lower(): cell.strip() for name, cell in row.items()})
-    status = own["assignmentstatus"].lower()
-    if status not in _STATUSES:
-        remedy = "make it Submitted, Approved or Rejected"
-        raise DataError("this AssignmentStatus is unknown", remedy, source)
-    batch = re.search(r"BatchId:(\d+)", own["requesterannotation"])
-    revision = Revision(
-        own["assignmentid"] or None,
-        timestamp(own["submittime"]),
-        # A reason typed under Reject is a rejection that has yet to be uploaded.
-        rejected=status == "rejected" or bool(own["reject"]),
-        seconds=duration(own["worktimeinseconds"]),
-        batch=batch[1] if batch else None,
-        approved=status == "approved",
+def _rows(table: Table) -> Iterator[tuple[dict[str, str], Source]]:
+    table.named(_COLUMNS.worker)
+    status, reject, note = (
+        optional_column(table, name) for name in (_COLUMNS.status, "Reject", _COLUMNS.batch)
     )
-    inputs = {name: _unescaped(cell) for name, cell in prefixed(row, "Input.").items()}
-    name = records.name(row[worker], "the WorkerId", source)
-    return Submission(inputs, own["hitid"], source, name, form, revision)
+    for row, source in table.records():
+        if row.get(reject, "").strip():  # a rejection that has yet to be uploaded
+            row[status] = "Rejected"
+        batch = re.search(r"BatchId:(\d+)", row.get(note, ""))
+        yield row | {note: batch[1] if batch else ""}, source
 
 
 def _is_hidden(name: str, submissions: Sequence[Submission]) -> bool:

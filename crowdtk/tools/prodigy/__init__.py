@@ -14,14 +14,15 @@ from crowdtk.reading.sources.probe import Probe
 from crowdtk.tasks import CHOICES, SPANS
 from crowdtk.text.times import timestamp
 from crowdtk.tools.export import Export, Submission
-from crowdtk.tools.export.controls import Control, Rank, rank_of
+from crowdtk.tools.export.controls import Control, Priority, priority_of
 from crowdtk.tools.export.fields import (
     label_names,
     objects_in,
     optional_list,
     optional_name,
 )
-from crowdtk.tools.export.responses import TASKS_OF_TOOLS, Marked, Response
+from crowdtk.tools.export.responses import Marked, Response
+from crowdtk.tools.imports import IMPORTED_TASKS
 from crowdtk.tools.prodigy.sessions import OUR_DATASET, annotators
 from crowdtk.tools.subjects import FIELD, Subject
 
@@ -147,10 +148,18 @@ def _answer_keys(task: _Task) -> list[str]:
     if view in tuple(_UNUSABLE_VIEWS):
         return [view]
     if view == "choice" or "accept" in task or "options" in task:
-        return ["accept", *["spans"] * bool(view != "choice" and task.get("spans")), *typed]
+        return ["accept", *["spans"] * (view != "choice" and _has_labelled_spans(task)), *typed]
     if "spans" in task or "tokens" in task or view in ("ner_manual", "spans_manual"):
         return ["spans", *typed]
     return typed or (["answer"] if "label" in task and view != "text_input" else [])
+
+
+def _has_labelled_spans(task: _Task) -> bool:
+    """Spans without labels only highlight words for the annotator."""
+    spans = task.get("spans")
+    return isinstance(spans, list) and any(
+        isinstance(each, dict) and each.get("label") for each in spans
+    )
 
 
 def _is_proposal(task: _Task) -> bool:
@@ -172,7 +181,9 @@ def _controls(tasks: Sequence[_Task], asked: set[str]) -> list[Control]:
         typed_keys = own.keys() - {*_TEXT_KEYS, *_FORM_KEYS}
         return [Control(key, label_names, texts=_TEXT_KEYS) for key in own if key in typed_keys]
     several = CHOICES if any(map(_allows_several, tasks)) else None
-    typed = max(Rank.SIDE, rank_of("user_input", (task.get("user_input") for task in tasks)))
+    typed = max(
+        Priority.SIDE, priority_of("user_input", (task.get("user_input") for task in tasks))
+    )
     controls = [
         Control("accept", label_names, task=several),
         Control("answer", lambda answer, _: [str(answer).strip().lower()]),
@@ -181,7 +192,8 @@ def _controls(tasks: Sequence[_Task], asked: set[str]) -> list[Control]:
     ]
     return [
         each._replace(
-            rank=each.rank if each.name in (asked or {"answer"}) else Rank.OTHER, texts=_TEXT_KEYS
+            priority=each.priority if each.name in (asked or {"answer"}) else Priority.OTHER,
+            texts=_TEXT_KEYS,
         )
         for each in controls
     ]
@@ -223,4 +235,4 @@ def _proposal(task: _Task, source: Source) -> tuple[str, ...]:
     return *label_names(task.get("label"), source), *spans
 
 
-FORMAT = Format("prodigy", __name__, is_export, writes=TASKS_OF_TOOLS, writer=f"{__name__}.writer")
+FORMAT = Format("prodigy", __name__, is_export, writes=IMPORTED_TASKS, writer=f"{__name__}.writer")

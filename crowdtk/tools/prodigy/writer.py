@@ -12,7 +12,7 @@ from crowdtk.data.answers import Answer, Span
 from crowdtk.reading.sources import json_values as records
 from crowdtk.tasks import CHOICES, RATINGS, Task
 from crowdtk.text.tokens import tokenise
-from crowdtk.tools.export.responses import chosen
+from crowdtk.tools.imports import labels_of, number_of, spans_of
 from crowdtk.tools.prodigy.sessions import OUR_DATASET
 from crowdtk.tools.prompts import Prompt, spaced_edges
 from crowdtk.tools.subjects import FIELD, Subject
@@ -33,12 +33,12 @@ def write(output: Output, stream: BinaryIO) -> None:
         for answer in answers:
             record = {**task, "meta": kept_fields(output, answer) | {"id": item, **output.notice}}
             if output.task is RATINGS and not output.annotators:
-                record["meta"]["value"] = answer.number
+                record["meta"]["value"] = number_of(answer)
             if answer.confidence is not None:
                 record["meta"]["confidence"] = answer.confidence
-            if answer.spans is not None:
-                record |= {"spans": _span_objects(answer.spans, edges), "answer": "accept"}
-            elif (labels := chosen(answer)) is not None:
+            if (spans := spans_of(answer)) is not None:
+                record |= {"spans": _span_objects(spans, edges), "answer": "accept"}
+            elif (labels := labels_of(answer)) is not None:
                 record |= {"accept": labels, "answer": "accept"}
             if answer.annotator is not None:
                 record["_annotator_id"] = answer.annotator
@@ -78,7 +78,7 @@ def _tokenised(answers: Iterable[Answer], task: Task) -> Iterator[tuple[list[Ans
             (index, edge)
             for index, own in enumerate(batch)
             for answer in own
-            for span in answer.spans or ()
+            for span in spans_of(answer) or ()
             for edge in span[:2]
         ]
         where, at = np.array(cuts, np.int64).reshape(-1, 2).T

@@ -1,0 +1,30 @@
+"""What the writers of files for a tool to import have in common."""
+
+from collections.abc import Sequence
+
+from crowdtk.data.answers import Answer, Span
+from crowdtk.tasks import CHOICES, CLASSES, RATINGS, SPANS
+from crowdtk.tasks.choices.answer import Choices
+from crowdtk.tasks.classes.answer import Label
+from crowdtk.tasks.ratings.answer import Rating
+from crowdtk.tasks.spans.answer import TextSpans
+
+IMPORTED_TASKS = (CLASSES, CHOICES, RATINGS, SPANS)
+
+
+def labels_of(answer: Answer) -> list[str] | None:
+    """An answer's class, grade or choices as a tool lists them; None where it has none."""
+    match answer.value:
+        case Choices(names) if names is not None:
+            return list(names)
+        case Label(str(label)) | Rating(str(label)):
+            return [label]
+    return None
+
+
+def spans_of(answer: Answer) -> Sequence[Span] | None:
+    return answer.value.spans if isinstance(answer.value, TextSpans) else None
+
+
+def number_of(answer: Answer) -> float | None:
+    return answer.value.number if isinstance(answer.value, Rating) else None
