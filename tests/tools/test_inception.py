@@ -238,3 +238,40 @@ def test_uima_cas(load, refusal, write_zip, name, content):
 )
 def test_xml_that_is_no_xmi_is_refused(refusal, write, content, message):
     assert message in refusal(write("ann.xmi", content))
+
+
+def small_cas(element, text="Ida left", version="1.0"):
+    return (
+        f'<?xml version="{version}" encoding="UTF-8"?><xmi:XMI xmlns:xmi="http://www.omg.org/XMI" '
+        'xmlns:cas="http:///uima/cas.ecore" xmlns:custom="http:///webanno/custom.ecore" '
+        'xmlns:sem="http:///de/tudarmstadt/ukp/dkpro/core/api/semantics/type.ecore">'
+        f'{element}<cas:Sofa xmi:id="1" sofaString="{text}"/></xmi:XMI>'
+    )
+
+
+PREDICATE = '<sem:SemPred xmi:id="5" sofa="1" begin="4" end="8" category="leave.01"/>'
+
+
+def test_a_built_in_layer_in_xml_that_refers_to_control_characters(load, write):
+    read = load(write("ann.xmi", small_cas(PREDICATE, "Ida&#12;left&#x1;&#233;", "1.1")))
+    assert (read.texts, list(read.votes.values())) == (["Ida\fleft\x01é"], [[("left", "leave.01")]])
+
+
+@pytest.mark.parametrize("name", ["target", "first", "next"])
+def test_a_feature_may_be_named_like_a_link(load, write, name):
+    path = write("ann.xmi", small_cas(f'<custom:Stance xmi:id="5" sofa="1" {name}="ferry"/>'))
+    assert list(load(path).votes.values()) == ["ferry"]
+
+
+def test_a_document_that_a_manager_closed_is_unfinished(load, refusal, write_zip):
+    def backup(own_state):
+        entry = {"name": "d.txt", "state": "FINISHED"}
+        states = {"ann": "FINISHED", "bo": own_state}
+        entries = [entry | {"user": user, "annotatorState": own} for user, own in states.items()]
+        members = {f"annotation/d.txt/{user}.xmi": small_cas(PREDICATE) for user in states}
+        about = json.dumps({"annotation_documents": entries})
+        return write_zip("project.zip", members | {"exportedproject.json": about})
+
+    read = load(backup("IN_PROGRESS"))
+    assert (read.annotators, read.skipped) == (["ann"], {"unfinished": 1})
+    assert "annotatorState is unknown" in refusal(backup("DISPUTED"))

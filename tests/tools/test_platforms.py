@@ -223,3 +223,21 @@ def test_a_field_that_few_workers_fill_in_is_not_the_answer(write):
     rows = [f"h{n // 3},w{n % 3},{'no' * (n % 4 == 0)},{'ab'[n % 2]}\n" for n in range(12)]
     path = write("batch.csv", "HITId,WorkerId,Answer.trained,Answer.side\n" + "".join(rows))
     assert {each.get("label") for each in crowdtk.read(path)} - {None} == {"a", "b"}
+
+
+def test_rows_that_add_up_alike_may_be_counts_and_are_not_mace(write):
+    path = write("votes.csv", "3,0,0,0\n1,2,0,0\n0,0,3,0\n3,0,0,0\n")
+    assert not mace.is_export(Probe(open_input(path, Account())))
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        ["HITId", "WorkerId", "Answer.q", "AssignmentStatus"],
+        ["ASSIGNMENT:task_id", "ASSIGNMENT:worker_id", "OUTPUT:q", "ASSIGNMENT:status"],
+        ["_unit_id", "_worker_id", "q", "_tainted"],
+    ],
+)
+def test_an_unknown_status_stops_the_run(refusal, write_table, header):
+    message = refusal(write_table("batch.csv", [header, ["1", "w", "x", "Disputed"]]))
+    assert f"batch.csv:2: this {header[-1]} is unknown" in message

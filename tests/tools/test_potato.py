@@ -5,7 +5,7 @@ import pytest
 from crowdtk.tasks import CHOICES, CLASSES, RATINGS
 
 
-def state(user, spans=(), **schemes):
+def state(user, spans=(), clicks=(), more={}, **schemes):
     pairs = [
         [{"schema": scheme, "name": name}, value]
         for scheme, inputs in schemes.items()
@@ -15,9 +15,11 @@ def state(user, spans=(), **schemes):
         "user_id": user,
         "instance_id_to_label_to_value": {"d1": pairs},
         "instance_id_to_span_to_value": {"d1": [[span, span["name"]] for span in spans]},
-        "instance_id_to_behavioral_data": {"d1": {"total_time_ms": 2500}},
+        "instance_id_to_behavioral_data": {
+            "d1": {"total_time_ms": 2500, "annotation_changes": clicks}
+        },
     }
-    return json.dumps(saved, indent=2)
+    return json.dumps(saved | more, indent=2)
 
 
 @pytest.mark.parametrize(
@@ -30,6 +32,8 @@ def state(user, spans=(), **schemes):
         ({"select-one": "rude"}, "rude", CLASSES),
         ({"first reply": "rude"}, "rude", CLASSES),
         ({"scale_4": "4"}, "4", RATINGS),
+        ({"tone": "37"}, "37", RATINGS),
+        ({"tone": "true"}, "tone", CLASSES),
         ({"slider": "37"}, "37", RATINGS),
     ],
 )
@@ -72,3 +76,57 @@ def test_version_1_counts_each_answer_once_and_no_survey(load, write):
 )
 def test_tables(load, write, content):
     assert load(write("a.csv", content)).votes == {("d1", "ann"): "rude", ("d1", "bo"): "kind"}
+
+
+def span(start, end, **more):
+    return {"schema": "s", "name": "PER", "start": start, "end": end, **more}
+
+
+def click(time, name, action="select", **more):
+    return {"timestamp": time, "schema_name": "tone", "label_name": name, "action": action, **more}
+
+
+@pytest.fixture
+def output(write):
+    return lambda *given, **more: (
+        write("out/ann/user_state.json", state("ann", *given, **more)).parent.parent
+    )
+
+
+def test_a_page_that_was_passed_has_nothing_on_it(load, write, output):
+    order = {"instance_id_ordering": ["d0", "d1", "d2", "d3"], "current_instance_index": 2}
+    texts = write("data.jsonl", [{"id": f"d{at}", "text": "Ida left"} for at in range(4)])
+    folder = output([span(0, 3)], more=order)
+    assert load(folder, texts).votes == {("d0", "ann"): [], ("d1", "ann"): [("Ida", "PER")]}
+    assert list(load(folder, texts, empty="unseen").votes) == [("d1", "ann")]
+    folder = output([span(0, 3)], more=order | {"current_phase_and_page": ["done", None]})
+    assert load(folder, texts).votes["d2", "ann"] == []
+
+
+def test_only_the_spans_on_the_text_are_read(load, refusal, write, output):
+    texts = write("data.jsonl", [{"id": "d1", "text": "Ida left", "reply": "So Bo said"}])
+    on_reply = span(3, 5, target_field="reply")
+    folder = output([span(0, 3, target_field="text"), on_reply])
+    assert load(folder, texts).votes == {("d1", "ann"): [("Ida", "PER")]}
+    assert load(folder, texts, text_column="reply").votes == {("d1", "ann"): [("Bo", "PER")]}
+    assert "--text-column reply" in refusal(output([on_reply]), texts)
+
+
+@pytest.mark.parametrize(
+    ("names", "clicks", "expected"),
+    [
+        ("54", [click(1, "5"), click(3, "5"), click(2, "4")], "5"),
+        ("xy", [click(1, "x"), click(2, "y", old_value="x")], "y"),
+        ("xy", [click(1, "x"), click(2, "y")], {"x", "y"}),
+        ("54", [click(1, "3", "deselect")], {"4", "5"}),
+    ],
+)
+def test_the_last_click_on_a_radio_button_stands(load, output, names, clicks, expected):
+    folder = output(clicks=clicks, tone={name: name for name in names})
+    assert load(folder).votes == {("d1", "ann"): expected}
+
+
+def test_each_row_of_a_grid_is_a_question_even_where_all_agree(load, output):
+    folder = output(quality={"fluency": "3", "accuracy": "5"})
+    read = load(folder, label_column="quality.accuracy")
+    assert (read.votes, read.dataset.task) == ({("d1", "ann"): "5"}, RATINGS)

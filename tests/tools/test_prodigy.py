@@ -152,3 +152,13 @@ def test_the_later_decision_stands(load, write):
     lines = [decision("d-ann", accept=[to], _timestamp=at) for to, at in (("y", 20), ("x", 10))]
     read = load(write("d.jsonl", lines))
     assert (read.votes, read.dataset.history.batches) == ({("1", "ann"): "y"}, ("d",))
+
+
+def test_highlights_without_labels_are_no_question(load, write):
+    task = {"text": "Mint tea", "_input_hash": 1, "_view_id": "blocks", "_session_id": "tea-ann"}
+    task |= {
+        "spans": [{"start": 0, "end": 4, "pattern": 7}],
+        "accept": ["herb"],
+        "answer": "accept",
+    }
+    assert load(write("a.jsonl", [task])).votes == {("1", "ann"): "herb"}

@@ -158,9 +158,9 @@ class _Tasks:
             tag = kind_of(value), str(result.get("to_name", "text"))
             if tag[0] is None:
                 self.unusable.setdefault(name, f"results of the type {str(result.get('type'))!r}")
-                self._account.leave("result of another type", source)
+                self._account.leave("unsupported result", source)
             elif self.tags.setdefault(name, (tag[0], tag[1])) != tag and tag[0] == SPANS:
-                self._account.leave("span on a second text", source)
+                self._account.leave("second-text span", source)
             else:
                 answers[name].append({**value, "confidence": result.get("score")})
         return answers

@@ -58,7 +58,7 @@ def _state(state: dict[str, Any], user: str, with_empty: bool, source: Source) -
         inputs: dict[str, Any] = defaultdict(dict)
         for label, value in _pairs(labels, item, within):
             inputs[str(label.get("schema"))][str(label.get("name"))] = value
-        marked = defaultdict(list)
+        marked: dict[str, Any] = defaultdict(list)
         for span, value in _pairs(spans, item, within):
             marked[str(span.get("schema"))] += [span] if value else []
         submission = Submission({}, item, within, state.get("user_id", user))

@@ -27,7 +27,7 @@ _NUMBER = re.compile(r"-?\d+([.,]\d+)?")
 
 def answered(pages: Sequence[Page], collector: Collector) -> tuple[list[Submission], list[Control]]:
     """Each page's submission, with its labels under the questions that they answer, and those."""
-    by_scheme = defaultdict(list)
+    by_scheme: dict[str, list[dict[str, str]]] = defaultdict(list)
     for page in pages:
         for scheme, inputs in page.inputs.items():
             by_scheme[scheme] += [inputs] if inputs else []

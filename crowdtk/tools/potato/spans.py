@@ -32,9 +32,7 @@ def span_controls(pages: Sequence[Page], collector: Collector, where: Source) ->
             on_text = [
                 each for each in entries or () if each.get("target_field") in (field, "", None)
             ]
-            collector.account.leave(
-                "span on a second text", source, len(entries or ()) - len(on_text)
-            )
+            collector.account.leave("second-text span", source, len(entries or ()) - len(on_text))
             return _marked(on_text, source)._replace(located=None if is_text_saved else _located)
 
         return Control(scheme, value, task=SPANS)

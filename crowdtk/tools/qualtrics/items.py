@@ -67,10 +67,11 @@ def _only_series(asked: _Series, labels: Mapping[str, set[str]], source: Source)
         raise DataError("no question of this survey has an answer but free text", remedy, source)
     series, lone = _series(asked)
     first, *others = series or [lone]
-    used = set().union(*(labels[each.name] for each in first))
-    alike = _sharing_labels(first, labels)
+    alike, used = _sharing_labels(first, labels), _used(first, labels)
     rivals = [each for each in lone if series and labels[each.name] <= used]
-    if not others and not rivals and len(alike) == 1:
+    # Items on which everyone agrees may well have a label that no other item has.
+    is_one_scale = len(alike[-1]) > 1 and sum(len(_used(each, labels)) > 1 for each in alike) < 2
+    if not others and not rivals and (len(alike) == 1 or is_one_scale):
         return first
     readings: list[tuple[str, Pins]] = []
     if others and all(_repeated_name(each[0]) for each in series):
@@ -105,6 +106,10 @@ def _series(asked: _Series) -> tuple[list[_Series], _Series]:
 def _repeated_name(question: SurveyQuestion) -> str | None:
     match = _REPEATED.fullmatch(question.name)
     return match and (match["looped"] or match["matrix"])
+
+
+def _used(series: _Series, labels: Mapping[str, set[str]]) -> set[str]:
+    return set().union(*(labels[each.name] for each in series))
 
 
 def _sharing_labels(series: _Series, labels: Mapping[str, set[str]]) -> list[_Series]:
