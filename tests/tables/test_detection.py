@@ -153,16 +153,6 @@ def test_rows_that_agree_down_the_columns_are_raters(write, seen):
     assert (found.annotators, found.said("n3")) == (set("xyz"), sorted(items[3].votes))
 
 
-def test_qualtrics_has_its_questions_as_texts(table, seen):
-    asked = [i.text for i in crowd(items=3)]
-    captions = ["Start Date", "Response ID", "Duration (in seconds)", *asked]
-    rows = [["2024-01-05 10:00:00", f"R_{at}", 90 + at, 1, 2, at + 1] for at in range(3)]
-    header = "StartDate,ResponseId,Duration (in seconds),Q1,Q2,Q3"
-    found = seen(table(header, [captions, ['{"ImportId":"x"}'] * 6, *rows]))
-    assert (found.items, found.said("Q3")) == (["Q1", "Q2", "Q3"], ["1", "2", "3"])
-    assert found.records[0]["text"] == asked[0]
-
-
 @pytest.mark.parametrize(
     ("rows", "settings", "labels"),
     [

@@ -111,7 +111,7 @@ def test_a_response_that_was_discarded_later_is_no_vote(load, write):
     assert load(write("1.jsonl", [before]), write("2.jsonl", [after])).annotators == ["u1"]
 
 
-def flat(status, **fields):
+def with_status(status, **fields):
     answers = {"q.responses": ["x"], "q.responses.users": ["u"], "q.responses.status": [status]}
     return [{"id": "r", "_server_id": None, "text": "Hi", **fields, **answers}]
 
@@ -120,8 +120,8 @@ def flat(status, **fields):
     "field", [{"post": {"user_id": "u9"}}, {"chat": [{"user_id": "u9"}]}, {"fields": "law"}]
 )
 def test_a_custom_field_may_have_any_keys(load, write, field):
-    assert load(write("a.json", flat("submitted", **field))).votes == {("r", "u"): "x"}
+    assert load(write("a.json", with_status("submitted", **field))).votes == {("r", "u"): "x"}
 
 
 def test_an_unknown_status_stops_the_run(refusal, write):
-    assert "status is unknown" in refusal(write("a.json", flat("disputed")))
+    assert "status is unknown" in refusal(write("a.json", with_status("disputed")))

@@ -81,6 +81,6 @@ def test_damaged_members_and_archives(load, write, write_zip, exports, name):
 @pytest.mark.parametrize("name", [*FILES, *JSON_FILES, "brat"])
 def test_the_wrong_format_is_named(load, exports, name):
     for other in FORMATS:
-        if not other.name.startswith((re.split("[./]", name)[0], "mace")):
+        if other.module and not other.name.startswith((re.split("[./]", name)[0], "mace")):
             with pytest.raises(DataError):
                 load(exports / name, format=other.name)

@@ -5,7 +5,7 @@ import pytest
 from crowdtk.tasks import CHOICES, CLASSES, RATINGS
 
 
-def state(user, spans=(), clicks=(), more={}, **schemes):
+def state(user, spans=(), clicks=(), more=(), **schemes):
     pairs = [
         [{"schema": scheme, "name": name}, value]
         for scheme, inputs in schemes.items()
@@ -19,7 +19,7 @@ def state(user, spans=(), clicks=(), more={}, **schemes):
             "d1": {"total_time_ms": 2500, "annotation_changes": clicks}
         },
     }
-    return json.dumps(saved | more, indent=2)
+    return json.dumps(saved | dict(more), indent=2)
 
 
 @pytest.mark.parametrize(

@@ -14,7 +14,7 @@ from crowdtk.reading.sources.tables import Table
 from crowdtk.text.times import shared_among
 from crowdtk.tools.export import Export, Submission
 from crowdtk.tools.export.assignments import ColumnMap, Content, assignments
-from crowdtk.tools.export.controls import Control, Priority
+from crowdtk.tools.export.controls import Control, Priority, unknown
 from crowdtk.tools.export.fields import Rows, label_names, split_choices
 from crowdtk.tools.qualtrics.header import Header, SurveyQuestion, is_header
 from crowdtk.tools.qualtrics.items import choose_items
@@ -58,10 +58,11 @@ def read(file: File, collector: Collector) -> None:
     """Each question of the survey is an item, unless `--item-column` says that each row is."""
     table, settings = Table(file, header=False), collector.settings
     header, rows = _header_and_rows(table)
+    fields = header.fields([*settings.columns.values(), *settings.keep_columns])
 
     def content(row: dict[str, Any], source: Source) -> Content:
         answers = {each.name: _labels(each, row, table, collector, source) for each in header.asked}
-        return Content({name: row[name] for name in header.fields(settings.columns)}, answers)
+        return Content({name: row[name] for name in fields}, answers)
 
     responses = assignments(rows, _COLUMNS, content, collector)
     if settings.item_column:
@@ -70,7 +71,9 @@ def read(file: File, collector: Collector) -> None:
             for each in header.asked
             if each.name not in settings.columns.values() or each.name == settings.label_column
         ]
-        Export(responses, collector, header.source).read(controls)
+        if not fields:
+            raise unknown("--item-column", settings.item_column, header.names, header.source)
+        Export(responses, collector, header.source, metadata=fields).read(controls)
         return
     labels = {
         each.name: {label for one in responses for label in (one.answers or {}).get(each.name, ())}
@@ -80,7 +83,9 @@ def read(file: File, collector: Collector) -> None:
     read_names = {each.name for items in chosen.values() for each in items.values()}
     unread = (each for each in header.asked if each.name not in read_names)
     export = Export(list(_by_item(responses, chosen)), collector, header.source)
-    export.unread = {each.name: "see --wide-columns" for each in unread}
+    export.unread = {
+        each.name: "free text" if each.is_typed else "see --wide-columns" for each in unread
+    }
     export.read([Control(name, label_names, texts=["question"]) for name in chosen])
 
 

@@ -1,18 +1,17 @@
 """The rows of headers: each column's name, its wording, and in most exports its `ImportId`."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from crowdtk.errors import DataError, Source
 from crowdtk.reading.sources.columns import plain
 
+_WHEREABOUTS = re.compile("ipaddress|location(latitude|longitude|accuracy)")
 _OWN_COLUMNS = re.compile(
-    "(start|end|recorded)date|status|progress|durationinseconds|finished|response(id|set)"
-    "|distributionchannel|userlanguage|external(data)?reference"
-)
-_PERSONAL = re.compile(
-    "ipaddress|location(latitude|longitude|accuracy)|recipient.*|name|emailaddress"
+    "(start|end|recorded)date|status|progress|durationinseconds|finished|response(id|set)|name"
+    "|distributionchannel|userlanguage|external(data)?reference|recipient.*|emailaddress"
+    f"|{_WHEREABOUTS.pattern}"
 )
 _IMPORT_ID = re.compile(r'\{\s*["\']ImportId["\']\s*:\s*["\']([^"\']*)')
 # Columns that Qualtrics adds to a question: its timing, its order of display and the browser.
@@ -60,19 +59,15 @@ class Header:
             else:
                 asked[name] = SurveyQuestion(name, wording, "_TEXT" in name + about, {})
         self.asked = list(asked.values())
-        self._public = [
-            name for name in self.names if name and not _PERSONAL.fullmatch(plain(name))
-        ]
 
-    def fields(self, named: Mapping[str, str]) -> list[str]:
-        """The columns that flags may use. A name or an e-mail address can only be the annotator."""
-        if "item" in named:
-            fields = self._public
-        else:
-            fields = [name for name in self._public if name in named.values()]
-        who = plain(named.get("annotator", ""))
-        is_whereabouts = who.startswith(("ipaddress", "location"))
-        return fields + [name for name in self.names if who == plain(name) and not is_whereabouts]
+    def fields(self, given: Iterable[str]) -> list[str]:
+        """The columns that flags name. No flag reaches a respondent's address or location."""
+        wanted = {plain(part) for each in given for part in (each, *each.split(","))}
+        return [
+            name
+            for name in self.names
+            if plain(name) in wanted and not _WHEREABOUTS.fullmatch(plain(name))
+        ]
 
     def record(self, cells: Sequence[str], source: Source) -> dict[str, str]:
         if any(cell.strip() for cell in cells[len(self.names) :]):
@@ -87,5 +82,5 @@ def _is_question(name: str, wording: str, about: str) -> bool:
     """Embedded data has no QID. Without ImportIds, it shows by a wording that repeats its name."""
     if match := _IMPORT_ID.match(about):
         return "QID" in match[1] and not _NO_ANSWER.search(match[1])
-    is_own = _OWN_COLUMNS.fullmatch(plain(name)) or _PERSONAL.fullmatch(plain(name))
+    is_own = _OWN_COLUMNS.fullmatch(plain(name))
     return wording not in ("", name) and not is_own and not _NO_ANSWER.search(name)
