@@ -8,6 +8,8 @@ from typing import Any
 from crowdtk.models.schema import Place
 
 _TAGGERS = ("tokens", "spans")
+# For each kind of model, the fields that format 3 added, with the values that change nothing.
+_ADDED = {"ratings": {"grade_pull": 1.0, "grading": None, "shared_variance": 0.0}}
 
 
 def migrated(plain: Any) -> dict[str, Any]:
@@ -22,7 +24,13 @@ def _question(plain: Any, place: Place) -> dict[str, Any]:
     labels = place.at("labels").expect(plain.get("labels"), dict)
     unused = ["choices"] * (task != "choices") + ["words"] * (task not in _TAGGERS)
     of_labels = ["scheme", "covering"] if task == "ratings" else ["values"]
-    return _without(plain, unused) | {"labels": _without(labels, of_labels)}
+    layers = [_layer(each, place.at("layers")) for each in place.expect(plain.get("layers"), list)]
+    return _without(plain, unused) | {"labels": _without(labels, of_labels), "layers": layers}
+
+
+def _layer(plain: Any, place: Place) -> dict[str, Any]:
+    added = _ADDED.get(place.expect(place.expect(plain, dict).get("kind"), str), {})
+    return {**plain, "model": place.expect(plain.get("model"), dict) | added}
 
 
 def _without(record: dict[str, Any], names: list[str]) -> dict[str, Any]:

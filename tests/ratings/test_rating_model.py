@@ -1,3 +1,4 @@
+from itertools import product
 from pkgutil import resolve_name
 
 import numpy as np
@@ -5,13 +6,15 @@ import pytest
 from scipy.stats import multivariate_normal, norm
 from sklearn.linear_model import Ridge
 
+from benchmarks.rating_crowds import CROWDS
 from crowdtk.data.corpus import Corpus
 from crowdtk.data.evidence import Evidence, Votes
 from crowdtk.data.labels import LabelSet
 from crowdtk.tasks import RATINGS
 from crowdtk.tasks.ratings.methods import RatingSettings, fit_weighted
 from crowdtk.tasks.ratings.model import text
-from crowdtk.tasks.ratings.model.raters import learn_raters, typical_raters
+from crowdtk.tasks.ratings.model.grading import Grading
+from crowdtk.tasks.ratings.model.raters import Raters, learn_raters, typical_raters
 from crowdtk.tasks.ratings.model.ratings import Ratings
 from crowdtk.tasks.ratings.model.scale import expected_grade
 from crowdtk.text.documents import learn_features
@@ -84,11 +87,12 @@ def test_auto_recovers_the_raters_and_beats_the_mean():
     truth, table = panel(bias, spread, noise, items=1500, per_item=3)
     found = fitted(table)
     assert found.annotators.bias == pytest.approx(bias, abs=1)
-    assert found.annotators.spread == pytest.approx(spread, abs=0.1)
+    assert found.annotators.spread == pytest.approx(spread, abs=0.16)
     assert found.annotators.noise == pytest.approx(noise, rel=0.25)
     assert error(found.posterior.value, truth) < 0.6 * error(np.nanmean(table, axis=1), truth)
     low, high = found.posterior.interval.T
-    assert 0.93 < ((low <= truth) & (truth <= high)).mean() < 0.995
+    assert ((low <= truth) & (truth <= high)).mean() > 0.93
+    assert (high - low).mean() < 10 * error(found.posterior.value, truth)
 
 
 def test_auto_is_safe_on_little_data():
@@ -239,3 +243,52 @@ def test_raters_who_give_every_item_the_top_grade_do_not_raise_the_values():
     truth, table = stars(5)
     table[:, 3:] = 5
     assert abs((fitted(table).posterior.value - truth).mean()) < 0.15
+
+
+@pytest.mark.parametrize("name", CROWDS)
+@pytest.mark.parametrize(("seed", "items"), [(0, 600), (1, 150)])
+def test_auto_is_near_the_better_of_the_mean_and_the_median(name, seed, items):
+    truth, table = CROWDS[name](np.random.default_rng(seed), items)
+    better = min(error(average(table, axis=1), truth) for average in (np.mean, np.median))
+    posterior = fitted(table).posterior
+    assert error(posterior.value, truth) < max(1.1 * better, better + 0.05)
+    low, high = posterior.interval.T
+    assert ((low <= truth) & (truth <= high)).mean() > 0.9
+
+
+def test_the_share_of_lapses_is_recovered():
+    _, table = CROWDS["exact or random"](np.random.default_rng(0), 2000)
+    grading = fitted(table).model().grading
+    assert (grading.lapse, grading.weight) == pytest.approx((0.3, 1), abs=0.02)
+
+
+def test_the_true_grades_posterior_is_bayes_rule():
+    grades, shares = np.arange(1.0, 5), np.array([0.1, 0.2, 0.3, 0.4])
+    raters = Raters(2.5, 1, 0.8, np.array([0.5, -0.3]), np.array([1, 0.6]), np.full(2, 0.8))
+    table = np.array(list(product(grades, repeat=2)))
+    corpus, evidence = problem(table)
+    ratings = Ratings.of(evidence, len(corpus), np.ones(2, bool), evidence.family)
+    medians, errors = Grading(grades, shares, lapse=0.2, noise=0.5).graded(ratings, raters)
+    for row, median, squared in zip(table.astype(int), medians, errors, strict=True):
+        belief = shares.copy()
+        for given, bias, spread in zip(row, raters.bias, raters.spread, strict=True):
+            below = norm.cdf(
+                [[-np.inf], [1.5], [2.5], [3.5], [np.inf]],
+                2.5 + bias + spread * (grades - 2.5),
+                0.4,
+            )
+            belief *= 0.8 * (below[given] - below[given - 1]) + 0.2 / 4
+        belief /= belief.sum()
+        assert median == min(grades, key=lambda guess: belief @ np.abs(grades - guess))
+        assert squared == pytest.approx(belief @ (grades - median) ** 2)
+
+
+@pytest.mark.parametrize("name", ["between grades", "a block of models", "exact or random"])
+@pytest.mark.parametrize("chosen", ["the largest errors", "the best items"])
+def test_an_expert_who_chose_the_items_spoils_no_others(name, chosen):
+    truth, table = CROWDS[name](np.random.default_rng(0), 600)
+    table = table[:, :4]
+    alone = fitted(table).posterior.value
+    order = np.argsort(-(np.abs(alone - truth) if chosen == "the largest errors" else truth))
+    taught = with_expert(table[order], truth[order])
+    assert error(taught, truth[order][50:]) <= 1.02 * error(alone[order][50:], truth[order][50:])

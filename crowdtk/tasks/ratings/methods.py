@@ -1,6 +1,7 @@
 """The methods on ratings: `auto` weighs the raters, `mv` averages them, `rs` picks one."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Literal
 
 import numpy as np
@@ -10,13 +11,14 @@ from crowdtk.data.corpus import Corpus
 from crowdtk.data.evidence import Evidence
 from crowdtk.models.blocks import Block, block_notes, find_blocks, with_copies
 from crowdtk.models.fit import Fit
-from crowdtk.numeric.arrays import Ints
+from crowdtk.numeric.arrays import Floats, Ints
 from crowdtk.settings import setting
 from crowdtk.tasks.ratings.data import RatingPosterior
 from crowdtk.tasks.ratings.estimates import RaterEstimates
 from crowdtk.tasks.ratings.model.correction import learn_correction
+from crowdtk.tasks.ratings.model.grading import learn_grading
 from crowdtk.tasks.ratings.model.model import RatingModel, expert_ratings
-from crowdtk.tasks.ratings.model.raters import Raters, learn_raters, typical_raters
+from crowdtk.tasks.ratings.model.raters import Raters, learn_raters, typical_raters, winsorised
 from crowdtk.tasks.ratings.model.ratings import Ratings
 from crowdtk.tasks.ratings.model.scale import Scale
 from crowdtk.tasks.ratings.model.strays import stray_grades, stray_notes
@@ -25,6 +27,8 @@ from crowdtk.tasks.ratings.model.text import learn_text
 _ERROR_CORRELATION = 0.3  # the ratings cannot show it; real crowds miss their gold by about this
 _REACH = 2.0  # typical noises, beyond which a rating counts as an outlier
 _GRADE_VARIANCE = 0.3  # of the typical noise's: about that of the median of five raters
+_GRADE_PULL = 0.3  # the truth that a user checks against may be a grade, or may not
+_GRADING_SAMPLE = 10_000  # ratings, which are plenty for its few parameters
 _MOST_GRADES = 7  # that the search for copies tells apart; it needs raters who often agree exactly
 _COMPARISONS = 5.0  # between two ratings of an item, at which shrinkage has half its strength
 
@@ -79,17 +83,21 @@ def _weighted(corpus: Corpus, evidence: Evidence, usual: Evidence) -> Fit[Rating
     teachers = _teachers(corpus, usual, family)
     plain = _plain_model(teachers, evidence, "median")
     named = np.array([name not in evidence.anonymous for name in evidence.annotators])
-    raters, trace = learn_raters(teachers, plain.step, named)
+    learn = partial(learn_raters, winsorised(teachers), plain.step, named)
+    (raters, trace), (pooled, _) = learn(), learn(to_pool=True)
     comparisons = (teachers.voters - 1).clip(min=0).sum()
     model = replace(
         plain,
         average="weighted",
-        raters=raters,
+        raters=pooled.at_most_typical(),
         family=family,
         shrinkage=comparisons / (comparisons + _COMPARISONS),
         reach=_REACH,
-        grade_variance=_GRADE_VARIANCE * raters.typical_noise**2,
+        grade_variance=_GRADE_VARIANCE * pooled.typical_noise**2,
+        grade_pull=_GRADE_PULL,
     )
+    if comparisons and (grades := Scale.of(evidence.labels).steps) is not None:
+        model = _graded(model, teachers, corpus, grades)
     model = _corrected(model, corpus, evidence)
     posterior = model.infer(corpus, evidence)
     if not posterior.known.all():
@@ -103,6 +111,19 @@ def _weighted(corpus: Corpus, evidence: Evidence, usual: Evidence) -> Fit[Rating
         _parameters(raters, evidence),
         _estimates(raters, evidence),
     )
+
+
+def _graded(model: RatingModel, ratings: Ratings, corpus: Corpus, grades: Floats) -> RatingModel:
+    """The model with the shape of the errors on a short scale.
+
+    What the raters share can't be seen. On real sets it is about as large as what they don't share:
+    one rater's noise without lapses, the spread of their biases, and the rounding to a grade.
+    """
+    is_sampled = corpus.hash_rank < len(corpus) * _GRADING_SAMPLE / len(ratings)
+    grading = learn_grading(ratings.on(is_sampled), model.raters, grades)
+    noise = grading.noise * model.raters.typical_noise
+    shared = noise**2 + model.raters.bias.var() + (1 - grading.weight) * model.step**2 / 12
+    return replace(model, grading=grading, shared_variance=float(shared))
 
 
 def _copies(evidence: Evidence) -> list[Block]:

@@ -3,6 +3,7 @@
 from crowdtk.models.schema import FloatArray, IntArray, Number, Option, OrNone, Record
 from crowdtk.tasks.classes.schema import CLASSIFIER
 from crowdtk.tasks.ratings.model.correction import Correction
+from crowdtk.tasks.ratings.model.grading import Grading
 from crowdtk.tasks.ratings.model.model import RatingModel
 from crowdtk.tasks.ratings.model.raters import Raters
 from crowdtk.tasks.ratings.model.text import TextRegression
@@ -29,6 +30,18 @@ KINDS = {
         shrinkage=Number(0),
         reach=Number(_POSITIVE),
         grade_variance=OrNone(Number(_POSITIVE)),
+        grade_pull=Number(0, 1),
+        grading=OrNone(
+            Record(
+                Grading,
+                grades=FloatArray("grades"),
+                shares=FloatArray("grades", _POSITIVE),
+                lapse=Number(_POSITIVE, 1),
+                noise=Number(_POSITIVE),
+                weight=Number(0, 1),
+            )
+        ),
+        shared_variance=Number(0),
         text=OrNone(
             Record(
                 TextRegression,

@@ -16,6 +16,7 @@ from scipy.sparse import csr_array, diags_array, hstack
 from scipy.sparse.linalg import lsqr
 
 from crowdtk.numeric.arrays import Floats, Ints, softmax, sums
+from crowdtk.tasks.ratings.model.expert_sample import looks_random
 from crowdtk.tasks.ratings.model.raters import Raters
 from crowdtk.tasks.ratings.model.ratings import Ratings
 from crowdtk.tasks.ratings.model.scale import STANDARD_ERRORS, Estimate
@@ -46,12 +47,17 @@ class Correction:
 
 def learn_correction(
     estimate: Estimate, ratings: Ratings, raters: Raters, items: Ints, expert: Floats
-) -> Correction:
-    """From the `expert`'s values of those `items`, which come in a random order."""
+) -> Correction | None:
+    """From the `expert`'s values of those `items`, which come in a random order.
+
+    Items that were chosen for their gaps or their values teach nothing.
+    """
     values, variance, _ = estimate
     features, gaps = _features(values, ratings, raters)[items], expert - values[items]
     kind = np.minimum(np.arange(features.shape[1]), 2)
     least = _TINY * raters.variance**0.5
+    if not looks_random(estimate, items, gaps):
+        return None
     first, first_gaps = features[:_ENOUGH_ITEMS], gaps[:_ENOUGH_ITEMS]
     parts = (first[:, np.flatnonzero(kind == each)] for each in range(3))
     kernels = np.array([(part @ part.T).toarray() for part in parts])

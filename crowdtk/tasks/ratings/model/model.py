@@ -11,6 +11,7 @@ from crowdtk.models.shared_errors import design_effect
 from crowdtk.numeric.arrays import Floats, Ints
 from crowdtk.tasks.ratings.data import RatingPosterior
 from crowdtk.tasks.ratings.model.correction import Correction
+from crowdtk.tasks.ratings.model.grading import Grading
 from crowdtk.tasks.ratings.model.pooling import disagreement, weighted_location
 from crowdtk.tasks.ratings.model.raters import Raters
 from crowdtk.tasks.ratings.model.ratings import Ratings
@@ -28,6 +29,7 @@ class RatingModel:
         location = the `average` of the item's ratings, with total weight P
         value    = centre + (location - centre) * P / (P + shrinkage / variance of true values)
 
+    On a short scale, `grading` then moves it to the true grade, if the truths seem to be grades.
     An expert's `correction` follows, and then the pull toward the nearest grade. The text is no
     prior for rated items, because on real sets that raised the error as often as it lowered it.
     """
@@ -41,6 +43,9 @@ class RatingModel:
     shrinkage: float = 0.0
     reach: float = 1.0  # of `weighted_location`
     grade_variance: float | None = None  # of `expected_grade`
+    grade_pull: float = 0.0  # the share of the way that a value goes toward its expected grade
+    grading: Grading | None = None
+    shared_variance: float = 0.0  # of the error that no number of such raters would remove
     text: TextRegression | None = None
     correction: Correction | None = None
 
@@ -52,7 +57,8 @@ class RatingModel:
             variance = variance * self.correction.inflation
         if self.grade_variance is not None:
             origin = Scale.of(evidence.labels).usual[0]
-            value = expected_grade(value, self.grade_variance, origin, self.step)
+            grade = expected_grade(value, self.grade_variance, origin, self.step)
+            value = value + self.grade_pull * (grade - value)
         leaning = np.where(known, crowd.mean, value)
         if self.text is not None and not known.all() and (read := has_text(corpus) & ~known).any():
             value[read], variance[read] = self.text.predict(corpus)[read], self.text.variance
@@ -81,7 +87,12 @@ class RatingModel:
         worth /= disagreement(crowd, raters, location)
         value = location + pull * (self.centre - location)
         vague = raters.variance + raters.typical_noise**2  # few items cannot tell the two apart
-        return Estimate(value, 1 / (worth + 1 / vague), crowd.voters > 0)
+        variance = 1 / (worth + 1 / vague)
+        if self.grading is not None:
+            grade, error = self.grading.graded(crowd, raters)
+            value += self.grading.weight * (grade - value)
+            variance += self.grading.weight * (error - variance)
+        return Estimate(value, variance + self.shared_variance, crowd.voters > 0)
 
 
 def expert_ratings(evidence: Evidence, n_items: int) -> Ratings:

@@ -24,13 +24,11 @@ class Pooled(NamedTuple):
 def weighted_location(ratings: Ratings, raters: Raters, reach: float) -> Pooled:
     """The truth that explains the ratings best under a pseudo-Huber loss.
 
-    A rating's pull stops growing once it is `reach` typical noises away. Its weight is one over
-    the mean of its rater's variance and the typical one: raters who share mistakes agree, so their
-    own small variance flatters them.
+    A rating's pull stops growing once it is `reach` typical noises away.
     """
     who = ratings.rater
     spread, unbiased = raters.spread[who], ratings.value - raters.mean - raters.bias[who]
-    weight = 2 * ratings.weight / (raters.noise[who] ** 2 + raters.typical_noise**2)
+    weight = ratings.weight / raters.doubted_noise[who] ** 2
     whole = ratings.by_item(weight * spread**2)
     scatter = ratings.by_item((weight * spread * raters.noise[who]) ** 2 / ratings.weight)
     damped = weight

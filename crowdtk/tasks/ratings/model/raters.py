@@ -16,6 +16,8 @@ from crowdtk.tasks.ratings.model.ratings import Ratings
 
 # The ratings of a typical rater that are added to each one's own. A slope needs the most.
 _BIAS_PRIOR, _NOISE_PRIOR, _SPREAD_PRIOR = 5.0, 10.0, 20.0
+_FULL_SPREAD = 0.9  # from which a rater is taken to use the scale as the others do
+_FAR = 3.0  # times the gap that nine ratings in ten stay within
 _STUCK_VARIANCE = 0.1  # of that of the items' means; real raters are well above it
 _STUCK_RATINGS = 10  # fewer may be alike by chance
 _ITERATIONS, _TOLERANCE = 50, 1e-5
@@ -32,6 +34,20 @@ class Raters:
     spread: Floats  # [raters]
     noise: Floats  # [raters] a standard deviation
 
+    @property
+    def doubted_noise(self) -> Floats:
+        """[raters] Halfway to the typical variance. The inverse of its square weighs a rating."""
+        return np.sqrt((self.noise**2 + self.typical_noise**2) / 2)
+
+    def at_most_typical(self) -> "Raters":
+        """The raters as their ratings are pooled.
+
+        Raters who share mistakes agree closely, just as precise ones do, and the ratings cannot
+        tell the two apart. So a rater can lose weight, but never gain more than a typical one has.
+        """
+        spread = (self.spread / _FULL_SPREAD).clip(-1, 1)
+        return replace(self, spread=spread, noise=self.noise.clip(min=self.typical_noise))
+
     def including(self, n_raters: int) -> "Raters":
         new = (0, n_raters - len(self.bias))
         return replace(
@@ -40,6 +56,15 @@ class Raters:
             spread=np.pad(self.spread, new, constant_values=1),
             noise=np.pad(self.noise, new, constant_values=self.typical_noise),
         )
+
+
+def winsorised(ratings: Ratings) -> Ratings:
+    """No rating far beyond the usual gaps from its item's median, or it would swamp the noise."""
+    gap = ratings.value - ratings.median[ratings.item]
+    if not gap.any():
+        return ratings
+    limit = _FAR * np.quantile(np.abs(gap[gap != 0]), 0.9)
+    return replace(ratings, value=ratings.value - gap + gap.clip(-limit, limit))
 
 
 def typical_raters(ratings: Ratings, step: float) -> Raters:
@@ -57,14 +82,21 @@ def typical_raters(ratings: Ratings, step: float) -> Raters:
     return Raters(mean, variance, noise**0.5, *np.zeros((3, 0))).including(ratings.n_raters)
 
 
-def learn_raters(ratings: Ratings, step: float, named: Bools) -> tuple[Raters, Trace]:
-    """The raters who are not `named`, being only slots for anonymous votes, stay typical."""
+def learn_raters(
+    ratings: Ratings, step: float, named: Bools, *, to_pool: bool = False
+) -> tuple[Raters, Trace]:
+    """The raters who are not `named`, being only slots for anonymous votes, stay typical.
+
+    With `to_pool`, no rater weighs more than a typical one, so that a block cannot draw the truth.
+    """
     start = typical_raters(ratings, step)
     if not ratings.compared.any():
         return start, Trace()
     stuck = _stuck(ratings)
     return iterate(
-        lambda raters: _em_step(raters, ratings, step, named, stuck),
+        lambda raters: _em_step(
+            raters.at_most_typical() if to_pool else raters, ratings, step, named, stuck
+        ),
         start,
         iterations=_ITERATIONS,
         tolerance=_TOLERANCE,

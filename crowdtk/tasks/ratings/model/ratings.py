@@ -7,7 +7,7 @@ import numpy as np
 
 from crowdtk.data.evidence import Evidence
 from crowdtk.models.shared_errors import family_weights
-from crowdtk.numeric.arrays import Bools, Floats, Ints, offsets, sums
+from crowdtk.numeric.arrays import Bools, Floats, Ints, keyed, offsets, sums
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,11 +26,17 @@ class Ratings:
         """The ratings by `raters` [annotators] alone."""
         votes = evidence.votes.where(raters[evidence.votes.annotator])
         value = np.array(evidence.labels.values, np.float64)[votes.label]
-        weight = family_weights(votes, family)
+        weight = family_weights(votes, family) * (1 if votes.share is None else votes.share)
         return cls(votes.site, votes.annotator, value, weight, n_items, len(family))
 
     def __len__(self) -> int:
         return len(self.item)
+
+    def on(self, items: Bools) -> "Ratings":
+        """The ratings of those items, which are numbered anew."""
+        own, number = items[self.item], np.cumsum(items) - 1
+        columns = number[self.item[own]], self.rater[own], self.value[own], self.weight[own]
+        return Ratings(*columns, int(items.sum()), self.n_raters)
 
     def by_item(self, values: Floats) -> Floats:
         return sums(self.item, self.n_items, values)
@@ -45,8 +51,9 @@ class Ratings:
 
     @cached_property
     def compared(self) -> Bools:
-        """[ratings] Whether the item has another rating."""
-        compared: Bools = sums(self.item, self.n_items)[self.item] > 1
+        """[ratings] Whether another rater rated the item."""
+        is_first = np.diff(keyed(self.item, self.rater), prepend=-1) != 0
+        compared: Bools = sums(self.item[is_first], self.n_items)[self.item] > 1
         return compared
 
     @cached_property

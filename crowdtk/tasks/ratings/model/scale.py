@@ -65,6 +65,14 @@ class Scale:
         """Whether people can tell each grade from the next."""
         return len(self.usual) <= _MOST_STEPS + 1
 
+    @cached_property
+    def steps(self) -> Floats | None:
+        """Every grade of a short scale, used or not. A slider or a single grade has none."""
+        count = round(float(np.ptp(self.usual)) / self.step)
+        return (
+            self.usual[0] + self.step * np.arange(count + 1) if 0 < count <= _MOST_STEPS else None
+        )
+
     def ends(self, values: Floats) -> tuple[Floats, Floats]:
         """The scale's ends for each value. A stray grade is an end only for values far out."""
         bottom, top = self.usual[[0, -1]]

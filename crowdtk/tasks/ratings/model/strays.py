@@ -3,7 +3,7 @@
 import numpy as np
 
 from crowdtk.data.evidence import Evidence
-from crowdtk.errors import counted
+from crowdtk.errors import Caution, counted
 from crowdtk.numeric.arrays import Bools, Floats, sums
 
 _MOST_STRAY = 0.1  # of the ratings, at each end
@@ -42,6 +42,8 @@ def stray_notes(evidence: Evidence, stray: Bools) -> tuple[str, ...]:
         return ()
     names = [evidence.labels.types[grade] for grade in np.flatnonzero(stray)[:5]]
     return (
-        f"{counted(count, 'rating')} far off the scale of the others ({', '.join(names)}); "
-        f"leave out a slip, or a code for no answer, as with --missing={names[-1]}",
+        Caution(
+            f"{counted(count, 'rating')} far off the scale of the others ({', '.join(names)}); "
+            f"leave out a slip, or a code for no answer, as with --missing={names[-1]}"
+        ),
     )
