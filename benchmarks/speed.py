@@ -1,6 +1,6 @@
 """Our time and memory beside crowd-kit's and CRFsuite's, and the time to start.
 
-crowd-kit and pyarrow run in the interpreter that PEER_PYTHON names, or else in this one.
+crowd-kit runs in the interpreter that PEER_PYTHON names, or else in this one.
 """
 
 import json
@@ -8,26 +8,28 @@ import os
 import sys
 from collections.abc import Iterator
 from pathlib import Path
+from random import Random
 from tempfile import TemporaryDirectory
 
-from benchmarks.harness import CROWDTK, Command, Cost, calling, crowdtk, in_turns, table
+from benchmarks.harness import CROWDTK, Command, Cost, calling, crowdtk, in_turns, measure, table
 
 VOTES = 2_000_000
 CRFSUITE_ITERATIONS = 100
-RUNS = 5  # of each program, ours and the peers' alike
+RUNS = 5  # of each program but crowd-kit, which takes long enough to be steady
 STARTS = 25
-DECIMALS = 6  # as in our output
 SAMPLE = Path(__file__).parent.parent / "data_samples" / "ann.conll"
 PEER_PYTHON = os.environ.get("PEER_PYTHON", sys.executable)
 COST = ("seconds", "CPU seconds", "MB")
 
 
 def run(data: Path) -> None:
+    from benchmarks.crowds import write_votes
+
     with TemporaryDirectory() as name:
         folder = Path(name)
         table(
-            f"{VOTES:,} simulated votes, from CSV to labels and probabilities: medians of {RUNS}",
-            ("program", "output", *COST, "crowd-kit's time / this"),
+            f"{VOTES:,} simulated votes, from file to file: medians of {RUNS}",
+            ("program", "input", *COST, "crowd-kit's time / this", "its CPU / this"),
             _classes(folder),
         )
         table(
@@ -35,32 +37,34 @@ def run(data: Path) -> None:
             ("program", *COST),
             _sequences(data / "ner-mturk" / "crowd.conll", folder),
         )
-    table(f"Starting: medians of {STARTS}", ("command", *COST), _starts())
+        ten_rows = write_votes(folder / "ten.csv", 10)
+        table(f"Starting: medians of {STARTS}", ("command", *COST), _starts(ten_rows))
 
 
 def _classes(folder: Path) -> Iterator[tuple[str, ...]]:
     from benchmarks.crowds import write_votes
 
-    votes, peer = write_votes(folder / "votes.csv", VOTES), "crowd-kit, DawidSkene"
+    votes = {"CSV": write_votes(folder / "votes.csv", VOTES), "JSONL": folder / "votes.jsonl"}
+    crowdtk("convert", votes["CSV"], "-o", folder / "sorted.jsonl")
+    lines = (folder / "sorted.jsonl").read_bytes().splitlines(keepends=True)
+    Random(0).shuffle(lines)  # as the CSV's rows are
+    votes["JSONL"].write_bytes(b"".join(lines))
+    _, peer = measure(calling(crowd_kit, votes["CSV"], folder / "peer.csv", by=PEER_PYTHON))
     commands: dict[tuple[str, str], Command] = {}
-    for kind in ("csv", "jsonl"):
-        commands[peer, kind] = calling(crowd_kit, votes, folder / f"peer.{kind}", by=PEER_PYTHON)
-        for method in ("ir", "auto"):
-            options = "--method", method, "-o", folder / f"{method}.{kind}"
-            commands[f"crowdtk, `{method}`", kind] = [*CROWDTK, "aggregate", votes, *options]
-    commands["pyarrow, only parsing", "none"] = calling(pyarrow, votes, by=PEER_PYTHON)
-    costs = in_turns(commands, RUNS)
+    for method, kind in (("ir", "CSV"), ("ir", "JSONL"), ("auto", "CSV")):
+        options = "--method", method, "-o", folder / f"{method}.{kind.lower()}"
+        commands[f"crowdtk, `{method}`", kind] = [*CROWDTK, "aggregate", votes[kind], *options]
+    costs = {("crowd-kit, `DawidSkene`", "CSV"): peer, **in_turns(commands, RUNS)}
     for (name, kind), cost in costs.items():
-        theirs = costs.get((peer, kind), costs[peer, "csv"])
-        yield name, kind, *_cells(cost), f"{theirs.seconds / cost.seconds:.1f}"
-    _check_same_labels(folder / "peer.jsonl", folder / "ir.jsonl")
+        ratios = peer.seconds / cost.seconds, peer.cpu_seconds / cost.cpu_seconds
+        yield name, kind, *_cells(cost), *(f"{each:.1f}" for each in ratios)
+    _check_same_labels(folder / "peer.csv", folder / "ir.csv")
 
 
 def _check_same_labels(*outputs: Path) -> None:
     """The times are comparable only if both programs did the same job."""
     theirs, ours = (
-        {each["item"]: each["label"] for each in map(json.loads, path.read_bytes().splitlines())}
-        for path in outputs
+        dict(line.split(",")[:2] for line in path.read_text().splitlines()[1:]) for path in outputs
     )
     same = len(theirs.items() & ours.items()) / len(theirs.keys() | ours.keys())
     print(f"\n`ir` and crowd-kit give the same label to {same:.2%} of the items.")
@@ -76,10 +80,11 @@ def _sequences(crowd: Path, folder: Path) -> Iterator[tuple[str, ...]]:
     return ((name, *_cells(cost)) for name, cost in in_turns(commands, RUNS).items())
 
 
-def _starts() -> Iterator[tuple[str, ...]]:
+def _starts(ten_rows: Path) -> Iterator[tuple[str, ...]]:
     program = Path(sys.executable).with_name("crowdtk")
     commands = {
         "`crowdtk --help`": [program, "--help"],
+        "a CSV file of ten rows": [program, "aggregate", ten_rows],
         "the sample with `mv`": [program, "aggregate", SAMPLE, "--method", "mv"],
         "the sample with `auto`": [program, "aggregate", SAMPLE],
     }
@@ -94,25 +99,11 @@ def _cells(cost: Cost) -> tuple[str, str, str]:
 
 
 def crowd_kit(votes: str, output: str) -> None:
-    """At its defaults, writing the fields that we write."""
+    """At its defaults, writing the labels alone. We write the probabilities too."""
     import pandas as pd
     from crowdkit.aggregation import DawidSkene
 
-    model = DawidSkene().fit(pd.read_csv(votes))
-    shares = model.probas_.round(DECIMALS)
-    frame = pd.DataFrame({"label": model.labels_, "confidence": shares.max(axis=1)})
-    if output.endswith(".csv"):
-        frame["tied"] = shares.eq(frame["confidence"], axis=0).sum(axis=1) > 1
-        frame.join(shares.add_prefix("p:")).to_csv(output, index_label="item")
-    else:
-        frame["probabilities"] = shares.to_dict("records")
-        frame.reset_index(names="item").to_json(output, orient="records", lines=True)
-
-
-def pyarrow(votes: str) -> None:
-    from pyarrow import csv
-
-    csv.read_csv(votes)
+    DawidSkene().fit_predict(pd.read_csv(votes)).to_csv(output)
 
 
 def crfsuite(vote: str, output: str) -> None:
