@@ -51,8 +51,17 @@ def test_cells_and_lines_are_those_of_the_csv_module(rows, end):
     assert found.lines.tolist() == [last + 1 for _, last in parsed[1:-1]]
 
 
+def test_cells_with_line_breaks_are_read_by_column_across_blocks(monkeypatch):
+    monkeypatch.setattr(cells, "BLOCK_BYTES", 16)
+    monkeypatch.setattr(cells, "_by_row", None)
+    rows = [[f"t{at}", f'a "{at}"\r\nb,\nc'] for at in range(20)]
+    csv.writer(text := io.StringIO()).writerows([["Title"], ["item", "text"], *rows])
+    found = cells.read_cells(tables.Table(file_of(text.getvalue())))
+    assert (rows_of(found.columns), found.lines.tolist()) == (rows, list(range(3, 63, 3)))
+
+
 def test_a_cell_past_the_limit_is_refused(monkeypatch):
-    monkeypatch.setattr(cells, "BLOCK_BYTES", 100)
+    monkeypatch.setattr(cells, "MAX_BLOCK_BYTES", 100)
     monkeypatch.setattr(tables, "MAX_CELL_CHARACTERS", 500)
     table = tables.Table(file_of("item,text\na,b\nc," + "x" * 501 + "\n"))
     with pytest.raises(DataError, match="v:3: a cell may hold 500 characters"):

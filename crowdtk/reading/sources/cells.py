@@ -5,6 +5,8 @@ table with ragged rows or doubtful quotes is read, or refused, a row at a time, 
 """
 
 import re
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
 from typing import NamedTuple
 
@@ -14,12 +16,14 @@ import pyarrow.compute as pc
 from pyarrow import csv
 
 from crowdtk.numeric.arrays import Ints
+from crowdtk.numeric.arrow import from_bytes
 from crowdtk.reading.join.columns import Column, Names
 from crowdtk.reading.sources.frames import coded_columns
 from crowdtk.reading.sources.grid import Coded
 from crowdtk.reading.sources.tables import Table, line_breaks
 
-BLOCK_BYTES = 4 << 20  # pyarrow refuses a longer row, so it never meets the limit on a cell
+BLOCK_BYTES = 1 << 20
+MAX_BLOCK_BYTES = 16 << 20  # so that a cell past the limit is met row by row, and refused
 BATCH_ROWS = 500  # few enough to be freed before the garbage collector takes an interest
 
 _LINE_END = re.compile(rb"\r\n?|\n")
@@ -32,53 +36,75 @@ class Cells(NamedTuple):
 
 
 def read_cells(table: Table) -> Cells:
-    cells = _regular(table) if table.file.sheet is None else None
+    is_text = table.file.sheet is None and table.delimiter.isascii()
+    cells = _regular(table) if is_text else None
     pa.default_memory_pool().release_unused()
     return cells or _by_row(table)
 
 
 def _regular(table: Table) -> Cells | None:
-    content = b"".join(table.file.blocks())
-    above = [end.end() for end in islice(_LINE_END.finditer(content), table.first_line - 1)]
-    if len(above) < table.first_line - 1 or not table.delimiter.isascii():
+    pieces, rest, has_quotes = [], b"", False
+    with ThreadPoolExecutor(1) as parser:  # it parses one block while the next is read
+        for lines in _below_header(table):
+            block, rest = _whole_rows(rest + lines, table)
+            if len(block) + len(rest) > MAX_BLOCK_BYTES:
+                return None
+            has_quotes |= b'"' in block
+            pieces += [parser.submit(_parsed, block, table)] if block else []
+    if rest or not pieces or any(isinstance(p.exception(), pa.ArrowInvalid) for p in pieces):
         return None
-    body = pa.py_buffer(content)[max(above, default=0) :]
-    has_quotes = table.quoted and b'"' in content
-    if (has_quotes or b" " in content) and not _is_well_formed(body, table):
-        return None
-    names = list(map(str, range(len(table.columns))))
-    try:
-        parsed = csv.read_csv(
-            body,
-            csv.ReadOptions(column_names=names, block_size=BLOCK_BYTES),
-            csv.ParseOptions(
-                delimiter=table.delimiter,
-                quote_char=has_quotes and '"',
-                newlines_in_values=has_quotes,
-                ignore_empty_lines=False,
-            ),
-            csv.ConvertOptions(check_utf8=False, column_types=dict.fromkeys(names, pa.string())),
-        )
-    except pa.ArrowInvalid:
-        return None
-    del content, body
+    parsed = pa.concat_tables(each.result() for each in pieces)
     columns = coded_columns(parsed.columns)
-    lines = np.arange(table.first_line, table.first_line + len(parsed), dtype=np.int32)
+    first_lines = np.arange(table.first_line, table.first_line + len(parsed), dtype=np.int32)
     for cells in columns if has_quotes else ():
         if line_breaks("".join(cells.words)):
             breaks = np.array(list(map(line_breaks, cells.words)), np.int32)
-            lines[1:] += breaks[cells.codes[:-1]].cumsum(dtype=np.int32)
-    return Cells(columns, lines, {})
+            first_lines[1:] += breaks[cells.codes[:-1]].cumsum(dtype=np.int32)
+    return Cells(columns, first_lines, {})
 
 
-def _is_well_formed(body: pa.Buffer, table: Table) -> bool:
+def _below_header(table: Table) -> Iterator[bytes]:
+    above = table.first_line - 1
+    for block in table.file.blocks(BLOCK_BYTES):
+        ends = [each.end() for each in islice(_LINE_END.finditer(block), above)]
+        if not (above := above - len(ends)):
+            yield block[max(ends, default=0) :]
+
+
+def _whole_rows(block: bytes, table: Table) -> tuple[bytes, bytes]:
+    """The well-formed rows that the block begins with, and the rest, which may go on."""
+    if _is_well_formed(block, table):
+        return block, b""
+    content = np.frombuffer(block, np.uint8)
+    is_outside = ~np.logical_xor.accumulate(content == ord('"'))
+    end = int(np.flatnonzero(is_outside & (content == ord("\n"))).max(initial=-1)) + 1
+    return (block[:end], block[end:]) if _is_well_formed(block[:end], table) else (b"", block)
+
+
+def _is_well_formed(block: bytes, table: Table) -> bool:
     """Whether each quoted cell is closed at its end, and no space follows a comma."""
+    if not table.quoted or (b'"' not in block and b" " not in block):
+        return True
     ends = rf"\x{ord(table.delimiter):02x}\r\n"
     padding = "" if table.delimiter == "\t" else " "
-    cell = rf'(?:"(?:[^"]|"")*"|[^"{padding}{ends}][^{ends}]*)?' if table.quoted else f"[^{ends}]*"
-    bounds = pa.py_buffer(np.array([0, len(body)], np.int64))
-    whole = pa.Array.from_buffers(pa.large_binary(), 1, [None, bounds, body])
+    cell = rf'(?:"(?:[^"]|"")*"|[^"{padding}{ends}][^{ends}]*)?'
+    whole = from_bytes([block]).view(pa.large_binary())
     return bool(pc.match_substring_regex(whole, rf"^(?:{cell}[{ends}])*{cell}$")[0].as_py())
+
+
+def _parsed(block: bytes, table: Table) -> pa.Table:
+    names, is_quoted = list(map(str, range(len(table.columns)))), table.quoted and b'"' in block
+    return csv.read_csv(
+        pa.py_buffer(block),
+        csv.ReadOptions(column_names=names, use_threads=False, block_size=len(block) + 1),
+        csv.ParseOptions(
+            delimiter=table.delimiter,
+            quote_char=is_quoted and '"',
+            newlines_in_values=is_quoted,
+            ignore_empty_lines=False,
+        ),
+        csv.ConvertOptions(check_utf8=False, column_types=dict.fromkeys(names, pa.string())),
+    )
 
 
 def _by_row(table: Table) -> Cells:
