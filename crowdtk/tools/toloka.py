@@ -1,7 +1,6 @@
 """Toloka's results: a row per answer, with `INPUT:`, `OUTPUT:`, `GOLDEN:` and `ASSIGNMENT:`."""
 
 import re
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from hashlib import blake2b
 
@@ -21,7 +20,7 @@ from crowdtk.tools.export.fields import (
     label_names,
     optional_column,
     prefixed,
-    split_choices,
+    split_at_commas,
 )
 from crowdtk.tools.export.responses import Marked
 
@@ -44,7 +43,6 @@ _COLUMNS = ColumnMap(
     batch="ASSIGNMENT:pool_id",
 )
 _JSON_STARTS = ('["', "[{", "[]", '{"')
-_BETWEEN_STRINGS = re.compile(r"(?<!\\),")  # of an array, which has no brackets
 
 
 def is_export(probe: Probe) -> bool:
@@ -92,29 +90,18 @@ def _control(name: str, cells: Sequence[str], separator: str | None) -> Control:
     structured = [cell for cell in cells if cell.startswith(_JSON_STARTS)]
     texts = [cell for cell in cells if cell and not cell.startswith(_JSON_STARTS)]
     has_spans = any('"offset"' in cell for cell in structured)
-    is_array = separator is None and _are_arrays(set(texts))
 
     def value(cell: str, source: Source) -> list[str] | Marked:
         if has_spans:
             return _marked(_parsed(cell, source), source)
         if cell.lstrip().startswith(_JSON_STARTS):
             return _labels(_parsed(cell, source), source)
-        parts = _BETWEEN_STRINGS.split(cell) if is_array else [cell]
-        parts = [part.replace("\\,", ",") for part in parts]
-        return [label for part in parts for label in split_choices(part, separator)]
+        if not separator and re.fullmatch(r"-?\d+,\d+", cell.strip()):  # a decimal comma
+            return [cell.strip()]
+        return split_at_commas(cell, separator)
 
     priority = priority_of(name, texts) if any(cells) else Priority.UNLIKELY
     return Control(name, value, priority, SPANS if has_spans else None)
-
-
-def _are_arrays(cells: set[str]) -> bool:
-    """Whether commas part labels. In `Yes, partly` and in `0,5` they are within one."""
-    if any(re.search(r"(?<!\\), ", cell) for cell in cells):
-        return False
-    if all(re.fullmatch(r"-?\d+(,\d+)?", cell) for cell in cells):
-        return False
-    parts = Counter(part for cell in cells for part in set(_BETWEEN_STRINGS.split(cell)))
-    return any(count > 1 for count in parts.values())
 
 
 def _parsed(cell: str, source: Source) -> list[object]:

@@ -11,7 +11,14 @@ from crowdtk.tools import FORMATS
 
 WRONG = [None, True, -1, 10**18, 1.5, "", "x", [], [None], [[]], [{}], {}, {"a": []}]
 NOISE = [b"", b"\0", b"\xff", b'"', b"\n", b"\t", b",", b"[", b"{", b"\\", b"-", b"9" * 30, b"|"]
-FILES = ["label-studio.csv", "mturk.csv", "toloka.tsv", "crowdflower.csv", "mace.csv"]
+FILES = [
+    "label-studio.csv",
+    "mturk.csv",
+    "toloka.tsv",
+    "crowdflower.csv",
+    "mace.csv",
+    "qualtrics.csv",
+]
 JSON_FILES = [
     "label-studio.json",
     "prodigy.jsonl",

@@ -28,6 +28,7 @@ def test_spans(load, exports, tool):
         "mturk.csv",
         "toloka.tsv",
         "crowdflower.csv",
+        "qualtrics.csv",
         "mace.csv",
         "crowdflower.json",
         "potato.jsonl",

@@ -1,5 +1,6 @@
 """The cells and JSON values of an export, as the names, lists and labels that they stand for."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
@@ -8,6 +9,8 @@ from crowdtk.reading.account import listed
 from crowdtk.reading.join.collector import Collector
 from crowdtk.reading.sources import json_values as records
 from crowdtk.reading.sources.tables import Table
+
+_BETWEEN_CHOICES = re.compile(r"(?<!\\),(?! |\d{3}\b)")
 
 Fields = Mapping[str, object]  # the fields of one task, as put before the annotator
 Rows = Sequence[tuple[dict[str, Any], Source]]
@@ -93,3 +96,9 @@ def status_of(
             return meaning
     # The cell is not quoted: in a row that has slipped, it may hold a worker's address.
     raise DataError(f"this {field} is unknown", f"make it one of {listed(known, 30)}", source)
+
+
+def split_at_commas(cell: str, separator: str | None) -> list[str]:
+    """Bare commas join choices. Those in `Yes, partly`, `$10,000` and `a\\,b` are text."""
+    parts = [cell] if separator else _BETWEEN_CHOICES.split(cell)
+    return [each for part in parts for each in split_choices(part.replace("\\,", ","), separator)]

@@ -15,7 +15,7 @@ from crowdtk.text.times import shared_among
 from crowdtk.tools.export import Export, Submission
 from crowdtk.tools.export.assignments import ColumnMap, Content, assignments
 from crowdtk.tools.export.controls import Control, Priority, unknown
-from crowdtk.tools.export.fields import Rows, label_names, split_choices
+from crowdtk.tools.export.fields import Rows, label_names, split_at_commas, split_choices
 from crowdtk.tools.qualtrics.header import Header, SurveyQuestion, is_header
 from crowdtk.tools.qualtrics.items import choose_items
 
@@ -45,7 +45,6 @@ _COLUMNS = ColumnMap(
     seconds="Duration (in seconds)",
 )
 _SEEN_BUT_UNANSWERED = "-99"
-_BETWEEN_CHOICES = re.compile(r",(?! |\d{3}\b)")  # not as in `Yes, partly` or in `$10,000`
 
 
 def is_export(probe: Probe) -> bool:
@@ -118,9 +117,9 @@ def _labels(
         collector.account.skip(f"unanswered ({cell})", source)
         return []
     is_decimal = table.delimiter == ";" and re.fullmatch(r"-?\d+,\d+", cell)
-    if collector.settings.choice_separator or question.is_typed or is_decimal:
+    if question.is_typed or is_decimal:
         return split_choices(cell, collector.settings.choice_separator)
-    return [label for part in _BETWEEN_CHOICES.split(cell) for label in split_choices(part, None)]
+    return split_at_commas(cell, collector.settings.choice_separator)
 
 
 def _by_item(
