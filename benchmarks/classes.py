@@ -20,8 +20,8 @@ from crowdtk.metrics.scores import score
 from crowdtk.pipeline import aggregate
 from crowdtk.reading.read import read, read_labelling
 from crowdtk.reading.settings import InputSettings
-from crowdtk.simulate import simulate
 from crowdtk.simulate.settings import SimulateSettings
+from crowdtk.simulation import simulate
 from crowdtk.tasks import CLASSES
 from crowdtk.tasks.classes.answer import Label
 

@@ -18,8 +18,8 @@ from crowdtk.data.dataset import Dataset
 from crowdtk.metrics.scores import score
 from crowdtk.pipeline import aggregate
 from crowdtk.reading.read import read, read_labelling
-from crowdtk.simulate import simulate
 from crowdtk.simulate.settings import SimulateSettings, SpanErrors
+from crowdtk.simulation import simulate
 from crowdtk.tasks import TOKENS
 from crowdtk.tasks.tokens.answer import Tags
 from crowdtk.tasks.tokens.model.annotators import AnnotatorModel

@@ -13,9 +13,7 @@ from crowdtk.api.records import Record, plain
 from crowdtk.api.run import Options, Run
 from crowdtk.reading.account import Account
 from crowdtk.reading.read import Reading, read_with_account
-from crowdtk.simulate.settings import SimulateSettings
-from crowdtk.simulate.simulation import simulate_questions
-from crowdtk.text.matching import WordSettings
+from crowdtk.simulation import simulate_questions
 
 
 class Simulation(Answers):
@@ -32,11 +30,9 @@ def simulate_crowd(gold: Input, **options: Unpack[Options]) -> Simulation:
     golds, account, format_name = read_with_account(readable(gold, "<gold>"), run.input)
     config, run.types = run.config, role_types({"<gold>": column_types(gold)}, account)
     rng = np.random.default_rng(config.run.seed)
-    settings = config.section(SimulateSettings)
-    made, notes = simulate_questions(golds, settings, rng, config.section(WordSettings))
+    made, notes = simulate_questions(golds, config, rng)
     run.warn([*account.notes(), *notes])
-    if any(each.dataset.layers[0].labels.has_spans for each in made):
-        run.used.append("simulate.errors")
+    run.used += [section for each in made for section in each.answering.sections]
     run.warn_of_idle_settings()
     # CoNLL cannot hold measurements, so with them it is not the default.
     kept = {} if any(each.dataset.measurements for each in made) else {"format": format_name}

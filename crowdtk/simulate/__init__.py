@@ -1,5 +1,1 @@
-"""Simulated crowds: from gold labels to annotators' answers with known errors."""
-
-from crowdtk.simulate.simulation import Simulation, simulate
-
-__all__ = ["Simulation", "simulate"]
+"""The parts of a simulated crowd that the tasks share."""

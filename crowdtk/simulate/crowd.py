@@ -6,13 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from crowdtk.data.dataset import Dataset
 from crowdtk.errors import UsageError
-from crowdtk.numeric.arrays import Bools, Floats, Ints, normalised
+from crowdtk.numeric.arrays import Bools, Floats, Ints
 from crowdtk.simulate.settings import DEFAULT_ANNOTATORS, SimulateSettings
 
-SPAN_ERRORS = ("ignore", "boundary", "split", "type")
-RATER_TRAITS = ("bias", "spread", "noise")
+FAVOURITE_RATE = 0.8  # how often a spammer gives their favourite label; otherwise any
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,10 +23,6 @@ class SimulatedCrowd:
     adversary: Bools
     favourite: Ints  # the label that a spammer or a biased annotator leans to
     shift: Ints  # an adversary aims at the label this far beyond the true one
-    errors: Floats  # [annotators, SPAN_ERRORS] each kind's share of the mistakes on spans
-    spurious: Floats  # spans invented for each mistake
-    confusion: Floats | None = None  # [annotators, true, given]; replaces `expertise` for labels
-    raters: Floats | None = None  # [annotators, RATER_TRAITS] for ratings, in the scale's units
     originals: tuple[str, ...] = ()  # whom each one imitates
 
     def __len__(self) -> int:
@@ -53,7 +47,6 @@ def new_crowd(
     if settings.skill_spread:
         raised = expertise * np.exp(rng.normal(0, settings.skill_spread, size))
         expertise = raised / (raised + (1 - expertise))
-    weights = np.array([getattr(settings.errors, kind) for kind in SPAN_ERRORS], np.float64)
     return SimulatedCrowd(
         expertise,
         np.exp(rng.normal(0, settings.workload_spread, size)),
@@ -61,14 +54,10 @@ def new_crowd(
         np.zeros(size, bool),
         rng.integers(max(n_labels, 1), size=size),
         rng.integers(1, max(n_labels, 2), size=size),
-        np.tile(normalised(weights), (size, 1)),
-        np.full(size, float(settings.errors.spurious)),
     )
 
 
-def infiltrated(
-    crowd: SimulatedCrowd, truth: Dataset, settings: SimulateSettings
-) -> SimulatedCrowd:
+def infiltrated(crowd: SimulatedCrowd, settings: SimulateSettings) -> SimulatedCrowd:
     """The crowd with its last annotators turned into adversaries and then spammers."""
     spammers, adversaries = (
         max(math.floor(share * len(crowd) + 0.5), share > 0)
@@ -77,54 +66,19 @@ def infiltrated(
     from_last = np.arange(len(crowd))[::-1]
     spammer = from_last < spammers
     adversary = ~spammer & (from_last < spammers + adversaries)
-    crowd = replace(crowd, spammer=spammer, adversary=adversary)
-    if not truth.layers[0].labels.has_spans:
-        return crowd
-    errors, only = (
-        crowd.errors.copy(),
-        dict(zip(SPAN_ERRORS, np.eye(len(SPAN_ERRORS)), strict=True)),
-    )
-    errors[spammer] = only["ignore"]
-    errors[adversary] = only["type" if truth.label_names[1:] else "boundary"]
-    return replace(
-        crowd,
-        expertise=np.where(spammer | adversary, 0, crowd.expertise),
-        errors=errors,
-        spurious=np.where(spammer, 1, crowd.spurious),
-    )
+    return replace(crowd, spammer=spammer, adversary=adversary)
 
 
-def parameters(crowd: SimulatedCrowd, dataset: Dataset, biased: bool) -> list[dict[str, Any]]:
-    """Each annotator's true parameters as plain data."""
-    labels, has_spans = dataset.label_names, dataset.layers[0].labels.has_spans
-    answers = np.bincount(dataset.answered()[1], minlength=len(crowd))
-    described = []
-    for at, name in enumerate(crowd.names):
-        spammer, adversary = crowd.spammer[at], crowd.adversary[at]
-        each: dict[str, Any] = {
-            "annotator": name,
-            "role": "spammer" if spammer else "adversary" if adversary else "honest",
-            "expertise": None if spammer else _rounded(crowd.expertise[at]),
-            "answers": int(answers[at]),
-        }
-        if crowd.originals:
-            each["like"] = crowd.originals[at]
-        if has_spans:
-            shares = _rounded(np.append(crowd.errors[at], crowd.spurious[at]))
-            each["errors"] = dict(zip((*SPAN_ERRORS, "spurious"), shares, strict=True))
-        elif crowd.raters is not None and not spammer:
-            each |= zip(RATER_TRAITS, _rounded(crowd.raters[at]), strict=True)
-        elif adversary:
-            aimed = np.roll(np.array(labels, object), -crowd.shift[at])
-            each["aims_at"] = dict(zip(labels, aimed, strict=True))
-        elif spammer or (biased and crowd.confusion is None):
-            each["favourite"] = labels[crowd.favourite[at]]
-        elif crowd.confusion is not None:
-            rows = (dict(zip(labels, row, strict=True)) for row in _rounded(crowd.confusion[at]))
-            each["confusion"] = dict(zip(labels, rows, strict=True))
-        described.append(each)
-    return described
+def spammed(
+    given: Ints, n_labels: int, who: Ints, crowd: SimulatedCrowd, rng: np.random.Generator
+) -> Ints:
+    """The labels, with the spammers' replaced by their favourite or by any."""
+    blind = np.flatnonzero(crowd.spammer[who])
+    favoured = rng.random(len(blind)) < FAVOURITE_RATE
+    favourite = crowd.favourite[who[blind]]
+    given[blind] = np.where(favoured, favourite, rng.integers(n_labels, size=len(blind)))
+    return given
 
 
-def _rounded(values: Floats) -> Any:
-    return values.round(6).tolist()
+def as_plain(parameters: Floats) -> Any:
+    return parameters.round(6).tolist()

@@ -1,18 +1,16 @@
 """Noisy word labels and proportions, as in section 5.2 of the PAN paper."""
 
-from dataclasses import replace
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
 from crowdtk.data.dataset import Dataset
 from crowdtk.data.evidence import Measurement
-from crowdtk.data.labels import OUTSIDE
+from crowdtk.data.layers import LayeredDataset
 from crowdtk.errors import UsageError
 from crowdtk.numeric.arrays import Floats, Ints, sums
 from crowdtk.simulate.crowd import SimulatedCrowd
 from crowdtk.simulate.settings import SimulateSettings
-from crowdtk.tasks import CHOICES
 from crowdtk.text.matching import Matcher, WordSettings
 from crowdtk.text.words import document_words
 
@@ -20,8 +18,17 @@ _LEAST_EXPERTISE = 0.01  # keeps the noise finite
 _DECIMALS = 4
 
 
+class TrueLabels(NamedTuple):
+    """What a measurement may name, and the pairs of a site and a name that are true."""
+
+    names: tuple[str, ...]
+    site: Ints
+    label: Ints
+
+
 def measurements(
-    truth: Dataset,
+    truth: LayeredDataset,
+    true: TrueLabels,
     crowd: SimulatedCrowd,
     settings: SimulateSettings,
     matching: WordSettings,
@@ -31,7 +38,7 @@ def measurements(
 
     The author, the word and the label of a word label are all drawn uniformly.
     """
-    names, site, label = _true_labels(truth)
+    names, site, label = true
     authors, found = crowd.names, []
 
     def told(who: Ints, share: Floats) -> list[float]:
@@ -56,35 +63,9 @@ def measurements(
     who, about = np.divmod(
         np.arange(min(settings.proportions, len(crowd)) * len(names)), len(names)
     )
-    shares = sums(label, len(names)) / max(len(truth.layers[0].votes), 1)
+    shares = sums(label, len(names)) / max(len(truth.evidence.votes), 1)
     estimates = zip(who, about, told(who, shares[about]), strict=True)
     return found + [Measurement(authors[a], "proportion", "", names[k], v) for a, k, v in estimates]
-
-
-def with_measurements(dataset: Dataset, told: list[Measurement]) -> Dataset:
-    """A choice's measurements speak of its own layer, and all others of the first."""
-    shares = [tuple(told), *[()] * (len(dataset.layers) - 1)]
-    if dataset.task is CHOICES:
-        shares = [
-            tuple(replace(each, label="yes") for each in told if each.label == choice)
-            for choice in dataset.choices
-        ]
-    layers = (
-        replace(each, measurements=own) for each, own in zip(dataset.layers, shares, strict=True)
-    )
-    fields: Any = {"layers": tuple(layers)}  # TRANSITIONAL
-    return replace(dataset, **fields, measurements=tuple(told))
-
-
-def _true_labels(truth: Dataset) -> tuple[tuple[str, ...], Ints, Ints]:
-    """What a measurement may name, and the (site, name) pairs that are true."""
-    labels, votes = truth.layers[0].labels, truth.layers[0].votes
-    if truth.task is CHOICES:
-        choice, vote = np.nonzero(np.stack([layer.votes.label for layer in truth.layers]))
-        return truth.choices, votes.site[vote], choice
-    if labels.has_spans:
-        return (OUTSIDE, *labels.types), votes.site, labels.type_of[votes.label] + 1
-    return labels.types, votes.site, votes.label
 
 
 def _vocabulary(truth: Dataset, least: int, matching: WordSettings) -> tuple[list[str], Ints, Ints]:

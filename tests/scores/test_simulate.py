@@ -16,9 +16,9 @@ from crowdtk.errors import UsageError
 from crowdtk.metrics.annotators import profiles
 from crowdtk.metrics.scores import score
 from crowdtk.reading.read import read, read_labelling
-from crowdtk.simulate import simulate, simulation
 from crowdtk.simulate.assignment import assign
 from crowdtk.simulate.settings import SimulateSettings
+from crowdtk.simulation import simulate
 from crowdtk.tasks import CHOICES, CLASSES, SPANS, TOKENS
 from crowdtk.tasks.choices.answer import Choices
 from crowdtk.tasks.classes.answer import Label
@@ -156,7 +156,7 @@ def test_workloads_are_followed_until_someone_has_every_item():
 
 
 def test_batches_and_copies_line_up_with_the_gold(samples, monkeypatch):
-    monkeypatch.setattr(simulation, "_BATCH_VOTES", 100)
+    monkeypatch.setattr("crowdtk.simulate.votes._BATCH_VOTES", 100)
     result = simulated(read_labelling(samples / "gold.conll"), expertise=1, copies=3, per_item=2)
     true = {answer.item: answer.labels for answer in result.gold.answers}
     answers = list(result.dataset.answers())

@@ -5,12 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from crowdtk.data.labels import LabelSet, Spans
-from crowdtk.numeric.arrays import Bools, Ints
-from crowdtk.simulate.crowd import SPAN_ERRORS, SimulatedCrowd
+from crowdtk.numeric.arrays import Bools, Floats, Ints
+from crowdtk.simulate.crowd import SimulatedCrowd
 from crowdtk.simulate.dice import Dice
-from crowdtk.simulate.label_errors import Sheet
 from crowdtk.simulate.settings import SimulateSettings
+from crowdtk.simulate.votes import Sheet
 
+SPAN_ERRORS = ("ignore", "boundary", "split", "type")
 _IGNORE, _BOUNDARY, _SPLIT, _TYPE, _RIGHT = range(len(SPAN_ERRORS) + 1)
 # How the start and end move: a token more before, more after, the first lost, the last lost; none.
 _MOVES = np.array([[-1, 0], [0, 1], [1, 0], [0, -1], [0, 0]])
@@ -24,6 +25,8 @@ class SpanMistakes:
     labels: LabelSet
     sheet: Sheet
     crowd: SimulatedCrowd
+    errors: Floats  # [annotators, SPAN_ERRORS] each kind's share of the mistakes
+    spurious: Floats  # [annotators] spans invented for each mistake
     settings: SimulateSettings
     rng: np.random.Generator
 
@@ -44,7 +47,7 @@ class SpanMistakes:
         start[1:] = np.maximum(start[1:], end[:-1])  # two spans may reach for the same token
         given = self.labels.encode(Spans(start, end, kind), len(self.true))
         given[cuts] -= 1
-        if invent and len(spans.start) and self.crowd.spurious.any():
+        if invent and len(spans.start) and self.spurious.any():
             given = given + self.labels.encode(self._invented(spans, given), len(given))
         return given
 
@@ -65,7 +68,7 @@ class SpanMistakes:
         possible[:, _BOUNDARY] = possible_moves.any(axis=1)
         possible[:, _SPLIT] = spans.end - spans.start > 1
         possible[:, _TYPE] = len(self.labels.types) > 1
-        fate = dice.weighted(self.crowd.errors[who] * possible)
+        fate = dice.weighted(self.errors[who] * possible)
         right = dice.attempt(self.sheet.hardness[spans.start]) < self.crowd.expertise[who]
         return np.where(right, _RIGHT, fate)
 
@@ -94,7 +97,7 @@ class SpanMistakes:
         """Spans on unmarked tokens, each with the type and length of some true span."""
         taken = (self.true > 0) | (given > 0)
         free = np.flatnonzero(~taken)
-        per_span = self.crowd.spurious * (1 - self.crowd.expertise)
+        per_span = self.spurious * (1 - self.crowd.expertise)
         chance = per_span[self.sheet.annotator[free]] * len(spans.start) / max(len(free), 1)
         dice = Dice(self.sheet.site[free], self.settings, self.rng)
         chosen = dice.roll() < chance
