@@ -66,6 +66,11 @@ def test_an_unknown_status_stops_the_run(refusal, survey):
     assert "Status is unknown" in refusal(survey(ITEMS, "12", statuses=["Bot"]))
 
 
+def test_an_export_of_chosen_fields_needs_no_id(load, write_table):
+    rows = [list(ITEMS), list(ITEMS.values()), ['{"ImportId":"QID1"}'] * 2, [1, 2]]
+    assert load(write_table("s.csv", rows)).votes == {("Q1", "row 4"): "1", ("Q2", "row 4"): "2"}
+
+
 def test_minus_99_is_no_vote_unless_another_cell_is(load, survey):
     path = survey(ITEMS, [-99, 2], [1, 2])
     assert ("Q1", "R0") not in load(path).votes

@@ -8,6 +8,7 @@ from crowdtk.data.answers import Revision
 from crowdtk.errors import Source
 from crowdtk.reading.join.collector import Collector
 from crowdtk.reading.sources import json_values as records
+from crowdtk.reading.sources.columns import plain
 from crowdtk.text.times import between, duration, shared_among, timestamp
 from crowdtk.tools.export import Submission
 from crowdtk.tools.export.fields import Fields, Rows, status_of, without_point
@@ -16,7 +17,7 @@ _ANSWERED = ("submitted", "approved", "rejected")
 
 
 class ColumnMap(NamedTuple):
-    """The platform's name for each of its own columns, in any case. Only `worker` must be there.
+    """The platform's name for each of its own columns, in any spelling. Only `worker` is needed.
 
     `statuses` gives each of the platform's statuses as submitted, approved or rejected, or as the
     adjective under which such rows are left out. `tainted` also ends an answer's earlier copies.
@@ -49,10 +50,11 @@ def assignments(
     collector: Collector,
 ) -> list[Submission]:
     """A submission for each row, and then the gold of each item that has any."""
-    spellings = {name.lower(): name for name in rows[0][0]} if rows else {}
+    present = {_key(name): name for name in rows[0][0]} if rows else {}
+    spellings = {each: present.get(_key(each), each) for each in columns if isinstance(each, str)}
 
     def cell(row: Mapping[str, Any], column: str) -> str:
-        value = row.get(spellings.get(column.lower(), column)) if column else None
+        value = row.get(spellings[column]) if column else None
         return "" if value is None else str(value).strip()
 
     submissions, golds = [], {}
@@ -83,6 +85,11 @@ def assignments(
     if not columns.seconds:
         _share_pages(submissions)
     return [*submissions, *golds.values()]
+
+
+def _key(column: str) -> tuple[bool, str]:
+    """CrowdFlower's own `_id` differs from a job's `id` by its first character alone."""
+    return column.startswith("_"), plain(column)
 
 
 def _share_pages(submissions: Sequence[Submission]) -> None:

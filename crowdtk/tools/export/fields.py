@@ -92,7 +92,7 @@ def status_of(
     if not given:
         return "submitted"
     for name, meaning in known.items():
-        if name.casefold() == given.casefold():
+        if name.casefold() == given.strip().casefold():
             return meaning
     # The cell is not quoted: in a row that has slipped, it may hold a worker's address.
     raise DataError(f"this {field} is unknown", f"make it one of {listed(known, 30)}", source)

@@ -48,7 +48,7 @@ _OFTEN_HIDDEN = re.compile(
 
 def is_export(probe: Probe) -> bool:
     names = folded(probe.columns)
-    return "workerid" in names and any(name.startswith("answer.") for name in names)
+    return "workerid" in map(plain, names) and any(name.startswith("answer.") for name in names)
 
 
 def read(file: File, collector: Collector) -> None:

@@ -49,8 +49,7 @@ _SEEN_BUT_UNANSWERED = "-99"
 
 def is_export(probe: Probe) -> bool:
     table = probe.table
-    rows = [] if table is None else [table.columns, *table.sample[:2]]
-    return len(rows) > 1 and is_header(rows[0], rows[1])
+    return table is not None and is_header([table.columns, *table.sample[:2]])
 
 
 def read(file: File, collector: Collector) -> None:
@@ -90,7 +89,7 @@ def read(file: File, collector: Collector) -> None:
 
 def _header_and_rows(table: Table) -> tuple[Header, Rows]:
     rows = [(cells, source) for cells, source in table.rows() if any(map(str.strip, cells))]
-    starts = (at for at in range(len(rows) - 1) if is_header(rows[at][0], rows[at + 1][0]))
+    starts = (at for at in range(len(rows)) if is_header([cells for cells, _ in rows[at : at + 3]]))
     if (start := next(starts, None)) is None:
         remedy = "export the responses again, and keep the rows of headers"
         raise DataError("found no header of a Qualtrics export", remedy, table.file.source(1))

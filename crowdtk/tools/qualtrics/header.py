@@ -27,10 +27,11 @@ class SurveyQuestion(NamedTuple):
     boxes: dict[str, str]  # where each choice has a column of its own, the choice by that column
 
 
-def is_header(names: Sequence[str], wordings: Sequence[str]) -> bool:
-    """Whether these are an export's first two rows. Wordings follow the account's language."""
+def is_header(rows: Sequence[Sequence[str]]) -> bool:
+    """Whether an export begins with these rows. Its wordings follow the account's language."""
+    names, wordings, ids = (rows[at] if at < len(rows) else [] for at in range(3))
     below = {plain(name): cell for name, cell in zip(names, wordings, strict=False)}
-    if plain(below.get("v1", "")) == "responseid":
+    if any(map(_IMPORT_ID.match, ids)) or plain(below.get("v1", "")) == "responseid":
         return True
     start = below.get("startdate", "")
     return "responseid" in below and bool(start.strip()) and not any(map(str.isdigit, start))
@@ -59,6 +60,7 @@ class Header:
             else:
                 asked[name] = SurveyQuestion(name, wording, "_TEXT" in name + about, {})
         self.asked = list(asked.values())
+        self._has_ids = "responseid" in map(plain, self.names)
 
     def fields(self, given: Iterable[str]) -> list[str]:
         """The columns that flags name. No flag reaches a respondent's address or location."""
@@ -73,9 +75,10 @@ class Header:
         if any(cell.strip() for cell in cells[len(self.names) :]):
             cause = f"the header has {len(self.names)} columns, and this row has {len(cells)}"
             raise DataError(cause, "export the responses again", source)
-        return dict.fromkeys(self.names, "") | dict(
-            zip(self.names, map(str.strip, cells), strict=False)
-        )
+        blank = dict.fromkeys(self.names, "")
+        if not self._has_ids:
+            blank["ResponseId"] = f"row {source.line}"
+        return blank | dict(zip(self.names, map(str.strip, cells), strict=False))
 
 
 def _is_question(name: str, wording: str, about: str) -> bool:
