@@ -34,6 +34,8 @@ def main() -> None:
                 signal.signal(number, stop)
         # Our own threads share the work. BLAS's would fight them, and round by the number of cores.
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+        # Arrow's own allocator keeps what it frees from NumPy, and reserves a gigabyte at once.
+        os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
         gc.set_threshold(_OBJECTS_PER_COLLECTION)
         from crowdtk.cli.program import program
 

@@ -32,7 +32,7 @@ PROBABILITIES = ByLabel("p:")
 
 
 @dataclass(frozen=True, eq=False)
-class ValueColumn:
+class ObjectColumn:
     """Any values that JSON can hold. With `codes`, each is spelled once however often it occurs."""
 
     values: Sequence[Any]
@@ -121,7 +121,7 @@ class ByLabelColumn:
         return [dict(pairs[start:end]) for start, end in zip([0, *ends], ends, strict=False)]
 
 
-Column: TypeAlias = ValueColumn | ProbabilityColumn | ByLabelColumn
+Column: TypeAlias = ObjectColumn | ProbabilityColumn | ByLabelColumn
 
 
 @dataclass(frozen=True, eq=False)
@@ -174,7 +174,7 @@ class Rows:
                 continue
             pairs = [each or (None, None) for each in column.tolist()]
             for at, end in enumerate(("low", "high")):
-                columns[f"{name}_{end}"] = ValueColumn([each[at] for each in pairs], float)
+                columns[f"{name}_{end}"] = ObjectColumn([each[at] for each in pairs], float)
         return Rows(columns, self.item)
 
     @classmethod
@@ -190,8 +190,8 @@ class Rows:
         return cls(columns, item, {name: each for name, each in stated.items() if not each.all()})
 
 
-def constant(value: Any, kind: FieldType, rows: int) -> ValueColumn:
-    return ValueColumn([value], kind, np.zeros(rows, np.int32))
+def constant(value: Any, kind: FieldType, rows: int) -> ObjectColumn:
+    return ObjectColumn([value], kind, np.zeros(rows, np.int32))
 
 
 def chunks(rows: int, labels: int = 1) -> Iterator[slice]:
@@ -207,7 +207,7 @@ def as_written(probabilities: Floats) -> Floats:
 
 def _column(values: list[Any], kind: FieldType) -> Column:
     if not isinstance(kind, ByLabel):
-        return ValueColumn(values, kind)
+        return ObjectColumn(values, kind)
     labels = list(dict.fromkeys(label for each in values for label in each or ()))
     numbers = [[(each or {}).get(label, np.nan) for label in labels] for each in values]
     return ByLabelColumn(labels, np.array(numbers, float).reshape(len(values), len(labels)), kind)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from crowdtk.data.columns import Rows, ValueColumn, constant
+from crowdtk.data.columns import ObjectColumn, Rows, constant
 from crowdtk.numeric.arrays import Ints
 from crowdtk.writing.output import Output
 from crowdtk.writing.rows import measurement_rows
@@ -119,7 +119,7 @@ def _with_declarations(
         at = int(np.searchsorted(np.cumsum([len(rows) for _, rows in batch]), order[0], "right"))
     output, rows = batch[at]
     is_first = np.arange(len(rows)) == 0
-    notice: dict[str, ValueColumn] = {
+    notice: dict[str, ObjectColumn] = {
         name: constant(text, str, len(rows)) for name, text in outputs[0].notice.items()
     }
     stated = {**rows.stated, **dict.fromkeys(notice, is_first)}

@@ -5,7 +5,7 @@ from typing import Any, BinaryIO
 
 import orjson
 
-from crowdtk.data.columns import Column, ProbabilityColumn, Rows, ValueColumn
+from crowdtk.data.columns import Column, ObjectColumn, ProbabilityColumn, Rows
 from crowdtk.numeric.arrow import Array, from_bytes, from_numpy
 from crowdtk.writing import lines
 from crowdtk.writing.batches import batches_of, order_of
@@ -32,8 +32,8 @@ def _lines(rows: Rows) -> Array:
 
 
 def _cells(column: Column) -> list[Array | str]:
-    if isinstance(column, ValueColumn):
-        return [lines.spelled_values(column, _spelled)]
+    if isinstance(column, ObjectColumn):
+        return [lines.spelled_objects(column, _spelled)]
     if isinstance(column, ProbabilityColumn):
         return [lines.spelled_probabilities(column.numbers)]
     is_listed = column.listed()

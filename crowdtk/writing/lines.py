@@ -8,12 +8,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from crowdtk.data.columns import ValueColumn
+from crowdtk.data.columns import ObjectColumn
 from crowdtk.numeric.arrays import Bools, Floats, Ints
 from crowdtk.numeric.arrow import TEXT, Array, from_numpy, text_scalar, to_numpy
 
 
-def spelled_values(column: ValueColumn, spell: Callable[[Sequence[Any]], Array]) -> Array:
+def spelled_objects(column: ObjectColumn, spell: Callable[[Sequence[Any]], Array]) -> Array:
     column = column.compact()
     cells = spell(column.values)
     return cells if column.codes is None else cells.take(from_numpy(column.codes))

@@ -18,9 +18,9 @@ from crowdtk.data.columns import (
     ByLabelColumn,
     Column,
     FieldType,
+    ObjectColumn,
     ProbabilityColumn,
     Rows,
-    ValueColumn,
     as_written,
 )
 from crowdtk.errors import DataError
@@ -94,7 +94,7 @@ def _types(samples: Sequence[Piece], outputs: Sequence[Output]) -> dict[str, Any
 
 
 def _type(column: Column) -> Any:
-    return _declared(column.type) if isinstance(column, ValueColumn) else pa.float64()
+    return _declared(column.type) if isinstance(column, ObjectColumn) else pa.float64()
 
 
 def _declared(kind: FieldType) -> Any:
@@ -118,7 +118,7 @@ def _table(rows: Rows, schema: pa.Schema, notes: list[str]) -> pa.Table:
     arrays = []
     for field in schema:
         column = rows.columns.get(field.name)
-        if isinstance(column, ValueColumn):
+        if isinstance(column, ObjectColumn):
             column = column.compact()
             array = _array(field, column.values, notes)
             arrays.append(array if column.codes is None else array.take(from_numpy(column.codes)))

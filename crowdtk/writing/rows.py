@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, get_args
 import numpy as np
 
 from crowdtk.data.answers import Answer, Record
-from crowdtk.data.columns import Column, FieldType, Rows, ValueColumn, constant
+from crowdtk.data.columns import Column, FieldType, ObjectColumn, Rows, constant
 from crowdtk.data.consensus import Consensus
 from crowdtk.data.dataset import Dataset
 from crowdtk.data.evidence import Measurement, MeasurementKind
@@ -58,7 +58,7 @@ def vote_rows(output: Output, dataset: Dataset) -> Iterator[Rows]:
     is_first = np.diff(item, prepend=-1) != 0
     for rows in output.task.columns.of_dataset(dataset):
         some = slice(start, start := start + len(rows))
-        who = ValueColumn(dataset.annotators, str, annotator[some])
+        who = ObjectColumn(dataset.annotators, str, annotator[some])
         author = _author(who, np.ones(len(rows), bool), np.zeros(len(rows), bool))
         yield _completed(rows, output, items, author, is_first[some])
 
@@ -69,7 +69,7 @@ def other_rows(output: Output, dataset: Dataset, others: Mapping[int, list[Answe
     item = np.repeat(np.array(list(others), np.int64), list(map(len, others.values())))
     is_first = (np.diff(item, prepend=-1) != 0) & ~np.isin(item, dataset.answered()[0])
     author = _author(
-        ValueColumn([each.annotator for each in answers], str),
+        ObjectColumn([each.annotator for each in answers], str),
         np.array([each.annotator is not None for each in answers], bool),
         np.array([each.gold for each in answers], bool),
     )
@@ -93,8 +93,8 @@ def measurement_record(measurement: Measurement) -> Record:
     return record if measurement.value == 1 else record | {"value": measurement.value}
 
 
-def _author(annotator: ValueColumn, is_named: Bools, is_gold: Bools) -> Rows:
-    gold = ValueColumn([None, True], bool, is_gold.view(np.int8))
+def _author(annotator: ObjectColumn, is_named: Bools, is_gold: Bools) -> Rows:
+    gold = ObjectColumn([None, True], bool, is_gold.view(np.int8))
     stated = {"annotator": is_named, "gold": is_gold}
     return Rows({"annotator": annotator, "gold": gold}, None, stated)
 
@@ -111,7 +111,7 @@ def _completed(
         columns["question"] = constant(output.question, str, len(rows))
     if rows.item is None:
         return Rows({**columns, **rows.columns}, None, rows.stated)
-    ids, stated = ValueColumn(items.ids, str, rows.item), dict(rows.stated)
+    ids, stated = ObjectColumn(items.ids, str, rows.item), dict(rows.stated)
     columns = {"item": ids, **columns}
     if author is not None:
         columns |= author.columns
@@ -119,15 +119,15 @@ def _completed(
     if output.has_texts or output.task.columns.needs_text or any(items.texts or ()):
         texts = [None] * len(rows)
         if items.texts is not None:
-            texts = ValueColumn(items.texts, str, rows.item).tolist()
+            texts = ObjectColumn(items.texts, str, rows.item).tolist()
         if is_first is not None and not output.task.columns.needs_text:
             texts = [t if first else None for t, first in zip(texts, is_first.data, strict=True)]
-        columns["text"] = ValueColumn(texts, str)
+        columns["text"] = ObjectColumn(texts, str)
         stated["text"] = np.array([text is not None for text in texts], bool)
     columns |= rows.columns
     if items.tied is not None:
         stated["tied"] = items.tied[rows.item]
-        columns["tied"] = ValueColumn([False, True], bool, stated["tied"].view(np.int8))
+        columns["tied"] = ObjectColumn([False, True], bool, stated["tied"].view(np.int8))
     for name, written_as, _ in output.kept:
-        columns[written_as] = ValueColumn(list(map(items.kept.get(name, {}).get, ids.tolist())))
+        columns[written_as] = ObjectColumn(list(map(items.kept.get(name, {}).get, ids.tolist())))
     return Rows(columns, rows.item, stated)

@@ -8,7 +8,7 @@ from typing import Any, BinaryIO
 import numpy as np
 import orjson
 
-from crowdtk.data.columns import ByLabelColumn, ProbabilityColumn, Rows, ValueColumn, constant
+from crowdtk.data.columns import ByLabelColumn, ObjectColumn, ProbabilityColumn, Rows, constant
 from crowdtk.numeric.arrow import Array, from_texts
 from crowdtk.text import spreadsheet
 from crowdtk.writing import lines
@@ -47,12 +47,12 @@ def _flat(piece: Piece) -> Piece:
     columns = {own.table_names.get(name, name): each for name, each in rows.columns.items()}
     for name in own.table_names.keys() & rows.columns.keys() if is_measurement else ():
         spelled = [orjson.dumps(each).decode() for each in rows.columns[name].tolist()]
-        columns[own.table_names[name]] = ValueColumn(spelled)  # as the answers there are JSON
+        columns[own.table_names[name]] = ObjectColumn(spelled)  # as the answers there are JSON
     ids, texts = columns.get("item"), columns.get("text")
-    if texts is not None and isinstance(ids, ValueColumn) and ids.codes is not None:
+    if texts is not None and isinstance(ids, ObjectColumn) and ids.codes is not None:
         is_first = np.diff(ids.codes, prepend=-1) != 0
         pairs = zip(texts.tolist(), is_first.data, strict=True)
-        columns["text"] = ValueColumn([text if first else None for text, first in pairs])
+        columns["text"] = ObjectColumn([text if first else None for text, first in pairs])
     if not is_measurement:
         columns |= {name: constant(text, str, len(rows)) for name, text in output.notice.items()}
     columns.pop("gold", None)
@@ -91,8 +91,8 @@ def _lines(rows: Rows, header: _Header, delimiter: str) -> Array:
     cells: list[Array | str] = []
     for name, labels in header.items():
         column = rows.columns.get(name)
-        if isinstance(column, ValueColumn):
-            cells.append(lines.spelled_values(column, _spelled))
+        if isinstance(column, ObjectColumn):
+            cells.append(lines.spelled_objects(column, _spelled))
         elif isinstance(column, ProbabilityColumn):
             cells.append(lines.spelled_probabilities(column.numbers))
         elif column is not None and labels is not None:

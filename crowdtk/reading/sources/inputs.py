@@ -27,7 +27,7 @@ _COMPRESSIONS = {b"\x1f\x8b": "gzip", b"BZh91AY": "bz2", b"\xfd7zXZ\x00": "lzma"
 _COMPRESSED_SUFFIXES = (".gz", ".bz2", ".xz")
 
 
-class Sheet(NamedTuple):
+class Worksheet(NamedTuple):
     title: str
     rows: list[list[str]]
 
@@ -43,7 +43,7 @@ class File:
     account: Account
     encoding: str | None = None  # as the user named it
     depth: int = 0  # of archives around it
-    sheet: Sheet | None = None  # the part of a workbook that it stands for
+    sheet: Worksheet | None = None  # the part of a workbook that it stands for
 
     @cached_property
     def _base(self) -> PurePosixPath:

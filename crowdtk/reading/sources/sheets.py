@@ -9,7 +9,7 @@ from crowdtk.reading.account import listed
 from crowdtk.reading.layout import names
 from crowdtk.reading.sources.columns import plain
 from crowdtk.reading.sources.header import SAMPLE_ROWS, find_header
-from crowdtk.reading.sources.inputs import File, Sheet
+from crowdtk.reading.sources.inputs import File, Worksheet
 from crowdtk.reading.sources.workbook import Rows, read_sheets
 
 _MOST_OFFERED = 12
@@ -31,14 +31,14 @@ def sheets_to_read(book: File, wanted: Sequence[str] = ()) -> list[File]:
     chosen = chosen or _evident(book, sheets)
     if len(chosen) < 2:
         title = chosen[0] if chosen else ""
-        return [replace(book, sheet=Sheet(title, sheets.get(title, [])))]
+        return [replace(book, sheet=Worksheet(title, sheets.get(title, [])))]
     return [
         replace(
             book,
             name=f"{book.name}/{title}",
             parts=(*book.parts, f"{title}.csv"),
             depth=book.depth + 1,
-            sheet=Sheet(title, sheets[title]),
+            sheet=Worksheet(title, sheets[title]),
         )
         for title in chosen
     ]

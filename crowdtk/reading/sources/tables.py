@@ -131,7 +131,7 @@ class Table:
             if self.delimiter == "\t" and self.quoted and is_linewise and "quoted" in str(error):
                 self.quoted = False
                 return self._first_rows()
-            if not rows:
+            if not rows or "may hold" in error.cause:  # a long cell is too slow to meet again
                 raise
         return rows
 

@@ -8,9 +8,9 @@ from crowdtk.data.columns import (
     PROBABILITIES,
     ByLabelColumn,
     Column,
+    ObjectColumn,
     ProbabilityColumn,
     Rows,
-    ValueColumn,
     chunks,
 )
 from crowdtk.data.layers import LayeredDataset
@@ -24,7 +24,7 @@ class OneLabelColumns(Columns):
     def of_dataset(self, dataset: LayeredDataset) -> Iterator[Rows]:
         votes, names = dataset.evidence.votes, dataset.label_names
         for some in chunks(len(votes)):
-            yield Rows({"label": ValueColumn(names, str, votes.label[some])}, votes.site[some])
+            yield Rows({"label": ObjectColumn(names, str, votes.label[some])}, votes.site[some])
 
 
 class ClassColumns(OneLabelColumns):
@@ -33,7 +33,7 @@ class ClassColumns(OneLabelColumns):
         names, best = [*labels, None], np.where(posterior.known, posterior.best, len(labels))
         for some in chunks(len(best), len(labels)):
             columns: dict[str, Column] = {
-                "label": ValueColumn(names, str, best[some]),
+                "label": ObjectColumn(names, str, best[some]),
                 "confidence": ProbabilityColumn(consensus.confidence[some]),
                 "probabilities": ByLabelColumn(labels, posterior.marginals[some]),
             }
