@@ -98,9 +98,10 @@ class Run:
             for name, each in named.items()
         ]
 
-    def read(self, inputs: Sequence[Input]) -> tuple[Reading, ...]:
-        """Merge the inputs, and say what became of them."""
-        readings = read_questions(self.given(inputs), self.input, self.config.run.trust)
+    def read(self, inputs: Sequence[Input], fields: Sequence[str] = ()) -> tuple[Reading, ...]:
+        """Merge the inputs, and say what became of them. `fields` fill `Dataset.fields`."""
+        trust = self.config.run.trust
+        readings = read_questions(self.given(inputs), self.input, trust, fields=fields)
         self.summarise(readings[0].account)
         self.warn_of_idle_settings([each.dataset for each in readings])
         return readings

@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from crowdtk.cli.options import together
+from crowdtk.tasks import TASKS
 
 
 def _formats(_context: click.Context, option: click.Parameter, typed: str) -> list[str]:
@@ -23,6 +24,19 @@ def _names(flag: str, help: str) -> Callable[[Any], Any]:
         callback=lambda _context, _option, names: names and tuple(names.split(",")),
         help=help,
     )
+
+
+def _tasks(context: click.Context, _option: click.Parameter, given: tuple[str, ...]) -> str | None:
+    """The task of every question. Those of single questions become a setting of their own."""
+    tasks = {}
+    for each in given:
+        question, _, task = each.rpartition("=")
+        if task.lower() not in TASKS:
+            raise click.BadParameter(f"{task!r} is not one of {', '.join(TASKS)}")
+        tasks[question] = task.lower()
+    general = tasks.pop("", None)
+    context.params["input__tasks"] = tasks or None
+    return general
 
 
 options = together(
@@ -65,8 +79,11 @@ options = together(
     click.option(
         "--task",
         "input__task",
-        type=click.Choice(["classes", "choices", "ratings", "tokens", "spans"], False),
-        help="What the annotators were asked for.",
+        multiple=True,
+        metavar="[QUESTION=]TASK",
+        callback=_tasks,
+        shell_complete=lambda _context, _option, typed: [x for x in TASKS if x.startswith(typed)],
+        help=f"What was asked, in one question or in all: {', '.join(TASKS)} (repeatable).",
     ),
     _names("--scale", "The grades of a rating scale, from lowest to highest."),
     _names("--questions", "The columns or controls that each hold a question."),
@@ -100,8 +117,8 @@ options = together(
     click.option(
         "--annotator-from",
         "input__annotator_from",
-        type=click.Choice(["auto", "content", "file", "folder"]),
-        help="Where annotators' names come from.",
+        metavar="WHERE",
+        help="Name annotators by the content, file, folder, path, or folder:N, N levels up.",
     ),
     click.option(
         "--sheet",

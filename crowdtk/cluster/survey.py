@@ -91,12 +91,12 @@ def first_survey(
     except DataError as fault:
         collector = Collector(settings, expected=task)
         collect(find(shard.paths, collector), collector)
-        ledger = collector.ledger
-        if not ledger.has_ids or settings.join == "text":
+        table = collector.table()
+        if not table.catalogue.has_ids or settings.join == "text":
             raise
-        keys = np.unique(digests(ledger.versions.ids))
+        keys = np.unique(digests(table.versions.ids))
         formats, used = collector.account.files, {"items": len(keys)}
-        contents = Contents(size=len(ledger.answers), formats=formats, used=used, fault=fault)
+        contents = Contents(size=len(table), formats=formats, used=used, fault=fault)
         return Survey(contents, keys, {})
 
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 import numpy as np
 from typing_extensions import Self
 
+from crowdtk.data.table_columns import NameColumn
 from crowdtk.data.answers import Answer
 from crowdtk.data.corpus import Corpus
 from crowdtk.data.evidence import Measurement
@@ -28,7 +29,7 @@ class History(NamedTuple):
     annotators: tuple[str, ...]  # the data set's, then those whose answers were all rejected
     batches: tuple[str, ...]  # the tool's batches, or else the input files, in order
 
-    def where(self, keep: Bools) -> "History":
+    def where(self, keep: Bools | Ints) -> "History":
         columns = self.item, self.annotator, self.time, self.seconds, self.batch, self.rejected
         kept: list[Any] = [column[keep] for column in columns]
         return History._make([*kept, self.annotators, self.batches])
@@ -51,6 +52,8 @@ class Dataset(ABC):
     question: str | None = None  # each of several questions is a data set of its own
     history: History | None = None
     kept: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)  # column: item id: value
+    # [answers] The input's columns that a command asked for. A blank cell has the code -1.
+    fields: Mapping[str, NameColumn] = field(default_factory=dict)
     anonymous: frozenset[str] = frozenset()  # annotators that are only slots for nameless votes
 
     @property
@@ -89,6 +92,8 @@ class Dataset(ABC):
     def keep_answers(self, keep: Bools) -> Self:
         """The same items and annotators, with only some of the answers."""
         kept, history = self._with_answers(keep), self.history
+        if self.fields:
+            kept = replace(kept, fields={name: x.take(keep) for name, x in self.fields.items()})
         if history is None:
             return kept
         stands = np.isin(keyed(history.item, history.annotator), keyed(*kept.answered()))

@@ -7,13 +7,14 @@ from importlib import import_module
 from itertools import islice
 from pathlib import Path
 
+from crowdtk.reading.task_columns import has_task_columns, read_task_columns
 from crowdtk.errors import DataError, Source, UsageError
 from crowdtk.format import Format
 from crowdtk.reading import registry
 from crowdtk.reading.account import listed
 from crowdtk.reading.conll.documents import read_files
 from crowdtk.reading.join.collector import Collector
-from crowdtk.reading.join.periods import are_times, natural_key
+from crowdtk.reading.join.paths import are_times, natural_key
 from crowdtk.reading.join.rereading import Readings, collect_again
 from crowdtk.reading.sources.inputs import File, Folder, Records, open_input, unpacked
 from crowdtk.reading.sources.sheets import sheets_to_read
@@ -52,6 +53,9 @@ def collect(found: Sequence[Found], collector: Collector) -> None:
         if isinstance(source, Readings):
             collector.begin(source, kind.name)
             collect_again(source, collector)
+        elif has_task_columns(source, kind.name, collector):
+            collector.begin(source, kind.name)
+            read_task_columns(source, collector)
         elif isinstance(source, Records):
             collector.begin(source, kind.name)
             import_module(kind.module).read(source, collector)

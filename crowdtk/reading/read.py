@@ -4,6 +4,7 @@ import gc
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
+from crowdtk.data.table_columns import present
 from crowdtk.data.answers import Answer, Labelling
 from crowdtk.data.corpus import Corpus
 from crowdtk.data.evidence import Measurement
@@ -56,13 +57,14 @@ def read_questions(
     settings: InputSettings = DEFAULTS,
     trust: Sequence[str] = (),
     task: Expected = None,
+    fields: Sequence[str] = (),
 ) -> tuple[Reading, ...]:
     """Merge files, folders, archives, `-` and records into one data set per question.
 
     `task` says what unlabelled text is to be prepared for. If it maps questions to tasks, those
-    questions are returned, in that order.
+    questions are returned, in that order. `fields` are the columns for `Dataset.fields`.
     """
-    return _read(inputs, Collector(settings, expected=task), trust, task)
+    return _read(inputs, Collector(settings, None, task, fields=fields), trust, task)
 
 
 @_uncollected()
@@ -75,7 +77,7 @@ def _read(
         _explain_silence(inputs, collector)
     readings = assemble_questions(collector, trust)
     warn_of_surprises(readings, collector)
-    if not collector.ledger.is_silent or task is None:
+    if not collector.table().is_silent or task is None:
         warn_of_unmatched_names(collector.account, collector.settings, trust)
     return readings
 
@@ -152,6 +154,7 @@ def read_answers(
     task: Task | None = None,
 ) -> Reading:
     collector = Collector(settings, expected=task)
+    collector.are_typed = False
     collector.begin(None, "jsonl")
     for answer in answers:
         collector.add(answer)
@@ -162,8 +165,9 @@ def read_answers(
 
 def _explain_silence(inputs: Sequence[Given], collector: Collector) -> None:
     """Tell a failed export or an unread answer from a file of texts, or a caller's empty list."""
-    ledger, account = collector.ledger, collector.account
-    answering = {ledger.parts[at].name for at in ledger.parts_with_answers()}
+    table, account = collector.table(), collector.account
+    parts = table.catalogue.parts
+    answering = {parts[at].name for at in present(table.part, len(parts))}
     for file, interpretation in account.interpretations.items():
         if file not in answering and (columns := listed(interpretation.answer_like)):
             cause = f"no answers were read, but {columns} may hold some"
@@ -173,12 +177,12 @@ def _explain_silence(inputs: Sequence[Given], collector: Collector) -> None:
             )
             if "text" in collector.settings.columns:
                 continue
-            if ledger.is_silent or not interpretation.roles.get("text"):
+            if table.is_silent or not interpretation.roles.get("text"):
                 raise DataError(cause, remedy, Source(file, 1))
             account.warn(f"{file}: {cause}; {remedy}")
-    if not ledger.is_silent:
+    if not table.is_silent:
         return
-    if ledger.versions.ids:
+    if table.versions.ids:
         account.warn(
             'there are no answers; a record gives one as "annotator" with "label", "labels" or '
             '"spans", and --label-column names another field'

@@ -1,12 +1,19 @@
 """The settings of the `input` section."""
 
 import codecs
+import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from crowdtk.errors import UsageError
 from crowdtk.settings import setting
+from crowdtk.tasks import TASKS
+
+if TYPE_CHECKING:
+    TaskName = TaskOrAuto = str
+else:
+    TaskName, TaskOrAuto = Literal[tuple(TASKS)], Literal[("auto", *TASKS)]
 
 
 @dataclass(frozen=True)
@@ -17,9 +24,10 @@ class InputSettings:
     encoding: str | None = setting(None, "The encoding of files that have no byte-order mark.")
     sheets: tuple[str, ...] = setting((), "The sheets of a workbook to read.")
     strict: bool = setting(False, "Make each repair an error.")
-    task: Literal["auto", "classes", "choices", "ratings", "tokens", "spans"] = setting(
+    task: TaskOrAuto = setting(
         "auto", "What was asked. With choices, an annotator's rows for one item add up."
     )
+    tasks: Mapping[str, TaskName] = setting({}, "The task of each question that has its own.")
     scheme: Literal["auto", "plain", "bio", "iob1", "bioes", "bilou", "bmes"] = setting(
         "auto", "How token tags spell spans."
     )
@@ -47,8 +55,13 @@ class InputSettings:
         "auto", "What an empty answer means, in exports that list documents nobody opened."
     )
     join: Literal["auto", "id", "text"] = setting("auto", "What makes two items the same.")
-    annotator_from: Literal["auto", "content", "file", "folder"] = setting(
-        "auto", "Where annotators' names come from."
+    annotator_from: str = setting(
+        "auto",
+        "Where annotators' names come from: auto, content, file, folder, path, or folder:N for "
+        "the Nth folder above each file.",
+    )
+    statuses: Mapping[str, Literal["approved", "submitted", "rejected", "withdrawn"]] = setting(
+        {}, "What each unusual word in a status column means."
     )
     export_gold: Literal["score", "trust"] = setting(
         "score", "Gold inside an export: score against it, or make it the trusted annotator `gold`."
@@ -89,6 +102,9 @@ class InputSettings:
         return InputSettings(item_column=item, text_column=text, keep_columns=self.keep_columns)
 
     def __post_init__(self) -> None:
+        if not re.fullmatch(r"auto|content|file|path|folder(:[1-9]\d?)?", self.annotator_from):
+            remedy = "use auto, content, file, folder, path, or folder:N for the Nth folder above"
+            raise UsageError(f"annotators cannot be named by {self.annotator_from!r}", remedy)
         try:
             if self.encoding is not None:
                 codecs.lookup(self.encoding)

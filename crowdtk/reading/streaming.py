@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from crowdtk.data.records import name as checked_name
 from crowdtk.errors import Source
 from crowdtk.reading.account import Account
 from crowdtk.reading.conll import crowd
@@ -81,18 +82,7 @@ def _streams(file: File, name: str, collector: Collector, size: int) -> bool:
         "question" in keys_of(sample) and names_questions(asked, Company.of(collector))
     ):
         return False
-    return _are_distinct(_runs(jsonl.normalised(records.objects(file), collector)))
-
-
-def _runs(found: Iterable[tuple[Any, Source]]) -> Iterator[str | None]:
-    """The id of each run of lines about one item; None for a line that concerns other lines."""
-    previous = None
-    for record, source in found:
-        if record.get("item") is not None:
-            if (item := records.name(record["item"], '"item"', source)) != previous:
-                yield (previous := item)
-        elif "annotator" in record or not record.keys().isdisjoint(jsonl.MEASUREMENT_KINDS):
-            yield None
+    return _are_distinct(jsonl.item_runs(records.objects(file), collector))
 
 
 def _are_distinct(ids: Iterable[str | None]) -> bool:
@@ -114,20 +104,31 @@ def _conll(file: File, size: int, fresh: _Fresh) -> Iterator[Collector]:
 
 
 def _jsonl(file: File, size: int, fresh: _Fresh) -> Iterator[Collector]:
-    collector, filled, previous = fresh(), 0, None
-    met: jsonl.Renamings = {}
-    for record, source in jsonl.normalised(records.objects(file), collector, met=met):
+    reader, filled, previous = jsonl.RecordReader(fresh()), 0, None
+    batch: list[jsonl.Located] = []
+
+    def read() -> Collector:
+        reader.collector = fresh()
+        reader.add_all(batch)
+        reader.describe()
+        batch.clear()
+        return reader.collector
+
+    for given, source in records.objects(file):
+        record = reader.renamed(given)
         item = record.get("item")
-        item = None if item is None else records.name(item, '"item"', source)
+        item = None if item is None else checked_name(item, '"item"', source)
         if filled >= size and (item is None or item != previous):
-            jsonl.describe(met, collector)
-            yield collector
-            collector, filled = fresh(), 0
-        jsonl.add_record(record, source, collector)
-        filled += 40 + len(record.get("text") or "") + 6 * len(record.get("tokens") or ())
+            yield read()
+            filled = 0
+        batch.append((given, source))
+        filled += 40 + _length(record.get("text")) + 6 * _length(record.get("tokens"))
         previous = item
-    jsonl.describe(met, collector)
-    yield collector
+    yield read()
+
+
+def _length(cell: object) -> int:
+    return len(cell) if isinstance(cell, str | list) else 0
 
 
 def _text(file: File, size: int, fresh: _Fresh) -> Iterator[Collector]:

@@ -6,13 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from crowdtk.data.answer_table import UNSEEN, AnswerColumns, ValueColumn
+from crowdtk.data.table_columns import NameColumn
+from crowdtk.reading.join.collector import Collector
 from crowdtk.errors import DataError
 from crowdtk.numeric.arrays import Ints, offsets, ranges
 from crowdtk.reading.conll.columns import Columns, choose
 from crowdtk.reading.conll.sentences import UNSEEN_TAG, Parser, Sentences
-from crowdtk.reading.join.collector import Collector
-from crowdtk.reading.join.columns import Names
-from crowdtk.reading.join.ledger import UNSEEN
 from crowdtk.reading.settings import InputSettings
 from crowdtk.reading.sources.inputs import BLOCK_BYTES, File
 from crowdtk.tasks import TOKENS
@@ -48,38 +48,31 @@ def add_block(block: Block, collector: Collector) -> None:
     starts, size = offsets(sentences.lengths), sentences.lengths[sentence]
     rows = sentences.first[ranges(starts[sentence], starts[sentence + 1])]
     cell = sentences.cell[rows + np.repeat(column, size)]
-    tag = _numbered(cell, sentences.words, collector.ledger.labels, (UNSEEN_TAG, *settings.missing))
-    annotator = collector.ledger.annotators.numbers(names)
+    unseen = (UNSEEN_TAG, *settings.missing)
+    codes = [UNSEEN if word in unseen else at for at, word in enumerate(sentences.words)]
+    tag, annotator = np.array(codes, np.int32)[cell], NameColumn.of(names)
     if len(tag) and tag.min() == UNSEEN:
         saw = np.maximum.reduceat(tag, offsets(size)[:-1]) > UNSEEN
         tag = tag[np.repeat(saw, size)]
-        sentence, annotator, size = sentence[saw], annotator[saw], size[saw]
+        sentence, annotator, size = sentence[saw], annotator.take(saw), size[saw]
+    value = ValueColumn.of_labels(TOKENS, NameColumn(tag, sentences.words), size)
     lines = sentences.lines[sentence]
-    collector.add_answers(TOKENS, first_version + sentence, annotator, size, tag, lines)
+    collector.add_columns(AnswerColumns(first_version + sentence, annotator, value, lines))
 
 
 def _add_tokens(block: Block, collector: Collector) -> int:
-    sentences, ledger = block.sentences, collector.ledger
+    sentences = block.sentences
     if any(sentences.ids):
-        ledger.saw_ids()
+        collector.saw_ids()
     ids = [each or str(at) for at, each in enumerate(sentences.ids, collector.numbered + 1)]
     collector.numbered += len(ids)
     token = sentences.cell[sentences.first + block.columns.token]
-    words = _numbered(token, sentences.words, ledger.versions.words)
-    if (missing := ledger.versions.words.get("")) is not None and missing in words:
+    if "" in sentences.words and (is_blank := token == sentences.words.index("")).any():
         lines = ranges(sentences.lines, sentences.lines + sentences.lengths)
-        source = block.file.source(int(lines[np.argmax(words == missing)]))
+        source = block.file.source(int(lines[np.argmax(is_blank)]))
         raise DataError("this line has labels but no token", "add it, or remove the line", source)
+    words = NameColumn(token, sentences.words)
     return collector.add_items(ids, sentences.lines, tokens=(sentences.lengths, words))
-
-
-def _numbered(codes: Ints, words: list[str], names: Names, unseen: tuple[str, ...] = ()) -> Ints:
-    """A block's own codes as numbers in `names`, which gains only the words that occur."""
-    present = np.flatnonzero(np.bincount(codes))
-    table = np.zeros(len(words), np.int32)
-    found = (words[code] for code in present.tolist())
-    table[present] = [UNSEEN if word in unseen else names[word] for word in found]
-    return table[codes]
 
 
 def _answers(block: Block) -> tuple[Ints, Ints, list[str]]:

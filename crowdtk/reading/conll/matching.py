@@ -9,7 +9,7 @@ import numpy as np
 from crowdtk.data.answers import Answer
 from crowdtk.numeric.arrays import Ints, offsets
 from crowdtk.reading.conll.copies import Copy
-from crowdtk.reading.join.alignment import is_similar, matched, reference_of, squeezed
+from crowdtk.text.alignment import is_similar, matched, reference_of, squeezed
 from crowdtk.tasks.tokens.answer import Tags
 
 MAX_HOLDERS = 8  # copies remembered for a phrase

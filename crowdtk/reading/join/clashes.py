@@ -6,21 +6,22 @@ from collections import Counter
 
 import numpy as np
 
-from crowdtk.reading.account import Account
-from crowdtk.reading.join.alignment import is_edit, is_similar
+from crowdtk.data.answer_table import AnswerTable
+from crowdtk.text.alignment import is_edit, is_similar
 from crowdtk.reading.join.contents import Contents
-from crowdtk.reading.join.ledger import Ledger
+from crowdtk.data.account import Account
+
 
 MAX_COMPARED = 100  # after so many clashes, any difference is taken for one
 
 Clash = tuple[int, int]  # two versions
 
 
-def find_clashes(ledger: Ledger, contents: Contents) -> list[Clash]:
+def find_clashes(table: AnswerTable, contents: Contents) -> list[Clash]:
     """Pairs of versions with one id and different texts. Tokens need only be similar."""
-    ids, texts = ledger.versions.ids, ledger.versions.texts
+    ids, texts = table.versions.ids, table.versions.texts
     first: dict[tuple[str, int, bool], int] = {}
-    question = _questions(ledger)
+    question = _questions(table)
     clashes: list[Clash] = []
     for version in (each for each in contents.stated if ids[each]):
         has_text = texts[version] is not None
@@ -29,18 +30,18 @@ def find_clashes(ledger: Ledger, contents: Contents) -> list[Clash]:
             other = first.get((ids[version], question[version], not has_text), version)
         if other != version and (one := contents.of(other)) != (two := contents.of(version)):
             exact = has_text and texts[other] is not None
-            if all(ledger.part_of_version(each).is_matched for each in (other, version)):
+            if all(table.part_of_version(each).is_matched for each in (other, version)):
                 continue
             if exact or len(clashes) > MAX_COMPARED or not is_similar(one, two):
                 clashes.append((other, version))
     return clashes
 
 
-def _questions(ledger: Ledger) -> list[int]:
+def _questions(table: AnswerTable) -> list[int]:
     """[versions] A question that was answered on each. Questions may show different texts."""
-    answers, question = ledger.answers, np.zeros(len(ledger.versions.ids), np.int32)
-    if sum(bool(each.tasks) for each in ledger.questions.values()) > 1:
-        question[answers.version.array()] = answers.question.array(len(answers))
+    question = np.zeros(len(table.versions.ids), np.int32)
+    if sum(bool(each.tasks) for each in table.catalogue.questions.values()) > 1:
+        question[table.version] = table.question
     return list(question.tolist())
 
 

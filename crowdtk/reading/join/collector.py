@@ -1,5 +1,6 @@
-"""What every format's reader feeds: an answer at a time, or whole columns."""
+"""What every reader feeds. It gathers their columns into the answer table."""
 
+import os
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -7,31 +8,52 @@ from typing import Any
 
 import numpy as np
 
+from crowdtk.data.account import Account
+from crowdtk.data.answer_table import (
+    AnswerColumns,
+    AnswerRows,
+    AnswerTable,
+    AskedQuestion,
+    Catalogue,
+    InputPart,
+    StatedMeasurement,
+    Status,
+    ValueColumn,
+)
 from crowdtk.data.answers import Answer
+from crowdtk.data.table_columns import (
+    NameColumn,
+    Names,
+    Objects,
+    Places,
+    constant,
+    is_constant,
+    present,
+    stacked,
+)
 from crowdtk.data.evidence import Measurement
+from crowdtk.data.label_names import MAX_LABELS
 from crowdtk.errors import DataError, Source
-from crowdtk.numeric.arrays import Ints
-from crowdtk.reading.account import Account
-from crowdtk.reading.join import offsets
-from crowdtk.reading.join.columns import SomePlaces
-from crowdtk.reading.join.ledger import UNSEEN, Ledger, Part, Stated
-from crowdtk.reading.join.statuses import Revisions, Status
-from crowdtk.reading.join.versions import PartVersions
+from crowdtk.numeric.arrays import Ints, keyed
+from crowdtk.reading.join.rows import columns_of
+from crowdtk.reading.join.statuses import Statuses
+from crowdtk.reading.join.versions import VersionList
 from crowdtk.reading.settings import InputSettings
 from crowdtk.reading.sources.inputs import File, Folder, Records
-from crowdtk.tasks import CHOICES, CLASSES, RATINGS, SPANS, TASKS, TOKENS, Task
-from crowdtk.tasks.spans.answer import TextSpans
+from crowdtk.tasks import TASKS, Task
 
-MAX_LABELS = 2000  # distinct classes, choices or tags per question
+MAX_QUESTIONS = 1000
+BUFFERED_ROWS = 4096
 
 # What an input is read for: one task, or the task of each question.
 Expected = Task | Mapping[str | None, Task] | None
 
 
 class Collector:
-    """Fills a ledger. `expected` is the task of the model or data that the input is for.
+    """`expected` is the task of the model or data that the input is for.
 
-    With `one_author`, the input is gold or predictions and not a crowd's answers.
+    With `one_author`, the input is gold or predictions and not a crowd's answers. `fields` are the
+    input's columns that a command needs for each answer.
     """
 
     def __init__(
@@ -40,79 +62,218 @@ class Collector:
         account: Account | None = None,
         expected: Expected = None,
         one_author: bool = False,
+        fields: Sequence[str] = (),
     ) -> None:
-        self.settings = settings
+        self.fields, self.kept_columns = tuple(fields), settings.keep_columns
+        # Readers find a field as they find a column that is to be kept.
+        kept = tuple(dict.fromkeys([*self.kept_columns, *fields]))
+        self.settings = replace(settings, keep_columns=kept) if fields else settings
         self.account = account or Account(settings.strict)
         self.one_author = one_author
+        self.are_typed = not one_author and expected is None  # as in `LabelSettings`
         self.trust: Sequence[str] = ()  # so that a reader keeps a final label that is an expert's
         self.origin: dict[str, Any] = {}
-        self.ledger = Ledger()
+        self.catalogue = Catalogue()
+        self.statuses = Statuses(settings, self.account)
         self.order: dict[str, int] = {}  # of the inputs, by name
         self.wanted: tuple[str, ...] | None = None  # the questions to return, if they are given
         if isinstance(expected, Mapping):
             self.wanted = tuple(name or "" for name in expected)
             for name, task in expected.items():
-                self.ledger.question(name).expected = task
+                self.question(name).expected = task
             # Readers prepare unlabelled text for one task, and tokens need the most of them.
-            expected = max(expected.values(), key=lambda each: each is TOKENS, default=None)
-        self.expected = expected if settings.task == "auto" else TASKS[settings.task]
+            expected = max(expected.values(), key=lambda each: each.values.on_tokens, default=None)
+        self.expected = self.stated_task() or expected
         self.numbered = 0  # the items of this part that had no id
-        self._source = Source("<records>")
-        self._versions = PartVersions(self.ledger.versions)
+        self._versions, self._labels = VersionList(), Names()
+        self._runs: list[tuple[AnswerRows, Ints, Places, dict[str, Objects]]] = []
+        self._buffer: list[tuple[Answer, str | None]] = []
+
+    @property
+    def ledger(self) -> "Collector":  # TRANSITIONAL
+        return self
+
+    @property
+    def part(self) -> InputPart:
+        """The one that is being read."""
+        return self.catalogue.parts[-1]
+
+    @property
+    def questions(self) -> Mapping[str, AskedQuestion]:
+        return self.catalogue.questions
+
+    @property
+    def asked(self) -> set[Task]:
+        """The tasks that the settings, a model or a tool ask for, in any question."""
+        stated = (TASKS[name] for name in self.settings.tasks.values())
+        every = (self.expected, *stated, *(each.expected for each in self.questions.values()))
+        return {task for task in every if task is not None}
+
+    @property
+    def has_items(self) -> bool:
+        return bool(self._buffer or self._versions.ids)
+
+    def stated_task(self, question: str | None = None) -> Task | None:
+        """The task that --task gives that question, or else every question."""
+        return TASKS.get(self.settings.tasks.get(question or "", self.settings.task))
 
     def begin(
         self, source: File | Folder | Records | None, format_name: str, is_matched: bool = False
     ) -> None:
         """Start a part: ids and annotators' names need not agree between parts."""
-        name = "<records>" if source is None else source.name
-        stem, folder = Path(name).stem if isinstance(source, Folder) else "1", None
-        if isinstance(source, File):
-            stem, folder = source.stem, source.folder
-        ledger = self.ledger
-        goes_on = format_name == "text" and bool(ledger.parts) and ledger.parts[-1].format == "text"
-        sizes = len(ledger.versions.ids), len(ledger.answers)
+        self._flush()
+        name, parts = "<records>" if source is None else source.name, self.catalogue.parts
         order = self.order.setdefault(name, len(self.order))
-        ledger.parts.append(Part(name, format_name, stem, folder, *sizes, is_matched, order))
+        part = InputPart(name, format_name, "1", (), len(parts), order, is_matched)
+        path = Path(os.path.abspath(name))  # noqa: PTH100 (links stay unresolved)
+        if isinstance(source, File):
+            part = replace(part, stem=source.stem, folders=path.parts[-2:0:-1] or ("",))
+        elif isinstance(source, Folder):
+            inner = frozenset(name for file in source.files for name in file.parts[:-1])
+            part = replace(part, stem=path.stem, subfolders=inner)
+        if not (format_name == "text" and parts and self.part.format == "text"):
+            self.numbered = 0
+        parts.append(part)
         self.account.files[name] = format_name
-        self._source, self.numbered = Source(name), self.numbered if goes_on else 0
-        self._versions = PartVersions(ledger.versions)
+        self._versions.begin(part.number)
+
+    def saw_ids(self) -> None:
+        """Note that the part being read states its items' ids."""
+        self.catalogue.parts_with_ids.add(self.part.number)
+
+    def question(self, name: str | None) -> AskedQuestion:
+        questions, parts = self.catalogue.questions, self.catalogue.parts
+        if (name := name or "") not in questions:
+            if len(questions) > MAX_QUESTIONS:
+                cause = f"more than {MAX_QUESTIONS:,} questions, which is the limit"
+                remedy = "if they are the items' texts, name their column with --text-column"
+                raise DataError(cause, remedy, Source(self.part.name) if parts else None)
+            questions[name] = AskedQuestion(len(questions))
+        return questions[name]
 
     def ask(
         self, question: str | None, task: Task | None = None, scale: Sequence[str] = ()
     ) -> None:
         """Say that a question is put to every item, and whether it is a rating on some scale."""
-        asked = self.ledger.question(question)
+        asked = self.question(question)
         asked.is_for_all = True
         asked.expected, asked.scale = asked.expected or task, asked.scale or tuple(scale)
 
-    def rates(self, question: str | None = None) -> bool:
-        """Whether the question's labels are meant as grades, of which there may be any number."""
-        asked = self.ledger.questions.get(question or "")
-        return RATINGS in (self.expected, asked and asked.expected)
+    def mention(self, question: str | None, versions: Ints) -> None:
+        """Say that a question was put to these items, though nobody may have answered it."""
+        self.question(question).unanswered += versions.tolist()
+
+    def add_items(
+        self,
+        ids: Sequence[str],
+        lines: Ints,
+        texts: Sequence[str | None] | None = None,
+        tokens: tuple[Ints, NameColumn] | None = None,
+        are_distinct: bool = False,
+    ) -> int:
+        """Take many items, and return the first one's version. `tokens` is (counts, words).
+
+        `are_distinct` vouches that no id is empty or repeated, which saves checking them.
+        """
+        self._flush()
+        return self._versions.extend(ids, self._places(lines), texts, tokens, are_distinct)
+
+    def find_items(
+        self,
+        ids: Sequence[str],
+        places: Places,
+        texts: Sequence[str | None] | None = None,
+        tokens: Sequence[Sequence[str] | None] | None = None,
+    ) -> Ints:
+        """[rows] The version that each row names. Those that are new to this part are added."""
+        self._flush()
+        return self._versions.find(ids, places, texts, tokens)
+
+    def keep(self, column: str, versions: Ints, values: Sequence[Any]) -> None:
+        """Take a column of `input.keep_columns` for many items."""
+        kept, differs = self.catalogue.kept.setdefault(column, {}), False
+        for version, value in zip(versions.tolist(), values, strict=True):
+            if value is not None and value != "":
+                differs |= kept.setdefault(version, value) != value
+        if differs and column in self.kept_columns:
+            self.account.warn(
+                f"--keep-columns: {column!r} differs between the rows of one item in "
+                f"{self.part.name}, so the first value of each item was kept"
+            )
+
+    def add_columns(self, given: AnswerColumns) -> None:
+        """Take many answers. A row with no value, and no status that ends one, names its item.
+
+        The table may keep the arrays themselves, so the caller must not change them afterwards.
+        """
+        self._flush()
+        if not (size := len(given.item)):
+            return
+        catalogue, value, places = self.catalogue, given.value, self._places(given.lines)
+        asked = _as_column(given.question or "", size)
+        numbers = np.zeros(len(asked.names) + 1, np.int32)
+        for code in present(asked.codes, len(numbers)):
+            numbers[code] = self.question([*asked.names, ""][code]).number
+        question = asked.mapped(numbers)
+        annotator = _as_column(given.annotator, size)
+        rows = AnswerRows(
+            version=given.item.astype(np.int32, copy=False),
+            annotator=annotator.numbers_in(catalogue.annotators),
+            question=question,
+            part=constant(self.part.number, size),
+            size=value.size,
+            whole=value.whole,
+            subject=value.subject.numbers_in(catalogue.subjects),
+            status=self.statuses.of(given.status, value, places),
+            time=_or_constant(given.time, np.nan, size),
+            seconds=_or_constant(given.seconds, np.nan, size),
+            batch=_numbers(given.batch, catalogue.batches, size),
+            annotation=_numbers(given.annotation, catalogue.annotations, size),
+            is_gold=_or_constant(given.gold, False, size),
+            confidence=_or_constant(given.confidence, np.nan, size),
+            tied=_or_constant(given.tied, False, size),
+        )
+        label = value.label.numbers_in(self._labels)
+        fields = {name: column.cells() for name, column in given.fields.items()}
+        self._note_tasks(rows, value, places)
+        if (is_bare := (value.task.codes < 0) & (rows.status < Status.WITHDRAWN)).any():
+            for number, each in enumerate(self.questions.values()):
+                if number and number in numbers:
+                    each.unanswered += rows.version[is_bare & (question == number)].tolist()
+            kept = np.flatnonzero(~is_bare)
+            rows, places = AnswerRows(**rows.columns_at(kept)), places.take(kept)
+            fields = {name: cells[kept] for name, cells in fields.items()}
+        self._runs.append((rows, label, places, fields))
+        if len(self._labels) > MAX_LABELS and len(places):
+            self.check_labels(len(self._labels), places[0])
 
     def add(
         self,
         answer: Answer,
         *,
         gold: bool = False,
-        surfaces: Sequence[str | None] | None = None,
-        utf16: bool = False,
+        surfaces: Sequence[str | None] | None = None,  # TRANSITIONAL
+        utf16: bool = False,  # TRANSITIONAL
     ) -> None:
-        """Take an answer, or an item that has only its text or tokens.
+        """Take an answer, or an item alone. The caller must not change it afterwards."""
+        if answer.text is not None and answer.spans is not None and (surfaces or utf16):
+            from crowdtk.tasks.spans import offsets  # TRANSITIONAL
 
-        `surfaces` are the spans' texts, to check their offsets by; `utf16` says that the offsets
-        are known to count UTF-16 units.
-        """
-        if answer.item:
-            self.ledger.saw_ids()
-        if answer.spans is not None and answer.text is not None and (utf16 or any(surfaces or ())):
             spans = offsets.from_utf16(answer.text, answer.spans) if utf16 else answer.spans
-            if surfaces:
-                source = answer.source or self._source
+            if surfaces and any(surfaces):
+                source = answer.source or Source(self.part.name)
                 spans = offsets.checked(answer.text, spans, surfaces, self.account, source)
-            if spans != answer.spans:
-                answer = replace(answer, value=TextSpans(spans))
-        self._add(answer, gold or answer.gold)
+            answer = replace(answer)
+            answer.spans = spans
+        if answer.item:
+            self.saw_ids()
+        self._hold(replace(answer, gold=True) if gold else answer)
+
+    def add_next(self, answer: Answer) -> None:
+        """As `add`, for an item that is known only by its position in the file."""
+        self.numbered += 1
+        answer.item = str(self.numbered)
+        self._hold(answer)
 
     def withdraw(self, answer: Answer, reason: str = "withdrawn") -> None:
         """Take an answer that is no vote, and that ends its earlier copies.
@@ -120,22 +281,14 @@ class Collector:
         `reason` is an adjective, such as `cancelled`. A rejection goes to `add`.
         """
         if answer.item:
-            self.ledger.saw_ids()
-        source = answer.source or self._source
-        self.account.skip(reason, source)
-        self._append(answer, self._versions.of(answer, source), [], source, Status.WITHDRAWN)
-
-    def add_next(self, answer: Answer) -> None:
-        """As `add`, for an item that is known only by its position in the file."""
-        self.numbered += 1
-        answer.item = str(self.numbered)
-        self._add(answer, False)
+            self.saw_ids()
+        self._hold(answer, self.statuses.withdrawal(reason))
 
     def measure(
         self, measurement: Measurement, question: str | None = None, time: float | None = None
     ) -> None:
         """Take a measurement. One with an empty label only withdraws its earlier ones."""
-        source = measurement.source or self._source
+        source = measurement.source or Source(self.part.name)
         if not 0 <= measurement.value <= 1:
             cause = f"the share {measurement.value:g} is not between 0 and 1"
             raise DataError(cause, "write a quarter as 0.25", source)
@@ -143,84 +296,15 @@ class Collector:
             from crowdtk.text.patterns import compiled
 
             compiled(measurement.pattern, source)
-        annotator = measurement.annotator or self.ledger.parts[-1].stem
+        annotator = measurement.annotator or self.part.stem
         named = replace(measurement, annotator=annotator, source=source)
-        order = self.ledger.parts[-1].order
-        self.ledger.question(question).measurements.append(Stated(named, time, order))
-
-    def mention(self, question: str | None, versions: Ints) -> None:
-        """Say that a question was put to these items, though nobody may have answered it."""
-        self.ledger.question(question).unanswered += versions.tolist()
-
-    def keep(self, column: str, versions: Ints, values: Sequence[Any]) -> None:
-        """Take a column of `input.keep_columns` for many items."""
-        self.ledger.kept.setdefault(column, {})
-        for version, value in zip(versions.tolist(), values, strict=True):
-            self._keep(column, version, value)
-
-    def add_items(
-        self,
-        ids: Sequence[str],
-        lines: Ints,
-        texts: Sequence[str | None] | None = None,
-        tokens: tuple[Ints, Ints] | None = None,
-        are_distinct: bool = False,
-    ) -> int:
-        """Take many items, and return the first one's version. `tokens` is (counts, words).
-
-        `are_distinct` vouches that no id is empty or repeated, which saves checking them.
-        """
-        return self.ledger.versions.extend(
-            ids, self._source.file, lines, texts, tokens, are_distinct
-        )
-
-    def add_votes(
-        self, items: list[str], annotators: list[str], labels: list[str], lines: Ints
-    ) -> None:
-        """`add` for many class votes whose lines state no text."""
-        ledger, version = self.ledger, self._versions.of_ids(items, self._source.file, lines)
-        ledger.saw_ids()
-        annotator, value = ledger.annotators.numbers(annotators), ledger.labels.numbers(labels)
-        self.add_answers(CLASSES, version, annotator, np.ones_like(value), value, lines)
-
-    def add_answers(
-        self,
-        task: Task,
-        version: Ints,
-        annotator: Ints,
-        size: Ints,
-        value: Ints,
-        lines: Ints,
-        question: str | None = None,
-        revisions: Revisions | None = None,
-    ) -> None:
-        """Take many answers, numbered by the ledger's own `annotators` and `labels`.
-
-        The ledger may keep the arrays themselves, so the caller must not change them afterwards.
-        """
-        asked, answers = self.ledger.question(question), self.ledger.answers
-        if not len(version):
-            return
-        source = self._source._replace(line=int(lines[0]))
-        asked.expect(task, source)
-        self.check_labels(len(self.ledger.labels), source)
-        if asked.number:
-            answers.question.put_all(len(answers), np.full(len(version), asked.number))
-        if revisions is not None:
-            answers.revisions.put_all(len(answers), revisions)
-            rejected = lines[:0] if revisions.rejected is None else lines[revisions.rejected]
-            self.account.skip_all("rejected", SomePlaces([source.file], rejected))
-        answers.version.adopt(version)
-        answers.annotator.adopt(annotator)
-        answers.size.adopt(size)
-        answers.value.adopt(value)
-        answers.places.extend(self._source.file, lines)
+        self.question(question).measurements.append(StatedMeasurement(named, time, self.part.order))
 
     def check_labels(self, distinct: int, source: Source) -> None:
         """Refuse a column of free text before all of it is read."""
-        questions = self.ledger.questions
-        limit = MAX_LABELS * max(len(questions) - 1, 1) + len(self.settings.rename)
-        if distinct > limit and not any(map(self.rates, questions)):
+        limit = MAX_LABELS * max(len(self.questions) - 1, 1) + len(self.settings.rename)
+        tasks = self.asked.union(*(each.tasks for each in self.questions.values()))
+        if distinct > limit and all(task.values.limits_labels for task in tasks):
             cause = f"more than {MAX_LABELS:,} distinct labels, which is the limit"
             remedy = (
                 "if this column is free text or an id, name the right one with --label-column; "
@@ -228,74 +312,74 @@ class Collector:
             )
             raise DataError(cause, remedy, source)
 
-    def _add(self, answer: Answer, gold: bool) -> None:
-        source = answer.source or self._source
-        version = self._versions.of(answer, source)
-        answers, asked = self.ledger.answers, self.ledger.question(answer.question)
-        for column, value in answer.kept.items() if answer.kept else ():
-            self._keep(column, version, value)
-        task, values = self._values(answer)
-        status = Status.of(answer.revision)
-        if status is Status.REJECTED:
-            self.account.skip("rejected", source)
-        elif task is None:
-            if asked.number:
-                asked.unanswered.append(version)
-            return
-        elif task not in asked.tasks:
-            asked.expect(task, source)
-        if len(self.ledger.labels) > MAX_LABELS and asked.expected is not RATINGS:
-            self.check_labels(len(self.ledger.labels), source)
-        if gold:
-            answers.gold.append(len(answers))
-        if answer.spans is not None:
-            answers.spans[len(answers)] = answer.spans
-        has_confidence = answer.confidence is not None or answer.probabilities or answer.confidences
-        if has_confidence or answer.number is not None:
-            answers.details[len(answers)] = answer
-        self._append(answer, version, values, source, status)
-
-    def _values(self, answer: Answer) -> tuple[Task | None, list[int]]:
-        """The kind of answer, if it is one, and the numbers of its labels."""
-        labels = self.ledger.labels
-        if answer.spans is not None:
-            return SPANS, []
-        if answer.labels is not None:
-            return TOKENS, [UNSEEN if tag is None else labels[tag] for tag in answer.labels]
-        if answer.choices is not None:
-            return CHOICES, [labels[choice] for choice in answer.choices]
-        if answer.number is not None and (answer.interval is not None or answer.label is None):
-            asked = self.ledger.question(answer.question)
-            asked.expected = asked.expected or RATINGS
-        if answer.label is not None:
-            return CLASSES, [labels[answer.label]]
-        if answer.number is not None:
-            return CLASSES, [labels[repr(float(answer.number))]]
-        return None, []
-
-    def _append(
-        self, answer: Answer, version: int, values: list[int], source: Source, status: Status
-    ) -> None:
-        ledger, answers = self.ledger, self.ledger.answers
-        row = len(answers.version)
-        if answer.question:
-            answers.question.put(row, ledger.question(answer.question).number)
-        if status:
-            answers.revisions.status.put(row, status)
-        if answer.revision is not None:
-            answers.revisions.put(row, answer.revision, ledger.revision_ids, ledger.batches)
-        answers.version.append(version)
-        answers.annotator.append(ledger.annotators[answer.annotator or ""])
-        answers.size.append(len(values))
-        answers.value.append_all(values)
-        answers.places.append(source)
-
-    def _keep(self, column: str, version: int, value: Any) -> None:
-        values = self.ledger.kept.setdefault(column, {})
-        if value is None or value == "":
-            return
-        if values.setdefault(version, value) != value:
-            self.account.warn(
-                f"--keep-columns: {column!r} differs between the rows of one item in "
-                f"{self._source.file}, so the first value of each item was kept"
+    def table(self) -> AnswerTable:
+        """Everything that has been collected so far."""
+        self._flush()
+        last = self._runs[-1][0] if self._runs else None
+        if isinstance(last, AnswerTable) and len(last.versions.part) == len(self._versions.ids):
+            return last
+        none = np.zeros(0, np.int32)
+        runs = self._runs or [(AnswerRows.none(), none, Places.in_file("", none), {})]
+        rows, labels, places, fields = zip(*runs, strict=True)
+        cells = {
+            name: stacked(
+                [
+                    own.get(name, constant(None, len(run), object))
+                    for run, own in zip(rows, fields, strict=True)
+                ]
             )
+            for name in dict.fromkeys(name for own in fields for name in own)
+        }
+        table = AnswerTable(
+            **AnswerRows.stacked_columns(rows),
+            label=stacked(labels),
+            labels=list(self._labels),
+            places=Places.stacked(places),
+            fields=cells,
+            versions=self._versions.table(),
+            catalogue=self.catalogue,
+        )
+        self._runs = [(table, table.label, table.places, cells)]  # which frees the others
+        return table
+
+    def _note_tasks(self, rows: AnswerRows, value: ValueColumn, places: Places) -> None:
+        """Tell each question of the kinds of answer that stand in it."""
+        task, questions = value.task.codes, list(self.questions.values())
+        if all(map(is_constant, (task, rows.question, rows.status))):
+            first = [0] if rows.status[0] < Status.WITHDRAWN and task[0] >= 0 else []
+        else:
+            votes = np.flatnonzero((task >= 0) & (rows.status < Status.WITHDRAWN))
+            once = np.unique(keyed(rows.question[votes], task[votes]), return_index=True)[1]
+            first = np.sort(votes[once]).tolist()
+        for row in first:
+            questions[rows.question[row]].expect(TASKS[value.task.names[task[row]]], places[row])
+
+    def _hold(self, answer: Answer, withdrawal: str | None = None) -> None:
+        if answer.question:
+            self.question(answer.question)  # questions are listed in the order of the input
+        self._buffer.append((answer, withdrawal))
+        if len(self._buffer) >= BUFFERED_ROWS:
+            self._flush()
+
+    def _flush(self) -> None:
+        if self._buffer:
+            held, self._buffer = self._buffer, []
+            self.add_columns(columns_of(held, self))
+
+    def _places(self, lines: Ints | Places) -> Places:
+        return lines if isinstance(lines, Places) else Places.in_file(self.part.name, lines)
+
+
+def _as_column(given: NameColumn | str, size: int) -> NameColumn:
+    return NameColumn(constant(0, size), [given]) if isinstance(given, str) else given
+
+
+def _numbers(given: NameColumn | None, names: Names, size: int) -> Ints:
+    """An empty name is none."""
+    return constant(-1, size) if given is None else given.without_blanks().numbers_in(names)
+
+
+def _or_constant(given: Any, default: float | bool, size: int) -> Any:
+    if isinstance(given, np.ndarray):
+        return given
+    return constant(default if given is None else given, size, type(default))

@@ -4,14 +4,13 @@ from functools import cached_property
 
 import numpy as np
 
+from crowdtk.data.items import ItemVersions
+from crowdtk.text.alignment import squeezed
 from crowdtk.numeric.arrays import Bools
-from crowdtk.reading.join.alignment import squeezed
-from crowdtk.reading.join.ledger import Ledger
 
 
-def has_content(ledger: Ledger) -> Bools:
-    versions = ledger.versions
-    is_stated: Bools = versions.token_count.array() >= 0
+def has_content(versions: ItemVersions) -> Bools:
+    is_stated: Bools = versions.token_count >= 0
     if versions.texts.count(None) < len(versions.texts):
         is_stated |= np.array([text is not None for text in versions.texts], bool)
     return is_stated
@@ -20,13 +19,13 @@ def has_content(ledger: Ledger) -> Bools:
 class Contents:
     """`stated` lists the versions that have a text or tokens."""
 
-    def __init__(self, ledger: Ledger) -> None:
-        self.versions, self._words = ledger.versions, list(ledger.versions.words)
-        self.stated: list[int] = np.flatnonzero(has_content(ledger)).tolist()
+    def __init__(self, versions: ItemVersions) -> None:
+        self.versions = versions
+        self.stated: list[int] = np.flatnonzero(has_content(versions)).tolist()
 
     def tokens(self, version: int) -> tuple[str, ...] | None:
-        words = self.versions.words_of(version)
-        return None if words is None else tuple(map(self._words.__getitem__, words.tolist()))
+        tokens = self.versions.tokens_of(version)
+        return None if tokens is None else tuple(tokens)
 
     def of(self, version: int) -> str:
         """The text without its white space, which tools and tokenisers change freely."""

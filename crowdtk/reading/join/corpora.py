@@ -2,39 +2,35 @@
 
 import numpy as np
 
+from crowdtk.data.table_columns import Names
 from crowdtk.data.corpus import Corpus, Tokens
+from crowdtk.data.items import Items, ItemVersions
 from crowdtk.numeric.arrays import offsets, ranges
-from crowdtk.reading.join.items import Items
-from crowdtk.reading.join.versions import Versions
 from crowdtk.text.tokens import tokenise
 
 
-def item_texts(versions: Versions, items: Items) -> list[str | None]:
+def document_corpus(versions: ItemVersions, items: Items) -> Corpus:
     texts = items.texts
     if len(versions.word):
-        words, texts = list(versions.words), list(texts)
+        texts = list(texts)
         for item, version in enumerate(items.token_version.tolist()):
-            if texts[item] is None and (own := versions.words_of(version)) is not None:
-                texts[item] = " ".join(map(words.__getitem__, own.tolist()))
-    return texts
+            if texts[item] is None and (own := versions.tokens_of(version)) is not None:
+                texts[item] = " ".join(own)
+    return Corpus(items.ids, _if_any(texts))
 
 
-def document_corpus(versions: Versions, items: Items) -> Corpus:
-    return Corpus(items.ids, _if_any(item_texts(versions, items)))
-
-
-def token_corpus(versions: Versions, items: Items) -> Corpus:
-    first = versions.first_token.array()[items.token_version].astype(np.int64)
-    count = versions.token_count.array()[items.token_version]
-    word = versions.word.array()
+def token_corpus(versions: ItemVersions, items: Items) -> Corpus:
+    first, word = versions.first_token[items.token_version], versions.word
+    count, words = versions.token_count[items.token_version], versions.words
     if len(missing := np.flatnonzero(count < 0)):
-        found = tokenise([items.texts[item] or "" for item in missing.tolist()])
+        found, names = tokenise([items.texts[item] or "" for item in missing.tolist()]), Names()
         first[missing], count[missing] = len(word) + found.starts[:-1], np.diff(found.starts)
-        word = np.concatenate([word, versions.words.numbers(found.words)[found.word]])
+        names.numbers(words)
+        word, words = np.concatenate([word, names.numbers(found.words)[found.word]]), list(names)
     starts = offsets(count)
     if starts[-1] != len(word) or (starts[:-1] != first).any():
         word = word[ranges(first, first + count)]
-    return Corpus(items.ids, _if_any(items.texts), Tokens(list(versions.words), word, starts))
+    return Corpus(items.ids, _if_any(items.texts), Tokens(words, word, starts))
 
 
 def _if_any(texts: list[str | None]) -> list[str | None] | None:

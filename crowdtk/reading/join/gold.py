@@ -4,15 +4,19 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from copy import deepcopy
 from dataclasses import dataclass, replace
+from typing import Any
 
+from crowdtk.data.items import ItemVersions
+from crowdtk.data.joined import LabelSettings
+from crowdtk.data.account import Account, listed
+from crowdtk.data.answers import unlabelled
+from crowdtk.reading.join.collector import Collector
+from crowdtk.reading.join.labellings import assemble_labellings
+from crowdtk.tasks import TASKS
 from crowdtk.data.answers import Answer, Labelling
 from crowdtk.data.corpus import Corpus
 from crowdtk.data.dataset import Dataset
 from crowdtk.errors import CrowdtkError, DataError, Source
-from crowdtk.reading.account import Account, listed
-from crowdtk.reading.join.answers import unlabelled
-from crowdtk.reading.join.collector import Collector
-from crowdtk.reading.join.labellings import assemble_labellings
 from crowdtk.reading.settings import InputSettings
 from crowdtk.tasks import CLASSES, RATINGS
 
@@ -20,12 +24,15 @@ Scored = Dataset | Labelling
 Golds = tuple[Labelling | None, ...]
 
 _FOR_LABELS = ("strict", "encoding", "rename", "choice_separator", "missing", "scale")
+_FOR_VOTES: dict[str, Any] = {"layout": "auto", "keep_columns": (), "annotator_from": "auto"}
 
 
 def for_labels(settings: InputSettings) -> InputSettings:
     """Those of the other inputs' settings that hold for any gold."""
     plain = InputSettings(**{name: getattr(settings, name) for name in _FOR_LABELS})
-    is_one_label = settings.task in ("classes", "ratings")  # so cells are not split into choices
+    task = TASKS.get(settings.task)
+    # With a task of one label, cells are not split into choices.
+    is_one_label = task is not None and not (task.is_sequence or task.values.adds_up)
     return replace(plain, task=settings.task) if is_one_label else plain
 
 
@@ -49,8 +56,8 @@ class Search:
         plain, given = for_labels(self.settings), self.settings
         trials = [plain]
         if given.columns or given.question_column or given.questions:
-            given = replace(given, format=None, task=plain.task, annotator_from="auto")
-            trials = [*trials[needs_columns:], replace(given, layout="auto", keep_columns=())]
+            given = replace(given, format=None, task=plain.task, tasks={})
+            trials = [*trials[needs_columns:], replace(given, **_FOR_VOTES)]
         errors = []
         for trial in trials:
             try:
@@ -69,9 +76,10 @@ class Search:
         if (name := _question(scored)) is None:
             return None
         own = replace(for_labels(self.settings), label_column=name)
-        if not isinstance(scored, Corpus) and scored.task is not RATINGS:
-            # The flags for ratings were meant for another question.
-            own = replace(own, task="auto" if own.task == "ratings" else own.task, scale=())
+        if not isinstance(scored, Corpus):  # the flags may have been meant for another question
+            is_own = scored.task.values.is_implied(LabelSettings(scale=own.scale))
+            task = own.task if own.task == scored.task.name else "auto"
+            own = replace(own, task=task, scale=own.scale if is_own else ())
         try:
             with self._undone_on_error():
                 collector = self.fill(own, [scored])
@@ -99,25 +107,25 @@ class Search:
 
 
 def prepare(collector: Collector, scored: Sequence[Corpus | Scored]) -> None:
-    """Tell the collector which questions are ratings, and how their labels are spelled."""
+    """Tell the collector each question's task where it would not show, and its labels."""
     for each in scored:
         if isinstance(each, Corpus):
             continue
-        names = {each.question, None} if len(scored) == 1 else {each.question}
-        for question in map(collector.ledger.question, names):
-            question.expected = RATINGS if each.task is RATINGS else None
-            if isinstance(each, Dataset) and each.task is RATINGS:
-                question.scale = each.label_names
-            elif isinstance(each, Dataset):
-                question.labels = each.label_names
-            elif each.task is CLASSES:
-                question.labels = tuple({answer.label or "" for answer in each.answers})
+        is_declared, labels = each.task.values.is_declared, tuple[str, ...]()
+        if isinstance(each, Dataset):
+            labels = each.label_names
+        elif not is_declared:
+            said = {label for value in filter(None, each.values) for label in value.labels()}
+            labels = tuple(sorted(filter(None, said)))
+        for name in (each.question, None) if len(scored) == 1 else (each.question,):
+            question = collector.question(name)
+            question.expected, question.labels = each.task if is_declared else None, labels
 
 
 def _assemble_for(scored: Sequence[Corpus | Scored], collector: Collector) -> Golds:
     """The gold of each question. Where there is only one, the gold need not name it."""
-    ledger, names = collector.ledger, [_question(each) for each in scored]
-    answered = [name or None for name, each in ledger.questions.items() if each.tasks]
+    table, names = collector.table(), [_question(each) for each in scored]
+    answered = [name or None for name, each in collector.questions.items() if each.tasks]
     is_plain = len(scored) == 1 and len(answered) <= 1 and not (any(names) and any(answered))
     if not is_plain and set(answered).isdisjoint(names):
         found = f"is for {listed(filter(None, answered))}" if any(answered) else "names no question"
@@ -127,8 +135,8 @@ def _assemble_for(scored: Sequence[Corpus | Scored], collector: Collector) -> Go
             if wanted
             else "choose one with --questions"
         )
-        raise DataError(f"the gold {found}", remedy, Source(ledger.parts[0].name, 1))
-    _lend_texts(scored, collector)
+        raise DataError(f"the gold {found}", remedy, Source(table.catalogue.parts[0].name, 1))
+    _lend_texts(scored, table.versions, collector)
     collector.wanted = tuple(name or "" for name in names)
     if is_plain:
         return assemble_labellings(collector)
@@ -140,19 +148,18 @@ def _question(scored: Corpus | Scored) -> str | None:
     return None if isinstance(scored, Corpus) else scored.question
 
 
-def _lend_texts(scored: Sequence[Corpus | Scored], collector: Collector) -> None:
-    ledger = collector.ledger
-    tasks = [task for each in ledger.questions.values() for task in each.tasks if task.is_sequence]
-    if len(ledger.versions.word) or any(ledger.versions.texts) or not tasks:
+def _lend_texts(scored: Sequence[Corpus | Scored], versions: ItemVersions, collector: Collector) -> None:
+    tasks = [task for each in collector.questions.values() for task in each.tasks if task.is_sequence]
+    if len(versions.word) or any(versions.texts) or not tasks:
         return
-    wanted = set(ledger.versions.ids)
+    wanted = set(versions.ids)
     sequences = [each for each in scored if isinstance(each, Corpus) or each.task.is_sequence]
     for each in sequences or scored:
         if isinstance(each, Labelling):
             answers = each.answers
         else:
             corpus = each if isinstance(each, Corpus) else each.corpus
-            answers = [unlabelled(corpus, item, tasks[0]) for item in range(len(corpus))]
+            answers = [unlabelled(corpus, item) for item in range(len(corpus))]
         for answer in answers:
             if answer.item in wanted:
                 collector.add(Answer(answer.item, text=answer.text, tokens=answer.tokens))

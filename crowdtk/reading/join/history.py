@@ -1,85 +1,61 @@
 """When and in which batch the answers of a data set were given, and which were rejected."""
 
-from itertools import pairwise
 from pathlib import PurePath
 
 import numpy as np
 
+from crowdtk.data.answer_table import ANONYMOUS
+from crowdtk.data.table_columns import Names, present, taken
 from crowdtk.data.dataset import Dataset, History
-from crowdtk.numeric.arrays import Floats, Ints, keyed
-from crowdtk.reading.join.columns import Names, SparseColumn, present
-from crowdtk.reading.join.ledger import ANONYMOUS
-from crowdtk.reading.join.questions import Settled
-from crowdtk.reading.join.rows import Rows
+from crowdtk.data.joined import JoinedAnswers
+from crowdtk.numeric.arrays import Ints
+from crowdtk.reading.join.annotators import rows_by_part
+from crowdtk.reading.join.questions import JoinedQuestion
 
 MAX_FILE_BATCHES = 200
 
 
-def history(settled: Settled, voters: Rows, voting: Ints, dataset: Dataset) -> History | None:
-    """None where there is nothing to tell. The `voting` rows of `voters` made the data set."""
-    whole, outcome, item_numbers = settled.whole, settled.outcome, settled.item_numbers
-    columns, size = whole.ledger.answers.revisions, len(whole.item)
+def history(question: JoinedQuestion, dataset: Dataset, rows: Ints) -> History | None:
+    """None where there is nothing to tell. `rows` are those of the data set's answers."""
+    whole, standing, item_numbers = question.whole, question.standing, question.item_numbers
     batch, batches = _batches(whole)
-    if not columns and len(batches) < 2:
+    if not whole.table.has_revisions and len(batches) < 2:
         return None
-    if dataset.corpus.tokens is not None or len(voting) > len(dataset.layers[0].votes):
-        keys = keyed(voters.item[voting], voters.annotator[voting])
-        voting = voting[np.intersect1d(keys, keyed(*dataset.answered()), return_indices=True)[1]]
-    some = slice(None) if len(voting) == len(voters.item) else voting
-
-    rejected = outcome.rejected[np.isin(whole.item[outcome.rejected], item_numbers)]
+    rejected = standing.rejected[np.isin(whole.item[standing.rejected], item_numbers)]
     is_named = np.array([name != ANONYMOUS for name in whole.annotators], bool)
     rejected = rejected[is_named[whole.annotator[rejected]]]
     authors = [whole.annotators[number] for number in whole.annotator[rejected].tolist()]
     names = Names()
     names.numbers([*dataset.annotators, *sorted(set(authors))])
-
-    def known(column: SparseColumn) -> Floats:
-        if not column:
-            return np.broadcast_to(np.nan, len(voting) + len(rejected))
-        return column.array(size)[np.append(outcome.standing[some], rejected)]
-
-    batch = batch[np.append(outcome.first_copy[some], rejected)]
+    item, annotator = dataset.answered()
+    told = np.append(standing.rows[rows], rejected)
+    batch = batch[np.append(standing.first_copy[rows], rejected)]
     used = present(batch, len(batches))
     return History(
-        np.append(
-            voters.item[some], np.searchsorted(item_numbers, whole.item[rejected]).astype("i")
-        ),
-        np.append(voters.annotator[some], names.numbers(authors)),
-        known(columns.time),
-        known(columns.seconds),
+        np.append(item, np.searchsorted(item_numbers, whole.item[rejected]).astype(np.int32)),
+        np.append(annotator, names.numbers(authors)),
+        taken(whole.table.time, told),
+        taken(whole.table.seconds, told),
         batch if len(used) == len(batches) else np.searchsorted(used, batch),
-        np.repeat([False, True], [len(voting), len(rejected)]),
+        np.repeat([False, True], [len(rows), len(rejected)]),
         tuple(names),
         tuple(batches[number] for number in used),
     )
 
 
-def _batches(rows: Rows) -> tuple[Ints, list[str]]:
+def _batches(joined: JoinedAnswers) -> tuple[Ints, list[str]]:
     """[answers] The tool's batch, or else the input; and the names of those, in order.
 
     Files that each hold one annotator are people, and very many files are documents or tasks.
     Their folder is then the batch.
     """
-    ledger, names = rows.ledger, Names()
-    bounds = [*(part.first_answer for part in ledger.parts), len(rows.item)]
-    files = [
-        (part, rows.annotator[a:b])
-        for part, (a, b) in zip(ledger.parts, pairwise(bounds), strict=True)
-    ]
-    by_folder = len(files) > MAX_FILE_BATCHES or all((own == own[:1]).all() for _, own in files)
-    inputs = {
-        part: str(PurePath(part.name).parent)
-        if by_folder and part.folder is not None
-        else part.name
-        for part, own in files
-        if len(own)
-    }
-    names.numbers(list(ledger.batches))
-    names.numbers([inputs[part] for part in sorted(inputs, key=lambda part: part.order)])
-    batch = np.repeat(
-        names.numbers(list(inputs.values())), [len(own) for _, own in files if len(own)]
-    )
-    if stated := ledger.answers.revisions.batch:
-        batch = np.where((numbers := stated.array(len(batch))) < 0, batch, numbers)
-    return batch, list(names)
+    table, names, files = joined.table, Names(), rows_by_part(joined)
+    people = (joined.annotator[rows] for rows in files.values())
+    is_many = len(table.catalogue.parts) > MAX_FILE_BATCHES
+    by_folder = is_many or all((own == own[:1]).all() for own in people)
+    names.numbers(list(table.catalogue.batches))
+    of_part = np.zeros(len(table.catalogue.parts), np.int32)
+    for part in sorted(files, key=lambda each: each.order):
+        name = str(PurePath(part.name).parent) if by_folder and part.folders else part.name
+        of_part[part.number] = names[name]
+    return np.where(table.batch < 0, of_part[table.part], table.batch), list(names)

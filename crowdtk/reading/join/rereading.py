@@ -1,20 +1,19 @@
 """Data sets that were read before, as an input beside others."""
 
-from collections.abc import Iterator
 from copy import deepcopy
 from dataclasses import dataclass, replace
-from math import isnan
+from typing import Any
 
-from crowdtk.data.answers import Answer, Revision
-from crowdtk.data.dataset import Dataset
-from crowdtk.errors import Source
-from crowdtk.reading.join.answers import unlabelled
+import numpy as np
+
+from crowdtk.data.answer_table import ANONYMOUS, AnswerColumns, ValueColumn
+from crowdtk.data.table_columns import NameColumn, constant
+from crowdtk.data.dataset import Dataset, History
+from crowdtk.numeric.arrays import Ints, keyed
 from crowdtk.reading.join.assemble import Reading
 from crowdtk.reading.join.collector import Collector
-from crowdtk.reading.join.ledger import ANONYMOUS
-from crowdtk.reading.join.spellings import numbers
 from crowdtk.reading.sources.inputs import Records
-from crowdtk.tasks import RATINGS
+from crowdtk.reading.sources.revisions import REJECTED
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,48 +27,79 @@ def collect_again(given: Readings, collector: Collector) -> None:
         if key != "format" or collector.order[given.name] == 0:
             collector.origin[key] = deepcopy(value)
     for reading in readings:
-        _collect_dataset(reading.dataset, collector, Source(given.name))
+        _collect_dataset(reading.dataset, collector)
         for answer in reading.gold_answers:
-            collector.add(replace(answer), gold=True)
-    if not readings[0].dataset.has_ids:
-        collector.ledger.parts_with_ids.discard(len(collector.ledger.parts) - 1)
+            collector.add(answer)
+    if readings[0].dataset.has_ids:
+        collector.saw_ids()
+    else:
+        collector.catalogue.parts_with_ids.discard(collector.part.number)
 
 
-def _collect_dataset(dataset: Dataset, collector: Collector, source: Source) -> None:
-    question, corpus = dataset.question, dataset.corpus
-    if dataset.task is RATINGS:
-        asked = collector.ledger.question(question)
-        asked.expected = RATINGS
-        # Numbers must not be declared as a scale, since other inputs may use other grades.
-        asked.scale = () if numbers(dataset.label_names) else dataset.label_names
-    for item, name in enumerate(corpus.ids):
-        stated = unlabelled(corpus, item, dataset.task)
-        collector.add(replace(stated, question=question, kept=dataset.kept_fields(name)))
-    given = list(_revisions(dataset))
-    revisions = {(item_id, who): each for item_id, who, each in given if not each.rejected}
-    for item_id, who, each in given:
-        if each.rejected:  # without its time, it cannot remove an answer that has outlasted it
-            revision = each._replace(time=None) if (item_id, who) in revisions else each
-            collector.add(Answer(item_id, who, question=question, revision=revision))
-    for answer in dataset.answers():
-        answer.revision, answer.source = (
-            revisions.get((answer.item, answer.annotator or "")),
-            source,
-        )
-        answer.annotator = ANONYMOUS if answer.annotator in dataset.anonymous else answer.annotator
-        answer.number = None
-        collector.add(answer)
+def _collect_dataset(dataset: Dataset, collector: Collector) -> None:
+    question, values = dataset.question, dataset.task.values
+    asked = collector.question(question)
+    asked.labels = dataset.label_names
+    asked.expected = dataset.task if values.is_declared else asked.expected
+    first = _collect_items(dataset, collector)
+    item, annotator = dataset.answered()
+    revisions = {}
+    if dataset.history is not None:
+        _collect_rejections(dataset.history, first, question, collector)
+        revisions = _revisions(dataset.history, keyed(item, annotator))
+    if (label := values.label_column(dataset)) is not None:
+        value = ValueColumn.of_labels(dataset.task, label)
+    else:
+        value = ValueColumn.of([each.value for each in dataset.answers()])
+    names = [ANONYMOUS if name in dataset.anonymous else name for name in dataset.annotators]
+    by, lines = NameColumn(annotator, names), constant(0, len(item))
+    columns = AnswerColumns(item + first, by, value, lines, question, **revisions)
+    collector.add_columns(replace(columns, fields=dataset.fields))
     for measurement in dataset.measurements:
         collector.measure(measurement, question)
 
 
-def _revisions(dataset: Dataset) -> Iterator[tuple[str, str, Revision]]:
-    """Each answer's item, annotator and revision."""
-    if (history := dataset.history) is None:
-        return
-    columns = history.item, history.annotator, history.time, history.seconds, history.batch
-    rows = zip(*(each.tolist() for each in (*columns, history.rejected)), strict=True)
-    for item, annotator, time, seconds, batch, rejected in rows:
-        time, seconds = (None if isnan(each) else each for each in (time, seconds))
-        revision = Revision(None, time, rejected, seconds, history.batches[batch])
-        yield dataset.corpus.ids[item], history.annotators[annotator], revision
+def _collect_items(dataset: Dataset, collector: Collector) -> int:
+    """Return the first one's version."""
+    corpus, tokens = dataset.corpus, None
+    if corpus.tokens is not None and dataset.task.values.on_tokens:
+        tokens = np.diff(corpus.starts), NameColumn(corpus.tokens.word, corpus.tokens.words)
+    lines = constant(0, len(corpus))
+    first = collector.add_items(corpus.ids, lines, corpus.texts, tokens, are_distinct=True)
+    versions = first + np.arange(len(corpus))
+    if dataset.question is not None:
+        collector.mention(dataset.question, versions)
+    for name, kept in dataset.kept.items():
+        collector.keep(name, versions, list(map(kept.get, corpus.ids)))
+    return first
+
+
+def _collect_rejections(
+    history: History, first: int, question: str | None, collector: Collector
+) -> None:
+    rejected, standing = history.where(history.rejected), history.where(~history.rejected)
+    pairs = (keyed(each.item, each.annotator) for each in (rejected, standing))
+    size = len(rejected.item)
+    columns = AnswerColumns(
+        rejected.item + first,
+        NameColumn(rejected.annotator, history.annotators),
+        ValueColumn.of([None] * size),
+        constant(0, size),
+        question,
+        status=NameColumn(constant(0, size), [REJECTED]),
+        # Without its time, a rejection cannot remove an answer that has outlasted it.
+        time=np.where(np.isin(*pairs), np.nan, rejected.time),
+        seconds=rejected.seconds,
+        batch=NameColumn(rejected.batch, history.batches),
+    )
+    collector.add_columns(columns)
+
+
+def _revisions(history: History, pair: Ints) -> dict[str, Any]:
+    """The columns of the answers with those items and annotators."""
+    standing = history.where(~history.rejected)
+    keys = keyed(standing.item, standing.annotator)
+    order = np.argsort(keys)
+    own = standing.where(order[np.searchsorted(keys[order], pair)])
+    batch = NameColumn(own.batch, history.batches)
+    return {"time": own.time, "seconds": own.seconds, "batch": batch}

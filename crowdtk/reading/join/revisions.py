@@ -7,98 +7,77 @@ from typing import NamedTuple
 
 import numpy as np
 
+from crowdtk.data.joined import JoinedAnswers
+from crowdtk.data.account import Account
+from crowdtk.data.answer_table import ANONYMOUS, StatedMeasurement, Status
 from crowdtk.errors import Source
 from crowdtk.numeric.arrays import Bools, Floats, Ints, distinct, keyed, offsets, ranges
-from crowdtk.reading.account import Account
-from crowdtk.reading.join.fingerprints import fingerprints
-from crowdtk.reading.join.ledger import ANONYMOUS, UNSEEN, Ledger, Stated
-from crowdtk.reading.join.rows import Rows
-from crowdtk.reading.join.statuses import Status
 from crowdtk.tasks import TOKENS
 
 # An answer is compared with so many of its annotator's rejections on that item, the last read.
 MAX_COMPARED_REJECTIONS = 16
 
 
-@dataclass(frozen=True, eq=False)
-class States:
-    """[answers] What the inputs say about the state of each answer in the ledger."""
+class Standing(NamedTuple):
+    """Rows of the answer table, in ascending order."""
 
-    id: Ints
-    time: Floats
-    status: Ints
-    order: Ints  # of its input
-    is_gold: Bools
-
-    @classmethod
-    def of(cls, ledger: Ledger) -> "States":
-        size, columns = len(ledger.answers), ledger.answers.revisions
-        order = np.array([part.order for part in ledger.parts], np.int32)[ledger.part_of_answers()]
-        given = (column.array(size) for column in (columns.id, columns.time, columns.status))
-        number, time, status = given
-        return cls(number, time, status, order, ledger.answers.is_gold())
-
-    def with_omissions(self, rows: Rows) -> "States":
-        """With answers withdrawn whose annotation has a later state that leaves their question out.
-
-        That state must be in another input, and one that asks the question.
-        """
-        ledger, some = rows.ledger, np.flatnonzero((self.id >= 0) & ~np.isnan(self.time))
-        if len(ledger.parts) < 2 or len(ledger.questions) < 3 or not len(some):
-            return self
-        question, part = ledger.answers.question.array(len(self.id)), ledger.part_of_answers()
-        pair = distinct(keyed(rows.item[some], rows.annotator[some]))[1]
-        annotation = distinct(keyed(pair, self.id[some]))[1]
-        by_time = np.argsort(self.time[some], kind="stable")
-        latest = np.zeros(len(some), np.int64)
-        latest[annotation[by_time]] = some[by_time]
-        later = latest[annotation]
-        own, is_latest = keyed(annotation, question[some]), part[some] == part[later]
-        is_omitted = ~np.isin(own, own[is_latest]) & (self.time[some] < self.time[later])
-        is_omitted &= np.isin(keyed(part[later], question[some]), keyed(part, question))
-        is_omitted &= (self.status[some] < Status.WITHDRAWN) & (
-            self.status[later] < Status.WITHDRAWN
-        )
-        rows.skip("since withdrawn", some[is_omitted], by=later[is_omitted])
-        status = self.status.copy()
-        status[some[is_omitted]] = Status.WITHDRAWN
-        return replace(self, status=status)
-
-
-class Outcome(NamedTuple):
-    """Rows of the ledger, in ascending order."""
-
-    standing: Ints
-    first_copy: Ints  # [standing] the same answer in the earliest input that holds it
+    rows: Ints
+    first_copy: Ints  # [rows] the same answer in the earliest input that holds it
     rejected: Ints  # one row for each rejection, however many inputs repeat it
 
 
-def latest_states(rows: Rows, states: States, some: Ints, adds_up: bool) -> Outcome:
+def with_omissions(joined: JoinedAnswers) -> JoinedAnswers:
+    """With answers withdrawn whose annotation has a later state that leaves their question out.
+
+    That state must be in another input, and one that asks the question.
+    """
+    table, catalogue = joined.table, joined.table.catalogue
+    if len(catalogue.parts) < 2 or len(catalogue.questions) < 3:
+        return joined
+    question, part, time = table.question, table.part, table.time
+    some = np.flatnonzero((table.annotation >= 0) & ~np.isnan(time))
+    pair = distinct(keyed(joined.item[some], joined.annotator[some]))[1]
+    annotation = distinct(keyed(pair, table.annotation[some]))[1]
+    by_time = np.argsort(time[some], kind="stable")
+    latest = np.zeros(len(some), np.int64)
+    latest[annotation[by_time]] = some[by_time]
+    later = latest[annotation]
+    own, is_latest = keyed(annotation, question[some]), part[some] == part[later]
+    is_omitted = ~np.isin(own, own[is_latest]) & (time[some] < time[later])
+    is_omitted &= np.isin(keyed(part[later], question[some]), keyed(part, question))
+    is_omitted &= np.maximum(table.status[some], table.status[later]) < Status.WITHDRAWN
+    joined.skip("since withdrawn", some[is_omitted], by=later[is_omitted])
+    status = table.status.copy()
+    status[some[is_omitted]] = Status.WITHDRAWN
+    return replace(joined, table=replace(table, status=status))
+
+
+def latest_states(joined: JoinedAnswers, some: Ints, adds_up: bool) -> Standing:
     """Settle `some` rows, which answer one question.
 
     The copies of one annotation id give way to its latest state. Rejections and withdrawals then
     remove what came before them, and of an annotator's other answers on an item the latest stands.
-    Answers that nothing puts in order all stand, for `Rows.once` to judge. With `adds_up`, so do
+    Answers that nothing puts in order all stand, and share one vote. With `adds_up`, so do
     the rows of one input.
     """
-    ordered, repeats = rows.grouped(some)
-    is_present = np.zeros(len(rows.item), bool)
+    ordered, repeats = joined.grouped(some)
+    is_present = np.zeros(len(joined.item), bool)
     is_present[some] = True
-    first_copy = np.arange(len(rows.item), dtype=np.int32)
+    first_copy = np.arange(len(joined.item), dtype=np.int32)
     if repeats.any():
         is_shared = repeats | np.roll(repeats, -1)
-        contest = _Contest(rows, states, ordered[is_shared], np.cumsum(~repeats[is_shared]))
+        contest = _Contest(joined, ordered[is_shared], np.cumsum(~repeats[is_shared]))
         contest.settle_ids()
         contest.apply_rejections()
         contest.settle_answers(adds_up)
         is_present[contest.row[~contest.stands]] = False
         first_copy[contest.row] = contest.first_copy
-    standing = np.flatnonzero(is_present & (states.status < Status.WITHDRAWN))
-    rejected = np.flatnonzero(is_present & (states.status == Status.REJECTED))
-    return Outcome(standing, first_copy[standing], rejected)
+    standing = np.flatnonzero(is_present & (joined.table.status < Status.WITHDRAWN))
+    rejected = np.flatnonzero(is_present & (joined.table.status == Status.REJECTED))
+    return Standing(standing, first_copy[standing], rejected)
 
 
-def latest_measurements(given: Sequence[Stated], account: Account) -> list[Stated]:
+def latest_measurements(given: Sequence[StatedMeasurement], account: Account) -> list[StatedMeasurement]:
     """Of an annotator's measurements on one subject, the latest, by the rule for answers."""
     subjects = defaultdict(list)
     for each in given:
@@ -122,14 +101,14 @@ def latest_measurements(given: Sequence[Stated], account: Account) -> list[State
 class _Contest:
     """The rows that share their item and annotator with another. Each `pair` is one such group."""
 
-    def __init__(self, rows: Rows, states: States, row: Ints, pair: Ints) -> None:
-        self.rows, self.row, self.pair = rows, row, pair
-        self.id, self.time, self.order = states.id[row], states.time[row], states.order[row]
-        self.status, self.is_gold = states.status[row], states.is_gold[row]
-        self.content = fingerprints(rows, row)
+    def __init__(self, joined: JoinedAnswers, row: Ints, pair: Ints) -> None:
+        table, self.joined, self.row, self.pair = joined.table, joined, row, pair
+        self.id, self.time, self.status = table.annotation[row], table.time[row], table.status[row]
+        self.order = np.array([part.order for part in table.catalogue.parts])[table.part[row]]
+        self.is_gold, self.content = table.is_gold[row], joined.fingerprints(row)
         self.is_vote = self.status < Status.WITHDRAWN
-        self.is_named = np.array([name != ANONYMOUS for name in rows.annotators])[
-            rows.annotator[row]
+        self.is_named = np.array([name != ANONYMOUS for name in joined.annotators])[
+            joined.annotator[row]
         ]
         self.stands = np.ones(len(row), bool)
         self.first_copy = row.copy()
@@ -194,24 +173,13 @@ class _Contest:
         latest_first = np.argsort(-self.order[losers[is_copy]], kind="stable")
         copies, originals = winners[is_copy][latest_first], losers[is_copy][latest_first]
         self.first_copy[copies] = self.first_copy[originals]
-        self.rows.skip("repeated", np.sort(self.row[losers[is_copy]]))
+        self.joined.skip("repeated", np.sort(self.row[losers[is_copy]]))
         for reason, chosen in (
             ("replaced", is_edit),
             ("since withdrawn", self.status[winners] == Status.WITHDRAWN),
             ("since rejected", self.status[winners] == Status.REJECTED),
         ):
-            self.rows.skip(reason, self.row[losers[chosen]], by=self.row[winners[chosen]])
-        if any(TOKENS in each.tasks for each in self.rows.ledger.questions.values()):
-            recent_first = np.lexsort((-self.order[losers], -self.time[losers]))
-            edited = recent_first[is_edit[recent_first]]
-            _fill_unseen(self.rows, self.row[losers[edited]], self.row[winners[edited]])
-
-
-def _fill_unseen(rows: Rows, earlier: Ints, later: Ints) -> None:
-    """An earlier answer still speaks for the tokens that the later one skips."""
-    value = rows.ledger.answers.value.array()
-    has_gaps = np.diff(offsets(value == UNSEEN)[rows.starts]) > 0
-    for old, new in zip(earlier[has_gaps[later]], later[has_gaps[later]], strict=True):
-        tags, older = rows.values(new), rows.values(old)
-        if len(tags) == len(older):
-            tags[tags == UNSEEN] = older[tags == UNSEEN]
+            self.joined.skip(reason, self.row[losers[chosen]], by=self.row[winners[chosen]])
+        recent_first = np.lexsort((-self.order[losers], -self.time[losers]))
+        edited = recent_first[is_edit[recent_first]]
+        self.joined.table.fill_unseen(self.row[winners[edited]], self.row[losers[edited]])

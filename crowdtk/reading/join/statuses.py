@@ -1,73 +1,53 @@
-"""The ids, times and statuses of the ledger's answers, in columns."""
-
-from dataclasses import dataclass, field
-from enum import IntEnum
-from math import nan
-from typing import NamedTuple
+"""What the status of each answer means, and which answers it rules out."""
 
 import numpy as np
 
-from crowdtk.data.answers import Revision
-from crowdtk.numeric.arrays import Bools, Floats, Ints
-from crowdtk.reading.join.columns import Names, SparseColumn
+from crowdtk.data.account import Account, listed
+from crowdtk.data.answer_table import Status, ValueColumn
+from crowdtk.data.table_columns import NameColumn, Places, constant, present
+from crowdtk.errors import DataError
+from crowdtk.numeric.arrays import Ints
+from crowdtk.reading.settings import InputSettings
+from crowdtk.reading.sources.revisions import APPROVED, REJECTED, SUBMITTED, status_of
+
+_STATUSES = {SUBMITTED: Status.SUBMITTED, APPROVED: Status.APPROVED, REJECTED: Status.REJECTED}
 
 
-class Status(IntEnum):
-    """What became of an answer in the tool. From WITHDRAWN on, it is no vote."""
+class Statuses:
+    """Reads the words of a status column. One that --missing names counts as a rejection."""
 
-    SUBMITTED = 0
-    APPROVED = 1
-    WITHDRAWN = 2
-    REJECTED = 3
+    def __init__(self, settings: InputSettings, account: Account) -> None:
+        self._account = account
+        self._meanings = {**dict.fromkeys(settings.missing, REJECTED), **settings.statuses}
+        self._meanings[""] = SUBMITTED
 
-    @classmethod
-    def of(cls, revision: Revision | None) -> "Status":
-        if revision is None or not (revision.rejected or revision.approved):
-            return cls.SUBMITTED
-        return cls.REJECTED if revision.rejected else cls.APPROVED
+    def withdrawal(self, reason: str) -> str:
+        """Accept a reader's own word for an answer that was taken back."""
+        self._meanings.setdefault(reason, reason)
+        return reason
 
+    def meaning(self, cell: str) -> str | None:
+        """`submitted`, `approved`, `rejected` or a reason for withdrawal; None if it is unknown."""
+        return self._meanings.get(cell.strip()) or status_of(cell)
 
-class Revisions(NamedTuple):
-    """[answers] The fields of `Revision` for many answers; None for one that no answer has."""
-
-    id: Ints | None = None  # numbered by `Ledger.revision_ids`; -1 for none
-    time: Floats | None = None  # NaN where unknown
-    seconds: Floats | None = None
-    batch: Ints | None = None  # numbered by `Ledger.batches`; -1 for none
-    rejected: Bools | None = None
-    approved: Bools | None = None
-
-
-@dataclass(eq=False)
-class RevisionColumns:
-    """The revisions of the ledger's answers."""
-
-    id: SparseColumn = field(default_factory=lambda: SparseColumn(-1, "i"))
-    time: SparseColumn = field(default_factory=lambda: SparseColumn(nan, "d"))
-    seconds: SparseColumn = field(default_factory=lambda: SparseColumn(nan, "d"))
-    batch: SparseColumn = field(default_factory=lambda: SparseColumn(-1, "i"))
-    status: SparseColumn = field(default_factory=lambda: SparseColumn(Status.SUBMITTED, "b"))
-
-    def __bool__(self) -> bool:
-        return any(vars(self).values())
-
-    def put(self, row: int, revision: Revision, ids: Names, batches: Names) -> None:
-        """All but the status, which a withdrawal also has."""
-        if revision.id is not None:
-            self.id.put(row, ids[revision.id])
-        if revision.time is not None:
-            self.time.put(row, revision.time)
-        if revision.seconds is not None:
-            self.seconds.put(row, revision.seconds)
-        if revision.batch is not None:
-            self.batch.put(row, batches[revision.batch])
-
-    def put_all(self, first_row: int, revisions: Revisions) -> None:
-        columns = self.id, self.time, self.seconds, self.batch
-        for column, values in zip(columns, revisions[:4], strict=True):
-            if values is not None:
-                column.put_all(first_row, values)
-        rejected, approved = (False if each is None else each for each in revisions[4:])
-        status = np.where(rejected, Status.REJECTED, np.where(approved, Status.APPROVED, 0))
-        if status.any():
-            self.status.put_all(first_row, status)
+    def of(self, cells: NameColumn | None, value: ValueColumn, places: Places) -> Ints:
+        """[rows] Each one's `Status`. Those that are no vote are counted in the account."""
+        if cells is None:
+            return constant(Status.SUBMITTED, len(places), np.int8)
+        meanings = [*map(self.meaning, cells.names), SUBMITTED]
+        is_unknown = np.array([each is None for each in meanings])[cells.codes]
+        if len(rows := np.flatnonzero(is_unknown & (value.task.codes >= 0))):
+            words = [cells.names[code] for code in present(cells.codes[rows], len(cells.names))]
+            cause = f"the status {listed(words)} does not say whether an answer counts"
+            remedy = (
+                f"add --set 'input.statuses={{{words[0]}: rejected}}' to leave such answers out, "
+                "or write approved there to count them"
+            )
+            raise DataError(cause, remedy, places[rows[0]])
+        meaning = NameColumn.of([each or SUBMITTED for each in meanings])
+        code = meaning.codes[cells.codes]
+        for at, reason in enumerate(meaning.names):
+            if reason not in (SUBMITTED, APPROVED):
+                self._account.skip_all(reason, places.take(np.flatnonzero(code == at)))
+        statuses = [_STATUSES.get(each, Status.WITHDRAWN) for each in meaning.names]
+        return np.array(statuses, np.int8)[code]

@@ -1,98 +1,111 @@
-"""Items as each file states them, and which of them an answer is about."""
+"""The items that the readers state, gathered part by part."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from itertools import chain, repeat
 
 import numpy as np
 
-from crowdtk.data.answers import Answer
-from crowdtk.errors import Source
+from crowdtk.data.table_columns import NameColumn, Names, Places, constant, stacked
+from crowdtk.data.items import ItemVersions
 from crowdtk.numeric.arrays import Ints
-from crowdtk.reading.join.columns import Column, Names, Places
 
 
-@dataclass(eq=False)
-class Versions:
-    """Items as each file states them. Joining decides which versions are one item."""
+class VersionList:
+    """Grows into `ItemVersions`."""
 
-    ids: list[str] = field(default_factory=list)  # "" for none
-    texts: list[str | None] = field(default_factory=list)
-    first_token: Column = field(default_factory=Column)  # into `word`
-    token_count: Column = field(default_factory=Column)  # -1 where no tokens are given
-    word: Column = field(default_factory=Column)
-    words: Names = field(default_factory=Names)
-    places: Places = field(default_factory=Places)
-    distinct: int = 0  # so many of the first ids are known to be given and to differ
+    def __init__(self) -> None:
+        self.ids: list[str] = []
+        self._texts: list[str | None] = []
+        self._words, self._distinct = Names(), 0
+        none = np.zeros(0, np.int32)
+        self._runs = [(none, none, none, Places.in_file("", none))]  # counts, words, parts, places
+        self.begin(0)
 
-    def append(self, answer: Answer, words: Sequence[int] | None, source: Source) -> int:
-        self.ids.append(answer.item)
-        self.texts.append(answer.text)
-        self.first_token.append(len(self.word))
-        self.token_count.append(-1 if words is None else len(words))
-        self.word.append_all(words or ())
-        self.places.append(source)
-        return len(self.ids) - 1
+    def begin(self, part: int) -> None:
+        self._part = part
+        self._first: dict[str, int] = {}  # by id
+        self._stating: dict[tuple[object, ...], int] = {}  # by id, text and tokens
 
     def extend(
         self,
         ids: Sequence[str],
-        file: str,
-        lines: Ints,
-        texts: Sequence[str | None] | None = None,
-        tokens: tuple[Ints, Ints] | None = None,
+        places: Places,
+        texts: Sequence[str | None] | None,
+        tokens: tuple[Ints, NameColumn] | None,
         are_distinct: bool = False,
     ) -> int:
         """As `Collector.add_items`."""
         first = len(self.ids)
         if are_distinct and not first:
-            self.distinct = len(ids)
-        counts, words = tokens or (np.full(len(ids), -1, np.int32), np.zeros(0, np.int32))
-        starts = np.cumsum(counts) - counts if tokens else np.zeros(len(ids), np.int32)
+            self._distinct = len(ids)
         self.ids += ids
-        self.texts += [None] * len(ids) if texts is None else texts
-        self.first_token.extend(len(self.word) + starts)
-        self.token_count.extend(counts)
-        self.word.extend(words)
-        self.places.extend(file, lines)
+        self._texts += [None] * len(ids) if texts is None else texts
+        count, word = constant(-1, len(ids)), np.zeros(0, np.int32)
+        if tokens is not None:
+            count, word = tokens[0], tokens[1].numbers_in(self._words)
+        self._runs.append((count, word, constant(self._part, len(ids)), places))
         return first
 
-    def words_of(self, version: int) -> Ints | None:
-        first, count = self.first_token.array()[version], self.token_count.array()[version]
-        return None if count < 0 else self.word.array()[first : first + count]
+    def find(
+        self,
+        ids: Sequence[str],
+        places: Places,
+        texts: Sequence[str | None] | None,
+        tokens: Sequence[Sequence[str] | None] | None,
+    ) -> Ints:
+        """As `Collector.find_items`. A row that states only an id means its first version."""
+        texts, tokens = (
+            each if each and each.count(None) < len(each) else None for each in (texts, tokens)
+        )  # type: ignore[assignment]
+        start, first = len(self.ids), self._first
+        if texts is None and tokens is None and all(ids):
+            shift = start - len(first)  # a new id gets the next version
+            found = [first.setdefault(item, len(first) + shift) for item in ids]
+        else:
+            found = self._with_content(ids, texts, tokens)
+        version = np.array(found, np.int32)
+        new = np.flatnonzero(np.diff(np.maximum.accumulate(np.append(start - 1, version))))
+        rows, words = new.tolist(), None
+        if tokens is not None:
+            own = [tokens[row] for row in rows]
+            count = np.array([-1 if each is None else len(each) for each in own], np.int32)
+            words = count, NameColumn.of(list(chain.from_iterable(filter(None, own))))
+        own_texts = None if texts is None else [texts[row] for row in rows]
+        self.extend([ids[row] for row in rows], places.take(new), own_texts, words)
+        if self._distinct == start == len(first) - len(rows) and len(self.ids) == len(first):
+            self._distinct = len(self.ids)
+        return version
 
-
-class PartVersions:
-    """Finds the versions that one part of the input names, and adds those that are new."""
-
-    def __init__(self, versions: Versions) -> None:
-        self._versions = versions
-        self._first_version: dict[str, int] = {}
-        self._other_versions: dict[tuple[object, ...], int] = {}
-
-    def of(self, answer: Answer, source: Source) -> int:
-        """The version of the item that has this answer's text and tokens."""
-        versions, text = self._versions, answer.text
-        first = self._first_version.get(answer.item) if answer.item else None
-        if first is not None and answer.tokens is None and text in (None, versions.texts[first]):
-            return first
-        words = (
-            None if answer.tokens is None else tuple(map(versions.words.__getitem__, answer.tokens))
+    def table(self) -> ItemVersions:
+        count, word, part, places = zip(*self._runs, strict=True)
+        return ItemVersions(
+            self.ids,
+            self._texts,
+            stacked(count),
+            stacked(word),
+            list(self._words),
+            stacked(part),
+            Places.stacked(places),
+            self._distinct == len(self.ids),
         )
-        key = (answer.item, text, words)
-        if key in self._other_versions:
-            return self._other_versions[key]
-        version = versions.append(answer, words, source)
-        if first is None and answer.item:
-            self._first_version[answer.item] = version
-        if text is not None or words is not None:
-            self._other_versions[key] = version
-        return version
 
-    def of_ids(self, items: list[str], file: str, lines: Ints) -> Ints:
-        """`of` for many answers that state no text."""
-        known, first = self._first_version, len(self._versions.ids)
-        shift = first - len(known)  # a new id gets the next version
-        version = np.array([known.setdefault(item, len(known) + shift) for item in items], np.int32)
-        new = np.flatnonzero(np.diff(np.maximum.accumulate(np.append(first - 1, version))))
-        self._versions.extend([items[row] for row in new.tolist()], file, lines[new])
-        return version
+    def _with_content(
+        self,
+        ids: Sequence[str],
+        texts: Sequence[str | None] | None,
+        tokens: Sequence[Sequence[str] | None] | None,
+    ) -> list[int]:
+        found, fresh = [], len(self.ids)
+        for item, text, own in zip(ids, texts or repeat(None), tokens or repeat(None), strict=False):
+            if text is None and own is None:
+                version = self._first.get(item, fresh)
+            else:
+                # The numbers of the words take less memory than each row's own strings.
+                words = None if own is None else tuple(map(self._words.__getitem__, own))
+                version = self._stating.setdefault((item, text, words), fresh)
+            if version == fresh:
+                fresh += 1
+                if item:
+                    self._first.setdefault(item, version)
+            found.append(version)
+        return found

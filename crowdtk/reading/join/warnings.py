@@ -1,49 +1,55 @@
 """What is legal in a crowd's answers or in the settings, but seldom meant."""
 
+import re
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
 
 import numpy as np
 
+from crowdtk.numeric.arrays import keyed
+from crowdtk.data.account import Account, listed
+from crowdtk.data.answer_table import GOLD, AnswerTable
+from crowdtk.data.spellings import lookalikes
+from crowdtk.errors import DataError
+from crowdtk.reading.join.assemble import Reading
+from crowdtk.reading.join.collector import Collector
+from crowdtk.reading.join.paths import natural_key
+from crowdtk.tasks import TASKS
+from crowdtk.data.joined import LabelSettings
 from crowdtk.data.dataset import Dataset
 from crowdtk.data.name_patterns import matches_nobody, matching, near_miss
 from crowdtk.errors import UsageError, counted, suggest
-from crowdtk.reading.account import Account, listed
-from crowdtk.reading.join.assemble import Reading
-from crowdtk.reading.join.collector import Collector
-from crowdtk.reading.join.ledger import GOLD
-from crowdtk.reading.join.names import lookalikes
-from crowdtk.reading.join.periods import natural_key
-from crowdtk.reading.join.ratings import behaves_like_scale
 from crowdtk.reading.settings import InputSettings
 from crowdtk.tasks import CLASSES, RATINGS, TASKS
+
+_ROUNDED_ID = re.compile(r"^\d[.,]\d+E\+\d\d(?=$|\|)", re.MULTILINE)
 
 
 def warn_of_surprises(readings: Sequence[Reading], collector: Collector) -> None:
     account, datasets = collector.account, [each.dataset for each in readings]
     used = account.used
     shared, answered = used["shared_items"], used["items"] - used["unanswered_items"]
-    voters = datasets[0].layers[0].votes.annotator
-    if 10 * shared < answered and len(voters) and voters.min() < voters.max():
+    table, files = collector.table(), _files(account)
+    if 10 * shared < answered and len(np.unique(datasets[0].answered()[1])) > 1:
         account.warn(
-            f"hardly any items overlap: {shared:,} of {counted(answered, 'item')} have two or more "
-            "annotators; if more should, check their ids, or try --join text"
+            f"{files}: hardly any items overlap: {shared:,} of {counted(answered, 'item')} have "
+            "two or more annotators; if more should, check their ids, or try --join text"
         )
     addresses = {name for name in account.annotators if "@" in name}
     twins = [name for name in sorted(addresses) if name.partition("@")[0] in account.annotators]
     pairs = [each for name in twins for each in (name.partition("@")[0], name)]
     if alike := lookalikes(account.annotators) or pairs:
         account.warn(
-            f"these annotators' names look alike and were kept apart: {listed(alike)}; "
+            f"{files}: these annotators' names look alike and were kept apart: {listed(alike)}; "
             "input.aliases merges them"
         )
     if any(each.gold is not None for each in readings):
-        account.warn(f"gold in the input serves for scores only; --trust {GOLD} lets a fit use it")
-    _warn_of_order(collector)
-    _warn_of_confidences(collector)
-    _warn_of_twin_ids(datasets[0].corpus.ids, account)
+        account.note(f"gold in the input serves for scores only; --trust {GOLD} lets a fit use it")
+    _warn_of_order(table, account)
+    _warn_of_confidences(table, account)
+    _check_ids(datasets[0], table, account)
     if collector.expected is None:
-        _warn_of_scales(datasets, account)
+        _warn_of_tasks(datasets, collector)
     _warn_of_idle_settings(datasets, collector)
 
 
@@ -62,70 +68,85 @@ def check_names(account: Account, flag: str, patterns: Iterable[str]) -> None:
         account.warn(matches_nobody(flag, pattern, names))
 
 
-def _warn_of_order(collector: Collector) -> None:
+def _files(account: Account) -> str:
+    """The inputs, for a line that is about all of them."""
+    first, *others = [*account.files] or ["the input"]
+    return first + (f" and {counted(len(others), 'other input')}" if others else "")
+
+
+def _warn_of_order(table: AnswerTable, account: Account) -> None:
     """A shell and `make` list `week10` before `week2`, and the order may have chosen answers."""
-    ledger = collector.ledger
-    if "replaced" not in collector.account.skipped:
+    if "replaced" not in account.skipped:
         return
-    is_untimed = np.isnan(ledger.answers.revisions.time.array(len(ledger.answers)))
-    parts = [ledger.parts[at] for at in np.unique(ledger.part_of_answers()[is_untimed])]
+    parts = [table.catalogue.parts[at] for at in np.unique(table.part[np.isnan(table.time)])]
     names = [part.name for part in sorted(parts, key=lambda part: part.order)]
     for one, other in pairwise(names):
         if one < other and natural_key(one) > natural_key(other):
-            collector.account.warn(
+            account.warn(
                 f"{other} is named after {one}, so its answers count as the later ones; "
                 "name their folder, which is read in the order of its numbers, or reorder them"
             )
             return
 
 
-def _warn_of_confidences(collector: Collector) -> None:
-    answers = collector.ledger.answers
-    stated = (each for each in answers.details.values() if each.number is None or each.confidence)
-    if (first := next(stated, None)) is not None:
-        where = "" if first.source is None else f" (first at {first.source})"
-        collector.account.warn(
-            f"confidences given with votes have no effect{where}; "
+def _warn_of_confidences(table: AnswerTable, account: Account) -> None:
+    for row in np.flatnonzero(~np.isnan(table.confidence))[:1].tolist():
+        account.note(
+            f"confidences given with votes have no effect (first at {table.places[row]}); "
             "each annotator's reliability is estimated from their answers"
         )
 
 
-def _warn_of_twin_ids(ids: Sequence[str], account: Account) -> None:
-    """Whole numbers become `1.0` in pandas and spreadsheets."""
-    is_numbered = any(
-        each[-1:].isdigit() and each[:1].isdigit() for each in ids[:: len(ids) // 100 + 1]
-    )
-    if is_numbered and ".0\n" in "\n".join(ids) + "\n":
+def _check_ids(dataset: Dataset, table: AnswerTable, account: Account) -> None:
+    """Pandas and spreadsheets turn whole numbers into `1.0`, and long ones into `1.2E+18`."""
+    ids = dataset.corpus.ids
+    if not any(each[:1].isdigit() for each in ids[:: len(ids) // 100 + 1]):
+        return
+    lines = "\n".join(ids) + "\n"
+    if "E+" in lines and (rounded := _ROUNDED_ID.search(lines)):
+        is_rounded = np.array([bool(_ROUNDED_ID.match(each)) for each in ids])
+        cause = f"a spreadsheet has rounded ids such as {rounded[0]}"
+        first = next((at for at, x in enumerate(table.versions.ids) if rounded[0] in x), 0)
+        source, pair = table.versions.places[first], keyed(*dataset.answered())
+        if (is_rounded[pair[1:] >> 32] & (pair[1:] == pair[:-1])).any():
+            remedy = "export the ids again as text, or name another column with --item-column"
+            raise DataError(f"{cause}, so that different items have one id", remedy, source)
+        account.warn(f"{source.file}: {cause}, which may merge items; export them again as text")
+    if ".0\n" in lines:
         every = set(ids)
         if twins := [each for each in ids if each.endswith(".0") and each[:-2] in every]:
             account.warn(
-                f"ids such as {twins[0]!r} and {twins[0][:-2]!r} were kept apart; "
-                "if they are one item, save the ids as text"
+                f"{_files(account)}: ids such as {twins[0]!r} and {twins[0][:-2]!r} were kept "
+                "apart; if they are one item, save the ids as text"
             )
 
 
-def _warn_of_scales(datasets: Sequence[Dataset], account: Account) -> None:
-    classes = (each for each in datasets if each.task is CLASSES)
-    if scales := [each.question for each in classes if behaves_like_scale(each.layers[0])]:
-        which = f" of {listed(filter(None, scales))}" if any(scales) else ""
-        account.warn(
-            f"the labels{which} are numbers that behave like a scale, but were read as unrelated "
-            "classes; --task ratings uses their order, and --task classes ends this note"
-        )
+def _warn_of_tasks(datasets: Sequence[Dataset], collector: Collector) -> None:
+    doubts: dict[str, list[str]] = {}
+    for each in datasets:
+        if not collector.stated_task(each.question) and (why := each.task.values.doubt(each)):
+            doubts.setdefault(why, []).append(each.question or "")
+    for why, questions in doubts.items():
+        which = f" of {listed(filter(None, questions))}" if any(questions) else ""
+        collector.account.note(f"the labels{which} {why}")
 
 
 def _warn_of_idle_settings(datasets: Sequence[Dataset], collector: Collector) -> None:
-    settings, ledger, account = collector.settings, collector.ledger, collector.account
-    for column in settings.keep_columns:
-        if column not in ledger.kept:
+    settings, account = collector.settings, collector.account
+    for column in collector.kept_columns:
+        if column not in collector.catalogue.kept:
             read = account.interpretations.values()
             unread = dict.fromkeys(name for each in read for name in each.unread)
             account.warn(f"--keep-columns: no input has {column!r}; {suggest(column, unread)}")
-    tasks = [each.task for each in datasets]
+    tasks, scale = [each.task for each in datasets], LabelSettings(scale=settings.scale)
+    for each in datasets:
+        if (stated := settings.tasks.get(each.question or "", each.task.name)) != each.task.name:
+            flag = f"--task {each.question}={stated}"
+            raise UsageError(f"{flag} does not fit: each answer is {each.task.answer}", "drop it")
     if settings.task != "auto" and TASKS[settings.task] not in tasks:
         found = " and ".join(dict.fromkeys(task.name for task in tasks))
         account.warn(f"--task {settings.task} has no effect, as the answers are {found}")
-    elif settings.scale and RATINGS not in tasks:
+    elif settings.scale and not any(task.values.is_implied(scale) for task in tasks):
         account.warn("--scale has no effect, as no question was read as ratings")
 
 

@@ -24,7 +24,7 @@ def read(source: File | Records, collector: Collector) -> None:
             read_frame(frame_grid(source.name, source.frame), collector)
         else:
             read_records(source.name, [record for record, _ in source.located()], collector)
-    elif (kind := collector.ledger.parts[-1].format) == "jsonl":
+    elif (kind := collector.part.format) == "jsonl":
         read_json(source, collector)
     elif kind == "parquet" and has_own_choices(source):
         read_records(source.name, parquet_records(source), collector)

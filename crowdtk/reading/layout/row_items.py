@@ -13,8 +13,6 @@ from crowdtk.reading.layout.layout import Layout
 from crowdtk.reading.sources.grid import Coded, Grid, first_rows, joint
 from crowdtk.reading.sources.nested import POSITION, joined_id
 
-_ROUNDED_ID = re.compile(r"\d[.,]\d+E\+\d\d")
-
 
 def add_items(grid: Grid, layout: Layout, kept: Mapping[str, str], collector: Collector) -> Ints:
     """Add the distinct items, and return [rows] each row's version."""
@@ -60,12 +58,7 @@ def _ids(grid: Grid, layout: Layout, collector: Collector) -> Coded:
     if not layout.item:
         return Coded(key[0].codes, [""] * len(key[0].words))
     if layout.item != (POSITION,):
-        collector.ledger.saw_ids()
-    if rounded := next(filter(_ROUNDED_ID.fullmatch, key[0].names[:1000]), None):
-        collector.account.warn(
-            f"{grid.name}: a spreadsheet seems to have rounded ids such as {rounded}, "
-            "which may merge items; export them again as text"
-        )
+        collector.saw_ids()
     if len(key) == 1:
         return key[0]
     first, codes = first_rows(joint(*key)[0])

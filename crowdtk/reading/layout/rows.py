@@ -43,7 +43,7 @@ def read(table: Table, shape: str, collector: Collector) -> None:
     if (
         "word" in field_of.values()
         and len(collector.order) == 1
-        and not collector.ledger.versions.ids
+        and not collector.has_items
     ):
         collector.account.warn(
             f"{table.file.name} was read as labels of words in some texts; "

@@ -2,9 +2,9 @@
 
 from dataclasses import replace
 
+from crowdtk.data.answer_table import AnswerTable
 from crowdtk.reading.account import listed
 from crowdtk.reading.join.collector import Collector
-from crowdtk.reading.join.ledger import Ledger
 from crowdtk.reading.layout.groups import are_people
 from crowdtk.reading.layout.layout import Layout
 from crowdtk.reading.layout.long import label_readings
@@ -16,15 +16,14 @@ _MOST_EDITED = 0.15  # of the answers, between two exports of one sheet
 
 def check_against_previous(survey: Survey, layout: Layout, collector: Collector) -> None:
     """Refuse a wide table whose columns gave other answers to the same items in the last input."""
-    ledger, columns = collector.ledger, layout.roles.get("annotators", [])
+    ledger, columns = collector.catalogue, layout.roles.get("annotators", [])
     if len(ledger.parts) < 2 or not columns or layout.questions:
         return
     previous = collector.account.interpretations.get(ledger.parts[-2].name)
     is_pinned = survey.wide or survey.settings.layout == "wide"
     if is_pinned or previous is None or set(previous.roles.get("annotators", ())) != set(columns):
         return
-    first, second = (each.first_answer for each in ledger.parts[-2:])
-    before, after = _said(ledger, first, second), _said(ledger, second, len(ledger.answers))
+    before, after = (_said(collector.table(), each.number) for each in ledger.parts[-2:])
     shared = before.keys() & after.keys()
     changed = sum(before[key] != after[key] for key in shared)
     voters = survey.profiles(columns)
@@ -39,17 +38,12 @@ def check_against_previous(survey: Survey, layout: Layout, collector: Collector)
     raise survey.refusal(cause, readings)
 
 
-def _said(ledger: Ledger, start: int, end: int) -> dict[tuple[str, str | None, int], int]:
+def _said(table: AnswerTable, part: int) -> dict[tuple[str, str | None, int], int]:
     """The first label of some answers, by item and annotator."""
-    answers, versions = ledger.answers, ledger.versions
-    sizes = answers.size.array()
-    rows = slice(start, min(end, start + _MOST_COMPARED))
-    at = int(sizes[:start].sum()) + sizes[rows].cumsum() - sizes[rows]
-    values = answers.value.array()[at[sizes[rows] > 0]].tolist()
-    keys = (
-        each.array()[rows][sizes[rows] > 0].tolist()
-        for each in (answers.version, answers.annotator)
-    )
+    versions, rows = table.versions, ((table.part == part) & (table.size > 0)).nonzero()[0]
+    rows = rows[:_MOST_COMPARED]
+    values = table.label[table.starts[rows]].tolist()
+    keys = (each[rows].tolist() for each in (table.version, table.annotator))
     return {
         (versions.ids[version], versions.texts[version], annotator): value
         for version, annotator, value in zip(*keys, values, strict=True)

@@ -7,19 +7,20 @@ from itertools import chain
 
 import numpy as np
 
+from crowdtk.data.answer_table import GOLD, AnswerColumns, ValueColumn
+from crowdtk.data.table_columns import NameColumn, Names, Places
+from crowdtk.reading.sources import revisions
 from crowdtk.data.answers import Answer, Revision
 from crowdtk.errors import DataError
 from crowdtk.numeric.arrays import Bools, Ints, offsets, ranges
 from crowdtk.reading.account import listed
 from crowdtk.reading.join.collector import Collector
-from crowdtk.reading.join.columns import Names, SomePlaces
-from crowdtk.reading.join.ledger import GOLD
 from crowdtk.reading.layout.cast import CastVotes, cast_votes
 from crowdtk.reading.layout.choices import split_choices
 from crowdtk.reading.layout.layout import Layout
 from crowdtk.reading.layout.profile import as_number
 from crowdtk.reading.layout.row_items import add_items, refuse_blank
-from crowdtk.reading.layout.state import RowStates
+from crowdtk.reading.layout.state import row_states
 from crowdtk.reading.layout.transposed import as_long
 from crowdtk.reading.sources.embedded import is_nested
 from crowdtk.reading.sources.grid import Coded, Grid, first_rows
@@ -84,7 +85,6 @@ class _Adder:
         self.collector, self.counts_empty = collector, counts_empty
         self.lines = grid.lines if grid.has_lines else np.zeros_like(grid.lines)
         self.authors = {each.name: each.authors for each in layout.answers}
-        self.states = RowStates(grid, layout, collector.ledger)
 
     def add(self, question: str | None, columns: list[CastVotes], gold: CastVotes | None) -> None:
         """The columns of one question share their labels, and how a cell spells several."""
@@ -104,33 +104,31 @@ class _Adder:
             raise DataError(cause, remedy, self.grid.header)
         task = CLASSES if choices is None else CHOICES
         values = list(filter(None, cells) if choices is None else chain.from_iterable(choices))
-        self.collector.ledger.question(question)
+        self.collector.question(question)
         self.collector.check_labels(len(set(values)), self.grid.header)
         is_filled = np.array([bool(cell) for cell in cells], bool)
         size = np.array(is_filled if choices is None else list(map(len, choices)), np.int32)
-        value, starts = self.collector.ledger.labels.numbers(values), offsets(size)
+        starts = offsets(size)
         for votes, own in zip(every, cell_of, strict=True):
-            cell, first = own.take(votes.said.codes), len(self.collector.ledger.answers)
+            cell = own.take(votes.said.codes)
             rows, cell, annotator = self._given(votes, cell, is_filled.take(cell), votes is gold)
             if task is CHOICES:
-                labels = value[ranges(starts[cell], starts[cell + 1])]
+                label = NameColumn(ranges(starts[cell], starts[cell + 1]), values)
             else:
-                labels = np.append(value, 0).astype(np.int32)[starts[:-1]].take(cell)
-            states = None if votes is gold else self.states.of(rows)
-            self.collector.add_answers(
-                task,
-                self.version[rows],
-                annotator,
-                size.take(cell),
-                labels,
-                self.lines[rows],
-                question,
-                states,
-            )
-            if votes is gold:
-                self.collector.ledger.answers.gold += range(
-                    first, len(self.collector.ledger.answers)
+                label = NameColumn(cell if is_filled.all() else cell[is_filled[cell]], list(cells))
+            sizes = None if task is CLASSES and len(label.codes) == len(cell) else size.take(cell)
+            value = ValueColumn.of_labels(task, label, sizes)
+            if not isinstance(rows, slice):
+                value = value._replace(task=NameColumn(is_filled[cell] - 1, [task.name]))
+            asked = {name: self.grid.columns.get(name) for name in self.collector.fields}
+            fields = {k: NameColumn(v.codes[rows], v.names) for k, v in asked.items() if v}
+            states = {} if votes is gold else row_states(self.grid, self.layout, rows)
+            item, lines = self.version[rows], self.lines[rows]
+            self.collector.add_columns(
+                AnswerColumns(
+                    item, annotator, value, lines, question, gold=votes is gold, fields=fields, **states
                 )
+            )
 
     def _without_missing(self, cells: list[str]) -> list[str]:
         missing = {
@@ -141,17 +139,17 @@ class _Adder:
 
     def _given(
         self, votes: CastVotes, cell: Ints, is_filled: Bools, is_gold: bool
-    ) -> tuple[Ints | slice, Ints, Ints]:
+    ) -> tuple[Ints | slice, Ints, NameColumn]:
         """The rows, cells and annotators of the votes that count; the others are accounted for."""
         collector, by = self.collector, votes.authors
         if isinstance(by, str):
-            annotator: Ints = np.full(len(cell), collector.ledger.annotators[by], np.int32)
+            annotator = NameColumn(np.zeros(len(cell), np.int32), [by])
             is_named = np.ones(len(cell), bool)
         else:
-            annotator = collector.ledger.annotators.numbers(by.names)[by.codes]
+            annotator = NameColumn(by.codes, by.names)
             # A record without an annotator is the file's own answer; an empty cell is a slip.
             is_named = ~by.blank | (is_filled & self.grid.is_typed)
-        if is_filled.all() and is_named.all() and not is_gold and self.states.void is None:
+        if is_filled.all() and is_named.all() and not is_gold:
             return votes.rows, cell, annotator
         rows = np.arange(len(self.grid))[votes.rows]
         author = self.authors.get(votes.column)
@@ -166,24 +164,16 @@ class _Adder:
                 self.version[rows].astype(np.int64) * (cell.max(initial=0) + 1) + cell
             )[0]
             once = once[is_filled[once]]
-            return rows[once], cell[once], annotator[once]
-        is_void = is_named & self.states.ends(rows, is_filled)
-        for at in np.flatnonzero(is_void).tolist():
-            self._withdraw(
-                int(rows[at]), by if isinstance(by, str) else by.names[by.codes[at]], votes.question
-            )
+            return rows[once], cell[once], annotator.take(once)
+        is_void = np.zeros(len(rows), bool)
+        if (status := row_states(self.grid, self.layout, rows).get("status")) is not None:
+            meanings = map(collector.statuses.meaning, status.names)
+            ends = [revisions.is_void(x) or x == revisions.REJECTED for x in meanings]
+            is_void = is_named & np.array(ends, bool)[status.codes]
         if self.counts_empty:
             empty = self.lines[rows[is_named & ~is_filled & ~is_void]]
-            collector.account.skip_all("empty", SomePlaces([self.grid.name], empty))
+            collector.account.skip_all("empty", Places.in_file(self.grid.name, empty))
         if self.layout.question is not None:
             collector.mention(votes.question, np.unique(self.version[rows[~is_filled]]))
-        counted = is_filled & ~is_void
-        return rows[counted], cell[counted], annotator[counted]
-
-    def _withdraw(self, row: int, annotator: str, question: str | None) -> None:
-        versions, version = self.collector.ledger.versions, self.version[row]
-        status, time = self.states.status_and_time(row)
-        answer = Answer(versions.ids[version], annotator, versions.texts[version])
-        answer.question, answer.source = question, self.grid.source(row)
-        answer.revision = Revision(time=time)
-        self.collector.withdraw(answer, status)
+        counted = is_filled | is_void
+        return rows[counted], cell[counted], annotator.take(counted)

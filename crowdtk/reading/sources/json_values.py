@@ -7,24 +7,16 @@ from typing import Any, TypeVar
 
 import orjson
 
-from crowdtk.data.answers import Span
+from crowdtk.data.records import expect as expect
+from crowdtk.data.records import name as name  # TRANSITIONAL
+from crowdtk.data.records import number as number  # TRANSITIONAL
+from crowdtk.data.records import sequence as sequence  # TRANSITIONAL
+from crowdtk.data.records import span as span  # TRANSITIONAL
 from crowdtk.errors import DataError, Source
 from crowdtk.reading.sources.inputs import File
 from crowdtk.reading.sources.parquet import is_parquet, parquet_records
 
-T = TypeVar("T")
-
 BLOCK_BYTES = 128 << 10  # small, so that the parsed records stay in the cache
-
-_KINDS = {
-    dict: "an object",
-    list: "a list",
-    str: "a string",
-    int: "a whole number",
-    float: "a number",
-    bool: "true or false",
-    type(None): "null",
-}
 
 
 def objects(file: File) -> Iterator[tuple[dict[str, Any], Source]]:
@@ -87,83 +79,8 @@ def parse(text: str | bytes, source: Source) -> Any:
         raise DataError(cause, remedy, source) from None
 
 
-def expect(value: object, kind: type[T], what: str, source: Source) -> T:
-    if not isinstance(value, kind) or (kind is int and isinstance(value, bool)):
-        wanted = _KINDS.get(kind, kind.__name__)
-        raise DataError(f"{what} is {_described(value)}", f"make it {wanted}", source)
-    return value
-
-
-def sequence(value: object, what: str, source: Source) -> Sequence[Any]:
-    return value if isinstance(value, tuple) else expect(value, list, what, source)
-
-
-def name(value: object, what: str, source: Source) -> str:
-    """An id, label or annotator as a string: 1, 1.0 and "1" are all "1"."""
-    if isinstance(value, str):
-        if stripped := value.strip():
-            return stripped
-        raise DataError(f"{what} is empty", "fill it in", source)
-    if isinstance(value, bool):
-        return str(value).lower()
-    if isinstance(value, Integral):
-        return str(value)
-    if isinstance(value, float):
-        if not abs(value) < 2**53:
-            raise DataError(f"{what} is not an exact number", "put it in quotes", source)
-        return str(int(value) if value.is_integer() else value)
-    raise DataError(f"{what} is {_described(value)}", "make it a string or a number", source)
-
-
-def number(value: object, what: str, source: Source) -> float:
-    """A JSON number, or a string that spells one, with a decimal point, comma or percent sign."""
-    if isinstance(value, int | float | Integral) and not isinstance(value, bool):
-        return float(value)
-    if isinstance(value, str):
-        text = value.strip().replace(",", ".")
-        if re.fullmatch(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?\s*%?", text):
-            return float(text[:-1]) / 100 if text.endswith("%") else float(text)
-    raise DataError(f"{what} is {_described(value)}", "make it a number", source)
-
-
-def span(value: object, source: Source) -> Span:
-    """A span from `[start, end, label]`, or from an object with those fields."""
-    confidence = None
-    if isinstance(value, dict):
-        confidence = value.get("confidence")
-        start, end = (value.get(key, value.get(f"{key}_offset")) for key in ("start", "end"))
-        label = value.get("label")
-    elif isinstance(value, list | tuple) and len(value) == 3:
-        start, end, label = value
-    else:
-        raise DataError(f"a span is {_described(value)}", 'write [start, end, "LABEL"]', source)
-    return Span(
-        start if type(start) is int else _offset(start, "a span's start", source),
-        end if type(end) is int else _offset(end, "a span's end", source),
-        name(label, "a span's label", source),
-        None if confidence is None else number(confidence, "a span's confidence", source),
-    )
-
-
 def line(record: object) -> bytes:
     return orjson.dumps(record, option=orjson.OPT_APPEND_NEWLINE | orjson.OPT_SERIALIZE_NUMPY)
-
-
-def _offset(value: object, what: str, source: Source) -> int:
-    offset = number(value, what, source)
-    if not offset.is_integer():
-        raise DataError(f"{what} is {offset}", "make it a whole number", source)
-    return int(offset)
-
-
-def _described(value: object) -> str:
-    if value is None:
-        return "missing or null"
-    if isinstance(value, str):
-        return f"the string {value[:40]!r}"
-    if isinstance(value, list):
-        return f"a list of {len(value)}"
-    return _KINDS.get(type(value), f"a {type(value).__name__}")
 
 
 def _document(file: File) -> Iterator[tuple[dict[str, Any], Source]]:

@@ -1,248 +1,277 @@
-"""The native JSONL format: an answer, an item's text or a measurement on each line."""
+"""The native JSONL format: an answer, an item's text or a measurement on each line.
 
-from collections.abc import Iterable, Iterator, Mapping
-from itertools import repeat
+Records are taken in runs, and each field is read for a whole run at once.
+"""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import islice
 from typing import Any
 
 import numpy as np
 
-from crowdtk.data.answers import Answer, Revision
+from crowdtk.numeric.arrays import Bools, Floats
+from crowdtk.data import records as checked
+from crowdtk.data.account import Interpretation, listed
+from crowdtk.data.answer_table import ANONYMOUS, AnswerColumns, ValueColumn
 from crowdtk.data.evidence import Measurement, MeasurementKind
+from crowdtk.data.table_columns import NameColumn, Places
 from crowdtk.errors import DataError, Source
-from crowdtk.reading.account import Interpretation, listed
 from crowdtk.reading.join.collector import Collector
-from crowdtk.reading.sources import fields, revisions
-from crowdtk.reading.sources import json_values as records
+from crowdtk.reading.join.rows import kept_fields
+from crowdtk.reading.sources import fields, json_values, revisions
 from crowdtk.reading.sources.columns import UnclearColumnsError, unused_confidence
-from crowdtk.reading.sources.fields import MEASUREMENT_KINDS as MEASUREMENT_KINDS
+from crowdtk.reading.sources.fields import MEASUREMENT_KINDS
 from crowdtk.reading.sources.inputs import File
 from crowdtk.reading.sources.nested import cell_of, found_at, joined_id
-from crowdtk.reading.sources.scored import fill_scores
+from crowdtk.reading.sources.record_runs import Record, RecordRun, parsed_values
 from crowdtk.text.times import duration, timestamp
 
-_VOTE = ("item", "annotator", "label")
-_KEPT = "\0kept"  # no file has this field
-_ROLES = {"labels": "label", "spans": "label", "tokens": "text", "seconds": "duration"}
+RUN_RECORDS = 4096
 
+_ROLES = {"labels": "label", "spans": "label", "tokens": "text", "seconds": "duration"}
 _TOLD = ("item", "text", "annotator", "label", "question", "status", "time", "duration", "batch")
 
-_Located = tuple[Mapping[str, Any], Source]
-Renamings = dict[tuple[str, ...], dict[str, str]]  # for each set of keys that was met
+Located = tuple[Record, Source]
 
 
 def read(file: File, collector: Collector) -> None:
     """A file with a record on each line, and no questions."""
-    met: Renamings = {}
-    settings = collector.settings
-    is_plain = not (fields.renaming(_VOTE, settings) or settings.missing or settings.keep_columns)
-    for first, values in records.blocks(file):
-        if is_plain and (columns := _bare_votes(values)) is not None:
-            collector.add_votes(*columns, np.arange(len(values)) + first)
-            met[_VOTE] = {}
-            continue
-        for record, source in normalised(records.located(values, file, first), collector, met=met):
-            add_record(record, source, collector)
-    describe(met, collector)
+    reader = RecordReader(collector)
+    for first, values in json_values.blocks(file):
+        if set(map(type, values)) == {dict}:
+            reader.add(values, Places.in_file(file.name, np.arange(len(values)) + first))
+        else:
+            reader.add_all(json_values.located(values, file, first))
+    reader.describe()
 
 
-def read_all(found: Iterable[_Located], collector: Collector, by_question: bool = False) -> None:
-    met: Renamings = {}
-    for record, source in normalised(found, collector, by_question, met):
-        add_record(record, source, collector)
-    describe(met, collector, by_question)
+def read_all(found: Iterable[Located], collector: Collector, by_question: bool = False) -> None:
+    reader = RecordReader(collector, by_question)
+    reader.add_all(found)
+    reader.describe()
 
 
-def normalised(
-    found: Iterable[_Located],
-    collector: Collector,
-    by_question: bool = False,
-    met: Renamings | None = None,
-) -> Iterator[_Located]:
-    """The records with every field under its own name, and `question` only if it names one."""
-    met, settings = {} if met is None else met, collector.settings
-    by_question = by_question or bool(settings.question_column or settings.questions)
+class RecordReader:
+    """Hands native records to a collector. With `by_question`, their `question` names one."""
+
+    def __init__(self, collector: Collector, by_question: bool = False) -> None:
+        self.collector, self.settings = collector, collector.settings
+        self.by_question = by_question or bool(
+            self.settings.question_column or self.settings.questions
+        )
+        self.tasks = fields.parsers(collector.asked)
+        self.fields = fields.FIELDS.union(*(task.values.fields for task in self.tasks))
+        self.aliases: dict[str, str] = {}  # the key of a field that a record lacks
+        self._renamings: dict[tuple[str, ...], dict[str, str]] = {}  # for each set of keys
+
+    def renamed(self, record: Record) -> Record:
+        """The record with every field under its own name."""
+        if not (renaming := self._renaming(tuple(record))):
+            return record
+        return {**record, **{field: _value(record, key) for field, key in renaming.items()}}
+
+    def add_all(self, found: Iterable[Located]) -> None:
+        pairs = iter(found)
+        while run := list(islice(pairs, RUN_RECORDS)):
+            self.add([record for record, _ in run], Places.of([source for _, source in run]))
+
+    def add(self, given: Sequence[Record], places: Places) -> None:
+        key_sets = dict.fromkeys(map(tuple, given))
+        keys = {field for each in key_sets for field in (*each, *self._renaming(each))}
+        is_renamed = any(map(self._renaming, key_sets))
+        run = RecordRun([*map(self.renamed, given)] if is_renamed else given, given, places, keys)
+        if not self.by_question:
+            keys.discard("question")
+        if not keys.isdisjoint(MEASUREMENT_KINDS):
+            run = self._without_measurements(run)
+        if len(run):
+            self._add_answers(run)
+
+    def describe(self) -> None:
+        """Tell which fields had which role, and which were not read."""
+        roles: dict[str, dict[str, None]] = {}
+        unread: dict[str, str] = {}
+        collector, name = self.collector, self.collector.part.name
+        answers = {field for task in self.tasks for own in task.values.columns for field in own}
+        for keys, renaming in self._renamings.items():
+            field_of = {key: key for key in keys if key in self.fields and key not in renaming}
+            field_of |= {key: field for field, key in renaming.items()}
+            if not self.by_question:
+                field_of.pop("question", None)
+            is_vote = "annotator" in field_of.values() and not collector.one_author
+            if is_vote and "confidence" in keys:
+                collector.account.note(unused_confidence(name, [field_of.pop("confidence")]))
+            for key in dict.fromkeys([*keys, *field_of]):
+                field = field_of.get(key, "")
+                if (role := _ROLES.get(field, field)) in (*_TOLD, *answers):
+                    roles.setdefault(role, {})[key] = None
+                elif not (field or key in self.settings.keep_columns or "probabilities" in keys):
+                    unread[key] = ""
+        named = {role: list(keys) for role, keys in roles.items()}
+        collector.account.describe(name, Interpretation(None, named, unread))
+
+    def _renaming(self, keys: tuple[str, ...]) -> dict[str, str]:
+        if (renaming := self._renamings.get(keys)) is None:
+            renaming = {f: key for f, key in self.aliases.items() if key in keys and f not in keys}
+            renaming |= fields.renaming(keys, self.settings, self.fields)
+            self._renamings[keys] = renaming
+        return renaming
+
+    def _without_measurements(self, run: RecordRun) -> RecordRun:
+        """Hand over the records that label a word or give a proportion, and return the others."""
+        others = []
+        questions, annotators = run.names("question"), run.names("annotator")
+        for row, (record, source) in enumerate(zip(run.records, run.places, strict=True)):
+            self.collector.question(questions[row])
+            kinds = [kind for kind in MEASUREMENT_KINDS if kind in record]
+            if record.get("item") is not None or not kinds:
+                others.append(row)
+                continue
+            status = self.collector.statuses.meaning(cell_of(record.get("status")))
+            is_ended = revisions.is_void(status) or status == revisions.REJECTED
+            measurement = _measurement(record, kinds, annotators[row] or "", is_ended, source)
+            self.collector.measure(measurement, questions[row], _time(record.get("time")))
+        return run.take(others)
+
+    def _add_answers(self, run: RecordRun) -> None:
+        collector = self.collector
+        items, annotators = run.names("item"), run.names("annotator")
+        texts, tokens = run.parsed("text", _text), run.parsed("tokens", _tokens)
+        value = parsed_values(run, self.tasks, collector)
+        is_answered, is_vote = value.task.codes >= 0, np.array(list(map(bool, annotators)))
+        more = _revisions(run, is_answered | is_vote)
+        for row in np.flatnonzero(~is_answered).tolist():
+            self._account_for_silence(run.records[row], run.places[row], more.get("status"), row)
+        if any(items):
+            collector.saw_ids()
+        if None in items or None in annotators:
+            self._fill_ids(run, value, items, annotators)
+        version = collector.find_items([each or "" for each in items], run.places, texts, tokens)
+        if wanted := self.settings.keep_columns:
+            more["fields"] = kept_fields([_kept(x, wanted) for x in run.given], version, collector)
+        if not is_vote.all():
+            more["confidence"] = _confidences(run, is_vote)
+        columns = AnswerColumns(
+            version,
+            NameColumn.of([each or "" for each in annotators]),
+            value,
+            run.places,
+            NameColumn.of(run.names("question")) if "question" in run.keys else None,
+            gold=run.flags("gold") & (is_vote | np.array([*map(bool, run.cells("item"))])),
+            tied=run.flags("tied") & ~is_vote,
+            **more,
+        )
+        collector.add_columns(columns)
+
+    def _fill_ids(
+        self,
+        run: RecordRun,
+        value: ValueColumn,
+        items: list[str | None],
+        annotators: list[str | None],
+    ) -> None:
+        """Number the items that are known by their position alone, and mark anonymous answers."""
+        collector = self.collector
+        optional = {task.name for task in self.tasks if not task.values.needs_ids}
+        is_optional = np.array([*(name in optional for name in value.task.names), False])
+        is_optional = is_optional[value.task.codes]
+        if not collector.one_author and self.settings.annotator_from in ("auto", "content"):
+            for row in np.flatnonzero(is_optional).tolist():
+                annotators[row] = annotators[row] or ANONYMOUS
+        for row in [row for row, item in enumerate(items) if item is None]:
+            record = run.records[row]
+            has_content = record.get("text") is not None or record.get("tokens") is not None
+            if annotators[row] is None or (is_optional[row] and not has_content):
+                collector.numbered += 1
+                items[row] = str(collector.numbered)
+            elif not has_content:
+                remedy = 'add "item", or its "text"'
+                raise DataError("this answer names no item", remedy, run.places[row])
+
+    def _account_for_silence(
+        self, record: Record, source: Source, statuses: NameColumn | None, row: int
+    ) -> None:
+        """A line with no answer is an item, a rejection, an empty vote, or a misspelling."""
+        if statuses is not None and statuses.codes[row] >= 0:
+            status = self.collector.statuses.meaning(statuses.names[statuses.codes[row]])
+            if revisions.is_void(status) or status == revisions.REJECTED:
+                return
+        is_vote = record.get("annotator") is not None
+        states_none = any(task.values.fields[0] in record for task in self.tasks)
+        is_item = any(record.get(field) is not None for field in ("item", "text", "tokens"))
+        if is_vote and states_none:
+            self.collector.account.skip("empty", source)
+        elif is_vote or not (states_none or is_item):
+            cause = f"no answer among the fields {listed(map(str, record))}"
+            remedy = 'add "label", "labels" or "spans", or name the field with --label-column'
+            raise UnclearColumnsError(cause, remedy, source)
+
+
+def item_runs(found: Iterable[Located], collector: Collector) -> Iterator[str | None]:
+    """The id of each run of lines about one item; None for a line that concerns other lines."""
+    reader, previous = RecordReader(collector), None
     for given, source in found:
-        record, keys = given, tuple(given)
-        if (renaming := met.get(keys)) is None:
-            renaming = met[keys] = fields.renaming(keys, settings)
-        if renaming:
-            record = {**given, **{field: _value(given, key) for field, key in renaming.items()}}
-        if settings.keep_columns:
-            kept = {name: found_at(given, name) for name in settings.keep_columns}
-            record = {
-                **record,
-                _KEPT: {k: v for k, v in kept.items() if v is not None or k in given},
-            }
-        if not by_question and "question" in record:
-            record = {**record, "question": None}
-        yield record, source
+        if (record := reader.renamed(given)).get("item") is not None:
+            if (item := checked.name(record["item"], '"item"', source)) != previous:
+                yield (previous := item)
+        elif "annotator" in record or not record.keys().isdisjoint(MEASUREMENT_KINDS):
+            yield None
 
 
-def describe(met: Renamings, collector: Collector, by_question: bool = False) -> None:
-    """Tell which fields had which role, and which were not read."""
-    roles: dict[str, dict[str, None]] = {}
-    unread: dict[str, str] = {}
-    settings, name = collector.settings, collector.ledger.parts[-1].name
-    for keys, renaming in met.items():
-        field_of = {key: key for key in keys if key in fields.FIELDS and key not in renaming}
-        field_of |= {key: field for field, key in renaming.items()}
-        if not (by_question or settings.question_column or settings.questions):
-            field_of.pop("question", None)
-        if "annotator" in field_of.values() and "confidence" in keys and not collector.one_author:
-            collector.account.warn(unused_confidence(name, [field_of.pop("confidence")]))
-        for key in dict.fromkeys([*keys, *field_of]):
-            role = _ROLES.get(field_of.get(key, ""), field_of.get(key))
-            if role is not None and role in _TOLD:
-                roles.setdefault(role, {})[key] = None
-            elif (
-                key not in field_of
-                and key not in settings.keep_columns
-                and "probabilities" not in keys
-            ):
-                unread[key] = ""
-    named = {role: list(keys) for role, keys in roles.items()}
-    collector.account.describe(name, Interpretation(None, named, unread))
-
-
-def add_record(record: Mapping[str, Any], source: Source, collector: Collector) -> None:
-    item = record.get("item")
-    annotator, question = _name(record, "annotator", source), _name(record, "question", source)
-    revision, status = None, None
-    if not record.keys().isdisjoint(fields.REVISION) and not fields.is_consensus(record):
-        revision, status = _revision(record)
-    if item is None and (kinds := [kind for kind in MEASUREMENT_KINDS if kind in record]):
-        is_ended = revisions.is_void(status) or status == revisions.REJECTED
-        measurement = _measurement(record, kinds, annotator or "", is_ended, source)
-        collector.measure(measurement, question, revision and revision.time)
-        return
-    answer = Answer("" if item is None else records.name(item, '"item"', source), annotator)
-    answer.source, answer.question, answer.kept = source, question, record.get(_KEPT)
-    _fill_content(answer, record, source)
-    is_answered = _fill_answer(answer, record, source, collector.settings.missing)
-    if annotator is None:
-        fill_scores(answer, record, source, collector.one_author)
-    if is_answered or annotator is not None:
-        answer.revision = revision
-        if status is not None and revisions.is_void(status):
-            collector.withdraw(answer, status)
-            return
-    if not is_answered and answer.number is None and status != revisions.REJECTED:
-        _account_for_silence(answer, record, source, collector)
-    if item is not None or annotator is not None:
-        if item is None and answer.text is None and answer.tokens is None:
-            raise DataError("this answer names no item", 'add "item", or its "text"', source)
-        surfaces = list(map(_surface, record["spans"])) if answer.spans else None
-        collector.add(answer, gold=record.get("gold") is True, surfaces=surfaces)
-    else:
-        collector.add_next(answer)
-
-
-def _name(record: Mapping[str, Any], field: str, source: Source) -> str | None:
-    value = record.get(field)
-    return None if value is None else records.name(value, f'"{field}"', source)
-
-
-def _value(record: Mapping[str, Any], key: str) -> Any:
+def _value(record: Record, key: str) -> Any:
     """Several fields, with commas between their names, make one id."""
     if key in record or "," not in key:
         return found_at(record, key)
     return joined_id(cell_of(found_at(record, each)).strip() for each in key.split(","))
 
 
-def _revision(record: Mapping[str, Any]) -> tuple[Revision, str | None]:
-    status, time = revisions.status_of(cell_of(record.get("status"))), timestamp(record.get("time"))
-    revision = Revision(
-        time=time if time is not None and time >= revisions.FIRST_EPOCH else None,
-        rejected=status == revisions.REJECTED,
-        approved=status == revisions.APPROVED,
-        seconds=duration(record.get("seconds")),
-        batch=cell_of(record.get("batch")) or None,
-    )
-    return revision, status
+def _kept(record: Record, names: Sequence[str]) -> Mapping[str, Any]:
+    found = {name: found_at(record, name) for name in names}
+    return {name: value for name, value in found.items() if value is not None or name in record}
 
 
-def _bare_votes(values: list[Any]) -> tuple[list[str], list[str], list[str]] | None:
-    """The items, annotators and labels of records that hold just those, needing no care."""
-    if set(map(type, values)) != {dict} or set(map(len, values)) != {len(_VOTE)}:
-        return None
-    columns = []
-    for field in _VOTE:
-        cells = list(map(dict.get, values, repeat(field)))
-        if not set(map(type, cells)) <= {str, int}:
-            return None
-        columns.append(list(map(str.strip, map(str, cells))))
-    return (columns[0], columns[1], columns[2]) if all(map(all, columns)) else None
+def _text(cell: object) -> str:
+    return checked.expect(cell, str, '"text"')
 
 
-def _surface(span: object) -> str | None:
-    """The text that a span says it covers."""
-    text = span.get("text") if isinstance(span, dict) else None
-    return text if isinstance(text, str) else None
+def _tokens(cell: object) -> Sequence[str]:
+    tokens = checked.sequence(cell, '"tokens"')
+    return [each if isinstance(each, str) else checked.name(each, "a token") for each in tokens]
 
 
-def _fill_content(answer: Answer, record: Mapping[str, Any], source: Source) -> None:
-    if (text := record.get("text")) is not None:
-        answer.text = records.expect(text, str, '"text"', source)
-    if (tokens := record.get("tokens")) is not None:
-        answer.tokens = [
-            token if isinstance(token, str) else records.name(token, "a token", source)
-            for token in records.sequence(tokens, '"tokens"', source)
-        ]
+def _confidences(run: RecordRun, is_vote: Bools) -> Floats:
+    """Those of gold or predictions. A vote's is not used."""
+    cells = run.cells("confidence")
+    if set(map(type, cells)) <= {float, type(None)}:
+        found = np.array(cells, float)
+        if not ((found < 0) | (found > 1)).any():
+            return np.where(is_vote, np.nan, found)
+    found, rows = np.full(len(run), np.nan), np.flatnonzero(~is_vote).tolist()
+    found[rows] = np.array(run.take(rows).parsed("confidence", checked.probability), float)
+    return found
 
 
-def _fill_answer(
-    answer: Answer, record: Mapping[str, Any], source: Source, missing: tuple[str, ...]
-) -> bool:
-    """Whether the record holds an answer."""
-    label, tags, spans = record.get("label"), record.get("labels"), record.get("spans")
-    if label is tags is spans is None and answer.annotator is not None:
-        label = record.get("value")  # a rating, under the name that a consensus has for it
-    if (label is not None) + (tags is not None) + (spans is not None) > 1:
-        cause = 'a line may hold only one of "label", "labels" and "spans"'
-        raise DataError(cause, "aggregate each kind in a run of its own", source)
-    if spans is not None:
-        answer.spans = [
-            records.span(each, source) for each in records.sequence(spans, '"spans"', source)
-        ]
-    elif tags is not None:
-        answer.labels = [
-            None if tag in (None, "?", "", *missing) else records.name(tag, "a label", source)
-            for tag in records.sequence(tags, '"labels"', source)
-        ]
-    elif isinstance(label, list | tuple):
-        answer.choices = [records.name(each, "a choice", source) for each in label]
-    elif (
-        label is None
-        or (isinstance(label, str) and not label.strip())
-        or (name := records.name(label, '"label"', source)) in missing
-    ):
-        return False
-    else:
-        answer.label = name
-    return True
+def _time(cell: object) -> float | None:
+    time = timestamp(cell)
+    return time if time is not None and time >= revisions.FIRST_EPOCH else None
 
 
-def _account_for_silence(
-    answer: Answer, record: Mapping[str, Any], source: Source, collector: Collector
-) -> None:
-    """A line with no answer is an item, an empty vote, or a misspelling."""
-    states_none = not record.keys().isdisjoint(("label", "labels", "spans"))
-    if answer.annotator is not None and states_none:
-        collector.account.skip("empty", source)
-    elif answer.annotator is not None or not (
-        states_none or answer.item or answer.text is not None or answer.tokens is not None
-    ):
-        cause = f"no answer among the fields {listed(str(key) for key in record if key != _KEPT)}"
-        remedy = 'add "label", "labels" or "spans", or name the field with --label-column'
-        raise UnclearColumnsError(cause, remedy, source)
+def _revisions(run: RecordRun, is_answer: Bools) -> dict[str, Any]:
+    """The columns that tell what became of each answer. In a consensus, they are the user's."""
+    if run.keys.isdisjoint(fields.REVISION):
+        return {}
+    pairs = zip(run.records, is_answer.tolist(), strict=True)
+    own = [each if is_own and not fields.is_consensus(each) else {} for each, is_own in pairs]
+    return {
+        "status": NameColumn.of([cell_of(each.get("status")) or None for each in own]),
+        "time": np.array([_time(each.get("time")) for each in own], float),
+        "seconds": np.array([duration(each.get("seconds")) for each in own], float),
+        "batch": NameColumn.of([cell_of(each.get("batch")) for each in own]),
+    }
 
 
 def _measurement(
-    record: Mapping[str, Any],
-    kinds: list[MeasurementKind],
-    annotator: str,
-    is_ended: bool,
-    source: Source,
+    record: Record, kinds: list[MeasurementKind], annotator: str, is_ended: bool, source: Source
 ) -> Measurement:
     """One that `is_ended` has an empty label, which withdraws its earlier copies."""
     stated = [kind for kind in kinds if record[kind] is not None] or kinds
@@ -251,9 +280,9 @@ def _measurement(
     kind, pattern = stated[0], ""
     value = record["proportion"] if kind == "proportion" else record.get("value")
     if kind == "regex":  # its spaces matter
-        pattern = records.expect(record[kind], str, '"regex"', source)
+        pattern = checked.expect(record[kind], str, '"regex"', source)
     elif kind != "proportion":
-        pattern = records.name(record[kind], f'"{kind}"', source)
-    share = 1.0 if value is None and pattern else records.number(value, "the share", source)
-    label = "" if is_ended else records.name(record.get("label"), '"label"', source)
+        pattern = checked.name(record[kind], f'"{kind}"', source)
+    share = 1.0 if value is None and pattern else checked.number(value, "the share", source)
+    label = "" if is_ended else checked.name(record.get("label"), '"label"', source)
     return Measurement(annotator, kind, pattern, label, share, source)

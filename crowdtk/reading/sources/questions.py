@@ -20,7 +20,7 @@ class Company(NamedTuple):
 
     @classmethod
     def of(cls, collector: Collector) -> "Company":
-        return cls(set(collector.ledger.questions) - {""}, len(collector.order) > 1)
+        return cls(set(collector.questions) - {""}, len(collector.order) > 1)
 
     def vouches_for(self, questions: Collection[str]) -> bool:
         """Whether they are known, or are one name, as in a file for each question."""

@@ -13,10 +13,11 @@ from crowdtk.text.times import duration, timestamp
 REJECTED, APPROVED, SUBMITTED = "rejected", "approved", "submitted"
 
 _STATUSES = {
-    REJECTED: "rejected reject declined invalid",
-    APPROVED: "approved approve accepted accept valid",
+    REJECTED: "rejected reject declined invalid notapproved unapproved disapproved denied spam "
+    "refused notaccepted",
+    APPROVED: "approved approve accepted accept valid verified confirmed",
     SUBMITTED: "submitted completed complete done finished pending awaitingreview ok labeled "
-    "labelled annotated",
+    "labelled annotated success succeeded",
     "withdrawn": "withdrawn deleted discarded retracted returned",
     "cancelled": "cancelled canceled skipped",
     "expired": "expired timedout",

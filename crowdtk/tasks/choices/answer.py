@@ -29,3 +29,10 @@ class Choices(Value):
 
     def content(self) -> tuple[object, ...]:
         return tuple(self.names or ())
+
+    def labels(self) -> Sequence[str | None]:
+        return self.names or ()
+
+    @property
+    def is_plain(self) -> bool:
+        return self.probabilities is None

@@ -1,6 +1,6 @@
 """What an answer of the classes task says."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from crowdtk.data.answers import Record, Value, present_fields
@@ -29,3 +29,10 @@ class Label(Value):
 
     def content(self) -> tuple[object, ...]:
         return (self.name or "",)
+
+    def labels(self) -> Sequence[str | None]:
+        return (self.name,)
+
+    @property
+    def is_plain(self) -> bool:
+        return self.probabilities is None

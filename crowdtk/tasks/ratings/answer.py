@@ -1,5 +1,6 @@
 """What an answer of the ratings task says."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from crowdtk.data.answers import Record, Value
@@ -32,3 +33,13 @@ class Rating(Value):
 
     def content(self) -> tuple[object, ...]:
         return (self.grade or "",)
+
+    def labels(self) -> Sequence[str | None]:
+        return (repr(self.number) if self.grade is None else self.grade,)
+
+    @property
+    def is_plain(self) -> bool:
+        return self.number is None
+
+    def beyond_labels(self) -> object:
+        return self.number

@@ -25,6 +25,12 @@ class TextSpans(Value):
     def content(self) -> tuple[object, ...]:
         return tuple(span[:3] for span in self.spans or ())
 
+    def labels(self) -> Sequence[str | None]:
+        return [span.label for span in self.spans or ()]
+
+    def beyond_labels(self) -> object:
+        return sorted(span[:3] for span in self.spans or ())
+
 
 def _span_record(span: Span) -> Record:
     record = {"start": span.start, "end": span.end, "label": span.label}

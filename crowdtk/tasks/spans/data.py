@@ -18,13 +18,14 @@ from crowdtk.tasks.tokens.data import SequenceConsensus
 
 
 class Marks(NamedTuple):
-    """Character spans as given, overlaps and all, sorted by item, annotator, start and end."""
+    """Character spans as given, overlaps and all, sorted by answer, start and end."""
 
     item: Ints
     annotator: Ints
     start: Ints
     end: Ints
     type: Ints
+    answer: Ints  # its place in `answered`; an annotator may have answered an item several times
 
     @classmethod
     def none(cls) -> "Marks":
@@ -38,19 +39,18 @@ class SpanDataset(LayeredDataset):
     marks: Marks = Marks.none()  # type: ignore[assignment]  # noqa: RUF009  # TRANSITIONAL
 
     def answers(self) -> Iterator[Answer]:
-        spans: dict[tuple[int, int], list[Span]] = {}
-        columns = (column.tolist() for column in self.marks)
-        for item, annotator, start, end, kind in zip(*columns, strict=True):
-            spans.setdefault((item, annotator), []).append(Span(start, end, self.label_names[kind]))
-        pairs = zip(*(each.tolist() for each in self.answered()), strict=True)
-        for answer, pair in zip(self.blank_answers(), pairs, strict=True):
-            answer.value = TextSpans(spans.get(pair, []))
+        marks, names = self.marks, self.label_names
+        kinds = [names[kind] for kind in marks.type.tolist()]
+        spans = list(map(Span, marks.start.tolist(), marks.end.tolist(), kinds))
+        bounds = np.searchsorted(marks.answer, np.arange(len(self.answer_starts()))).tolist()
+        for answer, (first, last) in zip(self.blank_answers(), pairwise(bounds), strict=True):
+            answer.value = TextSpans(spans[first:last])
             yield answer
 
     def _with_answers(self, keep: Bools) -> Self:
-        kept, marks = super()._with_answers(keep), self.marks
-        stands = np.isin(keyed(marks.item, marks.annotator), keyed(*kept.answered()))
-        return replace(kept, marks=Marks(*(column[stands] for column in marks)))
+        marks = Marks(*(column[keep[self.marks.answer]] for column in self.marks))
+        marks = marks._replace(answer=(np.cumsum(keep) - 1)[marks.answer])
+        return replace(super()._with_answers(keep), marks=marks)
 
     def _with_items(self, items: Ints) -> Self:
         marks = self.marks._replace(item=np.searchsorted(items, self.marks.item))

@@ -33,3 +33,10 @@ class Tags(Value):
 
     def content(self) -> tuple[object, ...]:
         return tuple(tag or "" for tag in self.tags or ())
+
+    def labels(self) -> Sequence[str | None]:
+        return self.tags or ()
+
+    @property
+    def is_plain(self) -> bool:
+        return self.confidences is None and self.span_confidences is None

@@ -1,33 +1,36 @@
 """Span answers among token answers, as when CoNLL sentences went to a tool and came back."""
 
 from bisect import bisect_left, bisect_right
+from dataclasses import replace
 
 import numpy as np
 
+from crowdtk.data.joined import JoinedAnswers
+from crowdtk.data.answer_table import UNSEEN
+from crowdtk.text.alignment import squeezed
+from crowdtk.data.table_columns import NameColumn, Names, present
+from crowdtk.tasks.spans.cleaning import clean_spans
+from crowdtk.tasks.spans.answer import TextSpans
 from crowdtk.data.corpus import Corpus
 from crowdtk.data.labels import OUTSIDE, LabelSet, Scheme, Spans, scheme_of
 from crowdtk.errors import DataError
 from crowdtk.numeric.arrays import offsets
-from crowdtk.reading.join.alignment import squeezed
-from crowdtk.reading.join.columns import Column
-from crowdtk.reading.join.ledger import UNSEEN
-from crowdtk.reading.join.marks import clean_spans
-from crowdtk.reading.join.rows import Rows
 
 
-def spans_to_tags(rows: Rows, corpus: Corpus) -> None:
-    """Rewrite the ledger so that every answer has a tag per token, in the others' scheme."""
+def with_spans_as_tags(joined: JoinedAnswers, corpus: Corpus) -> JoinedAnswers:
+    """`joined` with a tag per token in every answer, in the scheme of those that have tags."""
     assert corpus.tokens is not None
-    ledger, answers = rows.ledger, rows.ledger.answers
-    scheme = scheme_of(ledger.labels)
-    marked = np.array(list(answers.spans), np.int64)
+    table, labels = joined.table, Names()
+    is_marked = np.array([isinstance(each, TextSpans) for each in table.whole], bool)
+    tag = np.where(np.repeat(is_marked, table.size), UNSEEN, table.label)
+    pieces = np.split(NameColumn(tag, table.labels).numbers_in(labels), table.starts[1:-1])
+    scheme, marked = scheme_of(labels), np.flatnonzero(is_marked)
     texts = [corpus.text(item) for item in range(len(corpus))]
-    pieces = np.split(answers.value.array(), offsets(answers.size.array())[1:-1])
-    for row, spans in clean_spans(rows, texts, marked).items():
-        tokens, text = corpus.tokens.of_item(rows.item[row]), texts[rows.item[row]] or ""
+    for row, spans in zip(marked.tolist(), clean_spans(joined, texts, marked), strict=True):
+        tokens, text = corpus.tokens.of_item(joined.item[row]), texts[joined.item[row]] or ""
         if squeezed(tokens) != squeezed([text]):
             remedy = "convert the inputs to one kind of answer"
-            raise DataError("these spans' text is not the item's tokens", remedy, rows.source(row))
+            raise DataError("these spans' text is not the item's tokens", remedy, joined.source(row))
         # Offsets that count only visible characters are the same in the text and the tokens.
         visible = offsets(np.array([not each.isspace() for each in text], np.int64)).tolist()
         edges = offsets(np.array([len(squeezed([each])) for each in tokens], np.int64)).tolist()
@@ -36,19 +39,22 @@ def spans_to_tags(rows: Rows, corpus: Corpus) -> None:
             start, end = visible[span.start], visible[span.end]
             first, last = bisect_right(edges, start) - 1, bisect_left(edges, end)
             if found and first < found[-1][1]:
-                rows.account.repair("overlapping spans dropped to fit tags", rows.source(row))
+                joined.account.repair("overlapping spans dropped to fit tags", joined.source(row))
                 continue
             if (edges[first], edges[last]) != (start, end):
-                rows.account.repair("spans widened to whole tokens", rows.source(row))
+                joined.account.repair("spans widened to whole tokens", joined.source(row))
             found.append((first, last, span.label))
         tags = _spelled(found, len(tokens), scheme)
-        pieces[row] = np.array([UNSEEN if tag is None else ledger.labels[tag] for tag in tags])
-    answers.size.array()[:] = [len(piece) for piece in pieces]
-    answers.value = Column()
-    answers.value.extend(np.concatenate(pieces))
-    answers.version = Column(own := answers.version.array().copy())  # `rows.item` may share it
-    own[marked] = rows.items.token_version[rows.item[marked]]
-    answers.spans.clear()
+        pieces[row] = NameColumn.of(tags).numbers_in(labels)
+    tagged = replace(
+        table,
+        version=np.where(is_marked, joined.items.token_version[joined.item], table.version),
+        size=np.array([len(piece) for piece in pieces], np.int32),
+        whole=np.where(is_marked, np.array(None), table.whole),
+        label=np.concatenate(pieces),
+        labels=list(labels),
+    )
+    return replace(joined, table=tagged)
 
 
 def _spelled(spans: list[tuple[int, int, str]], size: int, scheme: Scheme) -> list[str | None]:

@@ -1,4 +1,4 @@
-"""Votes on a scale: numbers in any spelling, or words in a declared order."""
+"""The grades of a scale: numbers in any spelling, or words in a declared order."""
 
 import re
 from collections.abc import Collection, Sequence
@@ -7,17 +7,17 @@ from math import isfinite
 
 import numpy as np
 
+from crowdtk.data.joined import JoinedAnswers
+from crowdtk.data.account import listed
+from crowdtk.data.table_columns import present
+from crowdtk.data.spellings import loosely, numbers, spelled
+from crowdtk.numeric.arrays import Floats
 from crowdtk.data.corpus import Corpus
 from crowdtk.data.dataset import Dataset
 from crowdtk.data.evidence import Evidence
 from crowdtk.data.labels import LabelSet
-from crowdtk.errors import DataError, UsageError, suggest
+from crowdtk.errors import DataError, Source, UsageError, suggest
 from crowdtk.numeric.arrays import Ints
-from crowdtk.reading.account import listed
-from crowdtk.reading.join.columns import present
-from crowdtk.reading.join.names import loosely, measurements, renamed
-from crowdtk.reading.join.rows import Rows
-from crowdtk.reading.join.spellings import numbers, spelled
 from crowdtk.tasks.ratings.data import RatingDataset
 
 MAX_FILLED_RANGE = 10  # whole grades at most so far apart are a scale that has all between them
@@ -30,7 +30,7 @@ _MAX_DISTANCE_RATIO = 0.9  # of disagreements' mean distance to that of unrelate
 _MIN_STANDARD_ERRORS = 3
 
 
-class Scale:
+class Grades:
     """Turns labels into numbers. Declared words count from 1; other grades are their numbers."""
 
     def __init__(self, grades: Sequence[str]) -> None:
@@ -62,39 +62,41 @@ class Scale:
         named = ((label, self._by_name.get(loosely(label))) for label in labels if self.grades)
         return values | {label: value for label, value in named if value is not None}
 
+    def label_set(self, used: list[float]) -> LabelSet:
+        """The declared grades and the numbers that were used, in ascending order."""
+        names = dict(zip(self.values, self.grades, strict=True))
+        values = {*used, *self.values}
+        is_whole = all(value.is_integer() for value in values)
+        if values and len(names) < 3 and is_whole and max(values) - min(values) <= MAX_FILLED_RANGE:
+            values = set(map(float, range(int(min(values)), int(max(values)) + 1)))
+        ordered = tuple(sorted(values))
+        return LabelSet(tuple(names.get(each) or spelled(each) for each in ordered), values=ordered)
 
-def scale_for(rows: Rows) -> Scale:
-    """The scale that the settings declare, unless the question has its own that fits better."""
-    declared, own = Scale(rows.settings.scale), Scale(rows.question.scale)
-    labels = {renamed(label, rows) for label in rows.ledger.labels}
+
+def grades_for(joined: JoinedAnswers) -> Grades:
+    """The scale that the settings declare, unless the question has its own that fits better.
+
+    The grades of a data set that the answers belong to are a scale only if they are words, since
+    other answers may use other numbers.
+    """
+    known = joined.question.labels
+    worded = known if len(numbers(known)) < len(known) else ()
+    declared, own = Grades(joined.settings.scale), Grades(joined.question.scale or worded)
     if not declared.grades:
         return own
-    if len(rows.ledger.questions) > 2 and len(own.read(labels)) > len(declared.read(labels)):
-        return own
-    return declared
+    labels, has_others = set(joined.labels), len(joined.table.catalogue.questions) > 2
+    return own if has_others and len(own.read(labels)) > len(declared.read(labels)) else declared
 
 
-def label_values(rows: Rows, some: Ints, between: bool) -> list[float]:
-    """The number of each label in the ledger; NaN if it is dropped, or unused in `some` rows."""
-    scale, names = scale_for(rows), [renamed(label, rows) for label in rows.ledger.labels]
-    said = rows.ledger.answers.value.array()[some]
+def label_numbers(joined: JoinedAnswers, rows: Ints, between: bool) -> Floats:
+    """The number of each label in the table; NaN if it is dropped, or unused in those rows."""
+    scale, names, said = grades_for(joined), joined.labels, joined.table.label[rows]
     used = {names[number] for number in present(said, len(names))} - {""}
     values = scale.read(used, between)
     if unknown := used - values.keys():
         at = int(np.argmax(np.array([name in unknown for name in names])[said]))
-        raise _no_grade(names[said[at]], unknown, scale, rows, int(some[at]))
-    return [values.get(name, np.nan) for name in names]
-
-
-def rating_dataset(rows: Rows, corpus: Corpus, voting: Ints) -> Dataset:
-    value = np.array(label_values(rows, voting, between=False))
-    labels = _grades(scale_for(rows), value[~np.isnan(value)].tolist())
-    grade = np.where(np.isnan(value), -1, np.searchsorted(labels.values, value)).astype(np.int32)
-    votes = rows.votes(voting, grade[rows.ledger.answers.value.array()])
-    for each in measurements(rows, for_spans=False)[:1]:
-        cause = "a label for a word or a share has no meaning on a rating scale"
-        raise DataError(cause, "remove it, or use --task classes", each.source)
-    return RatingDataset(corpus, (Evidence(labels, tuple(rows.annotators), votes),))
+        raise _no_grade(names[said[at]], unknown, scale, joined.source(rows[at]))
+    return np.array([values.get(name, np.nan) for name in names])
 
 
 def behaves_like_scale(layer: Evidence) -> bool:
@@ -126,23 +128,13 @@ def _numbers(labels: Collection[str]) -> dict[str, float]:
     }
 
 
-def _grades(scale: Scale, used: list[float]) -> LabelSet:
-    names = dict(zip(scale.values, scale.grades, strict=True))
-    values = {*used, *scale.values}
-    is_whole = all(value.is_integer() for value in values)
-    if values and len(names) < 3 and is_whole and max(values) - min(values) <= MAX_FILLED_RANGE:
-        values = set(map(float, range(int(min(values)), int(max(values)) + 1)))
-    ordered = tuple(sorted(values))
-    return LabelSet(tuple(names.get(each) or spelled(each) for each in ordered), values=ordered)
-
-
-def _no_grade(label: str, unknown: set[str], scale: Scale, rows: Rows, row: int) -> DataError:
+def _no_grade(label: str, unknown: set[str], scale: Grades, source: Source) -> DataError:
     missing = f"if it means that no vote was given, add --missing {listed([label])}"
     if scale.grades:
         cause = f"the rating {listed([label])} is not on the scale"
-        return DataError(cause, f"{suggest(label, scale.grades)}; {missing}", rows.source(row))
+        return DataError(cause, f"{suggest(label, scale.grades)}; {missing}", source)
     remedy = (
         f"list the grades from lowest to highest with --scale (found {listed(sorted(unknown))})"
     )
     cause = f"the rating {listed([label])} is not a number"
-    return DataError(cause, f"{remedy}; {missing}", rows.source(row))
+    return DataError(cause, f"{remedy}; {missing}", source)

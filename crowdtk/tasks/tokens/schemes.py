@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from crowdtk.data.answer_table import UNSEEN
 from crowdtk.data.labels import OUTSIDE, LabelSet, Scheme, scheme_of, split_tag
 from crowdtk.errors import DataError, Source
 from crowdtk.numeric.arrays import Bools, Ints
-from crowdtk.reading.join.ledger import UNSEEN
 
 _OWN_PREFIXES = {Scheme.BIOES: "ES", Scheme.BILOU: "LU", Scheme.BMES: "MES"}
 

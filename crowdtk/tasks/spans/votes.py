@@ -6,15 +6,15 @@ from itertools import chain, count, pairwise
 
 import numpy as np
 
+from crowdtk.data.joined import JoinedAnswers
+from crowdtk.data.label_names import label_names, measurements
+from crowdtk.tasks.spans.cleaning import clean_spans
 from crowdtk.data.corpus import Corpus, Tokens
 from crowdtk.data.dataset import Dataset
 from crowdtk.data.evidence import Evidence, Votes
 from crowdtk.data.labels import LabelSet, Scheme, Spans
 from crowdtk.errors import DataError
 from crowdtk.numeric.arrays import Ints, keyed, offsets
-from crowdtk.reading.join.marks import clean_spans
-from crowdtk.reading.join.names import label_names, measurements
-from crowdtk.reading.join.rows import Rows, ranked
 from crowdtk.tasks.spans.data import Marks, SpanDataset
 from crowdtk.text.tokens import tokenise
 
@@ -23,34 +23,35 @@ MAX_DEPTH = 16
 _Mark = tuple[int, int, int]  # the start, end and type of one of `Marks`
 
 
-def span_dataset(rows: Rows, corpus: Corpus, voting: Ints) -> Dataset:
+def span_dataset(joined: JoinedAnswers, corpus: Corpus) -> tuple[SpanDataset, Ints]:
+    """The data set, and the row behind each of its answers."""
     texts = corpus.texts or [None] * len(corpus)
-    spans = clean_spans(rows, texts, voting)
-    kept, _ = rows.once(
-        voting, lambda some: ranked([tuple(s[:3] for s in spans[row]) for row in some.tolist()])
-    )
+    spans = clean_spans(joined, texts, np.arange(len(joined)))
+    has_words = np.array([bool(text) and not str(text).isspace() for text in texts], bool)
+    kept, share = joined.counted(np.flatnonzero(has_words[joined.item]))
     answers = [spans[row] for row in kept.tolist()]
-    types = label_names((span.label for each in answers for span in each), rows, for_spans=True)
+    types = label_names((span.label for each in answers for span in each), joined, for_spans=True)
     labels, index = LabelSet(types, Scheme.BIO), {name: k for k, name in enumerate(types)}
     given = [[(span.start, span.end, index[span.label]) for span in each] for each in answers]
-    item, annotator = rows.item[kept], rows.annotator[kept]
+    item, annotator = joined.item[kept], joined.annotator[kept]
     answer, start, end, kind = _columns(given)
-    marks = Marks(item[answer], annotator[answer], start, end, kind)
+    marks = Marks(item[answer], annotator[answer], start, end, kind, answer)
     cuts = np.tile(marks.item, 2), np.concatenate([start, end])
     tokens = tokenise([text or "" for text in texts], cuts)
-    corpus = Corpus(rows.items.ids, texts, tokens)
+    corpus = Corpus(joined.items.ids, texts, tokens)
 
     lengths = np.diff(corpus.starts)[item]
     site, voter = corpus.sites_of(item).astype(np.int32), np.repeat(annotator, lengths)
+    shares = None if share is None else np.repeat(share, lengths)
     shift = offsets(lengths)[:-1] - corpus.starts[item]  # from a site to an answer's vote on it
-    claims, layers = measurements(rows, for_spans=True), []
-    for depth, flat in enumerate(_layered(rows, kept, given)):
+    claims, layers = measurements(joined, for_spans=True), []
+    for depth, flat in enumerate(_layered(joined, kept, given)):
         answer, start, end, kind = _columns(flat)
         first, last = _sites(tokens, item[answer], start, end)
         said = labels.encode(Spans(first + shift[answer], last + shift[answer], kind), len(site))
-        votes = Votes(site, voter, said)
-        layers.append(Evidence(labels, tuple(rows.annotators), votes, () if depth else claims))
-    return SpanDataset(corpus, tuple(layers), marks, measurements=claims)
+        votes = Votes(site, voter, said, shares)
+        layers.append(Evidence(labels, tuple(joined.annotators), votes, () if depth else claims))
+    return SpanDataset(corpus, tuple(layers), marks, measurements=claims), kept
 
 
 def _columns(answers: list[list[_Mark]]) -> tuple[Ints, Ints, Ints, Ints]:
@@ -68,10 +69,10 @@ def _sites(tokens: Tokens, item: Ints, start: Ints, end: Ints) -> tuple[Ints, In
     return np.searchsorted(begins, keyed(item, start)), np.searchsorted(begins, keyed(item, end))
 
 
-def _layered(rows: Rows, kept: Ints, given: list[list[_Mark]]) -> list[list[list[_Mark]]]:
+def _layered(joined: JoinedAnswers, kept: Ints, given: list[list[_Mark]]) -> list[list[list[_Mark]]]:
     """[layers][answers] Marks that do not overlap. Flat data makes one layer."""
     layers = [list(given)]
-    item = rows.item[kept]
+    item = joined.item[kept]
     overlapping = [
         answer
         for answer, marks in enumerate(given)
@@ -79,12 +80,12 @@ def _layered(rows: Rows, kept: Ints, given: list[list[_Mark]]) -> list[list[list
     ]
     nested = np.unique(item[overlapping])
     for first, last in np.searchsorted(item, [nested, nested + 1]).T.tolist():
-        merged = [_merged(rows, kept[answer], given[answer]) for answer in range(first, last)]
+        merged = [_merged(joined, kept[answer], given[answer]) for answer in range(first, last)]
         depth_of = _depths(merged)
         if depth_of is None:
             cause = f"spans overlap more than {MAX_DEPTH} deep, which is the limit"
             remedy = "aggregate some types apart, dropping the others with input.rename"
-            raise DataError(cause, remedy, rows.source(kept[first]))
+            raise DataError(cause, remedy, joined.source(kept[first]))
         while len(layers) <= max(depth_of.values()):
             layers.append([[] for _ in given])
         for answer, marks in enumerate(merged, first):
@@ -93,7 +94,7 @@ def _layered(rows: Rows, kept: Ints, given: list[list[_Mark]]) -> list[list[list
     return layers
 
 
-def _merged(rows: Rows, row: int, marks: list[_Mark]) -> list[_Mark]:
+def _merged(joined: JoinedAnswers, row: int, marks: list[_Mark]) -> list[_Mark]:
     """One annotator's overlapping spans of a type as one span."""
     merged: list[_Mark] = []
     latest: dict[int, int] = {}
@@ -104,7 +105,7 @@ def _merged(rows: Rows, row: int, marks: list[_Mark]) -> list[_Mark]:
             latest[kind] = len(merged)
             merged.append((start, end, kind))
     repair = "overlapping spans of one type merged for aggregation"
-    rows.account.repair(repair, rows.source(row), len(marks) - len(merged))
+    joined.account.repair(repair, joined.source(row), len(marks) - len(merged))
     return merged
 
 

@@ -1,0 +1,85 @@
+"""Reading one grade on a scale for each item."""
+
+from collections.abc import Mapping, Sequence, Set
+from typing import Any
+
+import numpy as np
+
+from crowdtk.data import records
+from crowdtk.data.answers import Value
+from crowdtk.data.corpus import Corpus
+from crowdtk.data.dataset import Dataset
+from crowdtk.data.evidence import Evidence
+from crowdtk.data.joined import JoinedAnswers, LabelSettings
+from crowdtk.data.label_names import measurements
+from crowdtk.errors import DataError
+from crowdtk.numeric.arrays import Ints
+from crowdtk.tasks import CLASSES, RATINGS, Task
+from crowdtk.tasks.classes.values import ClassValues, item_votes, label_in
+from crowdtk.tasks.interface.values import Parsing
+from crowdtk.tasks.ratings.answer import Rating
+from crowdtk.tasks.ratings.data import RatingDataset
+from crowdtk.tasks.ratings.grades import grades_for, label_numbers
+
+
+class RatingValues(ClassValues):
+    """Annotators' ratings are parsed as classes. Only gold and a consensus state their number."""
+
+    task = RATINGS
+    fields = ("label", "value", "interval", "probabilities")
+    is_declared = True
+    limits_labels = False
+
+    def parse(self, record: Mapping[str, Any], parsing: Parsing) -> Value | None:
+        """A field called `value` is a rating only in gold or predictions, or with its interval."""
+        if (number := record.get("value")) is None or record.get("annotator") is not None:
+            return None
+        if isinstance(label := record.get("label"), list | tuple):
+            return None
+        grade, interval = label_in(label, parsing), record.get("interval")
+        if isinstance(interval, list | tuple) and len(interval) == 2:
+            low, high = (records.number(each, '"interval"') for each in interval)
+            return Rating(grade, records.number(number, '"value"'), (low, high))
+        if not parsing.one_author or "probabilities" in record:
+            return None
+        if grade is None or isinstance(number, float):
+            return Rating(None, records.number(number, '"value"'))
+        is_asked = RATINGS in parsing.asked and isinstance(number, int)
+        return Rating(grade, float(number)) if is_asked else None
+
+    def is_implied(self, settings: LabelSettings) -> bool:
+        return bool(settings.scale)
+
+    def suits(self, joined: JoinedAnswers) -> bool:
+        """Whether most of its labels are grades."""
+        labels = set(joined.labels) - {""}
+        return 2 * len(grades_for(joined).read(labels, joined.settings.one_author)) > len(labels)
+
+    def prepared(self, joined: JoinedAnswers, corpus: Corpus) -> JoinedAnswers:
+        return joined  # the scale reads every spelling of a grade
+
+    def dataset(self, joined: JoinedAnswers, corpus: Corpus) -> tuple[Dataset, Ints]:
+        number = label_numbers(joined, np.arange(len(joined)), between=False)
+        labels = grades_for(joined).label_set(number[~np.isnan(number)].tolist())
+        grade = np.where(np.isnan(number), -1, np.searchsorted(labels.values, number))
+        votes, rows = item_votes(joined, grade.astype(np.int32)[joined.table.label])
+        for each in measurements(joined)[:1]:
+            cause = "a label for a word or a share has no meaning on a rating scale"
+            raise DataError(cause, "remove it, or use --task classes", each.source)
+        return RatingDataset(corpus, (Evidence(labels, tuple(joined.annotators), votes),)), rows
+
+    def labelling(self, joined: JoinedAnswers, corpus: Corpus) -> Sequence[Value]:
+        """A value that states its number needs no scale. Gold may lie between grades."""
+        table = joined.table
+        stated = [each if isinstance(each, Rating) else None for each in table.whole]
+        bare = np.flatnonzero([each is None for each in stated])
+        numbers = label_numbers(joined, bare, between=True).tolist()
+        pairs = zip(joined.labels, numbers, strict=True)
+        plain = [Rating(name, number) if name else Rating() for name, number in pairs]
+        return [
+            own if whole is None or not own.grade else Rating(own.grade, whole.number, whole.interval)
+            for own, whole in zip(map(plain.__getitem__, table.label.tolist()), stated, strict=True)
+        ]
+
+
+VALUES = RatingValues()
