@@ -14,6 +14,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from crowdtk.data.answers import Value
+from crowdtk.data.evidence import Measurement
+from crowdtk.data.items import ItemVersions
 from crowdtk.data.table_columns import (
     NameColumn,
     Names,
@@ -25,8 +27,6 @@ from crowdtk.data.table_columns import (
     stacked,
     taken,
 )
-from crowdtk.data.evidence import Measurement
-from crowdtk.data.items import ItemVersions
 from crowdtk.errors import DataError, Source
 from crowdtk.numeric.arrays import Bools, Floats, Ints, offsets, ranges
 from crowdtk.tasks import TASKS, Task

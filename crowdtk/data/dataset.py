@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 import numpy as np
 from typing_extensions import Self
 
-from crowdtk.data.table_columns import NameColumn
 from crowdtk.data.answers import Answer
 from crowdtk.data.corpus import Corpus
 from crowdtk.data.evidence import Measurement
 from crowdtk.data.panel import Panel
+from crowdtk.data.table_columns import NameColumn
 from crowdtk.numeric.arrays import Bools, Floats, Ints, keyed
 from crowdtk.tasks import Task
 

@@ -7,9 +7,9 @@ import numpy as np
 
 from crowdtk.data.account import Account
 from crowdtk.data.answer_table import AnswerTable, AskedQuestion
-from crowdtk.data.table_columns import is_constant
 from crowdtk.data.fingerprints import fingerprints, hashed, mixed
 from crowdtk.data.items import Items
+from crowdtk.data.table_columns import is_constant
 from crowdtk.errors import Source
 from crowdtk.numeric.arrays import Bools, Floats, Ints, distinct, keyed
 
@@ -88,8 +88,7 @@ class JoinedAnswers:
         key *= len(self.annotators)
         key += self.annotator[some]
         if not is_constant(self.table.subject) and self.table.subject.max(initial=-1) >= 0:
-            key = distinct(keyed(distinct(key)[1], self.table.subject[some] + 1))[1]
-            key = key.astype(np.int64)
+            key[:] = distinct(keyed(distinct(key)[1], self.table.subject[some] + 1))[1]
         bits = len(self).bit_length()
         if int(key.max(initial=0)).bit_length() + bits < 63:
             # Sorting the row along inside the key is several times faster than an argsort.

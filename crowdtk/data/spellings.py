@@ -43,8 +43,11 @@ def with_one_spelling(
         is_number = text in values and not _ZERO_PADDED.match(text)  # `01` is a code
         return values[text] if is_number else _spaced(unicodedata.normalize("NFC", text))
 
+    def caseless(name: str) -> str:
+        return key.lower() if isinstance(key := form(name), str) else name
+
     spellings.merge(form, spellings.are_codes)
-    spellings.merge(lambda name: str(form(name)).lower(), spellings.are_cased_on_purpose)
+    spellings.merge(caseless, spellings.are_cased_on_purpose)
     if not (rename := spellings.rename):
         return joined
     is_changed = np.array([*(name_in(label) in rename for label in joined.table.labels), False])
@@ -67,9 +70,7 @@ class _Spellings:
         self.names = sorted(every.difference(settings.rename) - {""})
         self.rename: dict[str, str] = {}
 
-    def merge(
-        self, key: Callable[[str], Hashable], are_apart: Callable[[list[str]], bool]
-    ) -> None:
+    def merge(self, key: Callable[[str], Hashable], are_apart: Callable[[list[str]], bool]) -> None:
         """Give the names that share a key one spelling: a known one, or else the most used."""
         groups = defaultdict(list)
         for name in (each for each in self.names if each not in self.rename):

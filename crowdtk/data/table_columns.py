@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import count
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -33,7 +34,7 @@ class NameColumn(NamedTuple):
     @classmethod
     def of(cls, cells: Sequence[str | None]) -> "NameColumn":
         names = [name for name in dict.fromkeys(cells) if name is not None]
-        number = {None: -1, **{name: at for at, name in enumerate(names)}}
+        number = dict(zip([None, *names], count(-1)))
         return cls(np.fromiter(map(number.__getitem__, cells), np.int32, len(cells)), names)
 
     def take(self, rows: Ints | Bools) -> "NameColumn":

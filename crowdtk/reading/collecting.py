@@ -7,7 +7,6 @@ from importlib import import_module
 from itertools import islice
 from pathlib import Path
 
-from crowdtk.reading.task_columns import has_task_columns, read_task_columns
 from crowdtk.errors import DataError, Source, UsageError
 from crowdtk.format import Format
 from crowdtk.reading import registry
@@ -19,6 +18,7 @@ from crowdtk.reading.join.rereading import Readings, collect_again
 from crowdtk.reading.sources.inputs import File, Folder, Records, open_input, unpacked
 from crowdtk.reading.sources.sheets import sheets_to_read
 from crowdtk.reading.sources.workbook import is_workbook
+from crowdtk.reading.task_columns import has_task_columns, read_task_columns
 
 Given = str | Path | Records
 Found = tuple[File | Folder | Records, Format]

@@ -11,9 +11,11 @@ from crowdtk.settings import setting
 from crowdtk.tasks import TASKS
 
 if TYPE_CHECKING:
-    TaskName = TaskOrAuto = str
+    TaskName = str
+    TaskOrAuto = str
 else:
-    TaskName, TaskOrAuto = Literal[tuple(TASKS)], Literal[("auto", *TASKS)]
+    TaskName = Literal[tuple(TASKS)]
+    TaskOrAuto = Literal[("auto", *TASKS)]
 
 
 @dataclass(frozen=True)

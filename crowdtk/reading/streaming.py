@@ -3,12 +3,10 @@
 from array import array
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
 from crowdtk.data.records import name as checked_name
-from crowdtk.errors import Source
 from crowdtk.reading.account import Account
 from crowdtk.reading.conll import crowd
 from crowdtk.reading.conll.sentences import Parser

@@ -12,14 +12,13 @@ from typing import Protocol
 import numpy as np
 
 from crowdtk.config import Config
-from crowdtk.data.answers import Answer, Labelling
+from crowdtk.data.answers import Answer, Labelling, unlabelled
 from crowdtk.data.dataset import Dataset
 from crowdtk.data.evidence import Measurement
 from crowdtk.data.labels import OUTSIDE
 from crowdtk.errors import UsageError
 from crowdtk.metrics.pairing import pair
 from crowdtk.numeric.arrays import Bools, Ints, keyed, offsets, sums
-from crowdtk.reading.join.answers import unlabelled
 from crowdtk.reading.read import read_answers
 from crowdtk.reading.settings import InputSettings
 from crowdtk.select.pool import Pool
@@ -149,11 +148,11 @@ def _extended(
 ) -> Dataset:
     """The data set with more answers. It is assembled anew, since spans decide the tokens."""
     corpus, task = dataset.corpus, dataset.task
-    items = (unlabelled(corpus, item, task) for item in range(len(corpus)))
+    items = (unlabelled(corpus, item) for item in range(len(corpus)))
     every = (replace(each, question=None) for each in chain(items, dataset.answers(), answers))
     is_worded = task is RATINGS and not all(map(_is_number, dataset.label_names))
     settings = InputSettings(
-        task=task.name,  # type: ignore[arg-type]  # TRANSITIONAL
+        task=task.name,
         labels=() if task is RATINGS else dataset.label_names,
         scale=dataset.label_names if is_worded else (),
         join="id",

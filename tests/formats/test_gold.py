@@ -70,7 +70,7 @@ def test_stdin_is_read_once(run):
 
 def test_a_misspelt_gold_label_is_told():
     gold = [{"item": "t", "label": "yes"}, {"item": "u", "label": "Yes"}]
-    assert "'Yes', 'yes'" in crowdtk.evaluate(gold[:1], gold)["notes"][0]
+    assert "'Yes' as 'yes'" in crowdtk.evaluate(gold[:1], gold)["notes"][0]
 
 
 def test_zeros_among_many_probabilities_are_not_stored(write):

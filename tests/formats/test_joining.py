@@ -8,8 +8,9 @@ TEXTS = ["Ann met Bob", "Rain in Rome", "Nothing here"]
 
 
 def answers(who, ids, texts=TEXTS, **said):
-    pairs = zip(ids, texts, strict=True)
-    return [{"item": i, "annotator": who, "text": t, **(said or {"label": t[0]})} for i, t in pairs]
+    said = [said or {"label": text[0].upper()} for text in texts]
+    pairs = zip(ids, texts, said, strict=True)
+    return [{"item": i, "annotator": who, "text": t, **own} for i, t, own in pairs]
 
 
 @pytest.mark.parametrize(("ids", "note"), [("321", "2 ids name different"), ("789", "but not ids")])

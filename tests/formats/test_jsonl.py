@@ -130,13 +130,10 @@ def test_the_order_of_rows_never_matters(kind):
     assert read() == read() == read()
 
 
-def test_of_conflicting_repeats_the_most_frequent_counts(write, load):
+def test_conflicting_repeats_share_one_vote(write, load):
     loaded = load(write("v.jsonl", [VOTE | {"label": label} for label in "xzyz"]))
-    assert (loaded.votes, loaded.skipped, loaded.repairs) == (
-        {("t", "ann"): "z"},
-        {"repeated": 3},
-        1,
-    )
+    assert loaded.dataset.evidence.counts(1).tolist() == [[0.25, 0.25, 0.5]]
+    assert (loaded.skipped, loaded.repairs) == ({}, 4)
 
 
 def test_repeats_on_other_tokens_add_up(write, load):
@@ -157,9 +154,9 @@ def test_labels_are_renamed_merged_and_dropped(write, load):
     assert load(spans, rename=rename).votes == {("d", "ann"): [("FGF1", "x")]}
 
 
-def test_labels_that_differ_only_in_case_are_noted(write, load):
+def test_labels_that_differ_only_in_case_are_one(write, load):
     rows = [VOTE, VOTE | {"annotator": "bo", "label": "X"}]
-    assert "kept apart: 'X', 'x'" in load(write("v.jsonl", rows)).notes
+    assert "'x' as 'X'" in load(write("v.jsonl", rows)).notes
 
 
 def test_a_labelling_keeps_confidences_nulls_and_order(write):

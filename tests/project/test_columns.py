@@ -4,22 +4,25 @@ import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from crowdtk.reading.join.columns import Column
+from crowdtk.data.table_columns import NameColumn, Names, constant, is_constant, stacked
 from crowdtk.reading.sources.splitting import split_words
 
-STEPS = st.tuples(st.sampled_from(["append_all", "extend", "adopt"]), st.lists(st.integers(0, 9)))
+RUNS = st.lists(st.tuples(st.booleans(), st.integers(0, 1), st.integers(0, 3)), min_size=1)
 
 
 @settings(max_examples=100)
-@given(st.lists(STEPS, max_size=8), st.booleans())
-def test_a_column_holds_its_cells_in_order_however_they_came(steps, is_read_between):
-    column, expected = Column(), []
-    for way, cells in steps:
-        getattr(column, way)(cells if way == "append_all" else np.array(cells, np.int32))
-        expected += cells
-        assert len(column) == len(expected)
-        assert not is_read_between or column.array().tolist() == expected
-    assert column.array().tolist() == expected
+@given(RUNS)
+def test_stacked_runs_keep_their_cells_and_one_constant_takes_no_memory(runs):
+    columns = [(constant if lazy else np.repeat)(value, size) for lazy, value, size in runs]
+    column = stacked(columns)
+    assert column.tolist() == [value for _, value, size in runs for _ in range(size)]
+    if all(lazy for lazy, _, _ in runs) and len(set(column.tolist())) == 1:
+        assert is_constant(column)
+
+
+def test_a_column_of_names_adds_only_those_that_a_row_has():
+    names, column = Names(b=0), NameColumn(np.array([3, -1, 0, 2]), ["a", "unused", "b", "a"])
+    assert (column.numbers_in(names).tolist(), list(names)) == ([1, -1, 1, 0], ["b", "a"])
 
 
 def test_words_that_differ_only_in_one_byte_or_in_size_get_their_own_numbers():

@@ -67,9 +67,10 @@ def test_without_them_the_later_input_stands(assembled, first, second, standing)
     assert labels(*assembled([first], [second])) == standing
 
 
-def test_repeats_in_one_file_without_times_count_by_frequency(assembled):
+def test_repeats_in_one_file_without_times_share_one_vote(assembled):
     (reading,) = assembled([vote("c")], [vote("b"), vote("b"), vote("a")])
-    assert (labels(reading), skipped(reading)) == (["b"], {"replaced": 1, "repeated": 2})
+    assert (labels(reading), skipped(reading)) == (["a", "b", "b"], {"replaced": 1})
+    assert reading.dataset.evidence.counts(1).tolist() == [pytest.approx([1 / 3, 2 / 3])]
 
 
 def test_a_rejected_row_removes_only_the_copies_above_it(assembled):

@@ -6,6 +6,8 @@ from collections import Counter
 
 import pytest
 
+from crowdtk.errors import DataError
+
 WORDS = ("pos", "neg", "mixed")
 
 
@@ -193,7 +195,8 @@ def test_rules_that_give_one_label_abstain_with_minus_one(table, seen):
 def test_an_unknown_status_can_be_left_out(table, seen):
     rows = [[i, w, vote(w, i), "done" if w else "Needs rework"] for i, w in ANSWERS]
     path = table("item,annotator,label,status", rows)
-    assert "add --missing 'Needs rework'" in seen(path).notes
+    with pytest.raises(DataError, match="'Needs rework' does not say whether"):
+        seen(path)
     found = seen(path, missing=["Needs rework"])
     assert found.annotators == {"1", "2", "3"}
     assert "--missing" not in found.notes

@@ -8,11 +8,11 @@ import numpy as np
 
 from crowdtk.data.answer_table import UNSEEN, AnswerColumns, ValueColumn
 from crowdtk.data.table_columns import NameColumn
-from crowdtk.reading.join.collector import Collector
 from crowdtk.errors import DataError
 from crowdtk.numeric.arrays import Ints, offsets, ranges
 from crowdtk.reading.conll.columns import Columns, choose
 from crowdtk.reading.conll.sentences import UNSEEN_TAG, Parser, Sentences
+from crowdtk.reading.join.collector import Collector
 from crowdtk.reading.settings import InputSettings
 from crowdtk.reading.sources.inputs import BLOCK_BYTES, File
 from crowdtk.tasks import TOKENS

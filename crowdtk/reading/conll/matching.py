@@ -9,8 +9,8 @@ import numpy as np
 from crowdtk.data.answers import Answer
 from crowdtk.numeric.arrays import Ints, offsets
 from crowdtk.reading.conll.copies import Copy
-from crowdtk.text.alignment import is_similar, matched, reference_of, squeezed
 from crowdtk.tasks.tokens.answer import Tags
+from crowdtk.text.alignment import is_similar, matched, reference_of, squeezed
 
 MAX_HOLDERS = 8  # copies remembered for a phrase
 # A sentence is found in another copy if this share of its characters is, this close together.

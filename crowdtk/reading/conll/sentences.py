@@ -8,10 +8,10 @@ from functools import lru_cache
 import numpy as np
 
 from crowdtk.data.labels import split_tag
+from crowdtk.data.table_columns import Places
 from crowdtk.errors import DataError, counted
 from crowdtk.numeric.arrays import Bools, Ints, offsets
 from crowdtk.reading.account import listed
-from crowdtk.reading.join.columns import SomePlaces
 from crowdtk.reading.sources.inputs import BLOCK_BYTES, File
 from crowdtk.reading.sources.splitting import IRREGULAR, split_words
 
@@ -148,7 +148,7 @@ class Parser:
             unnamed = np.array([each is None for each in headers])
             free = unnamed & (least == most) & (least > 1) & (expected > 2) & (least != expected)
             kind = "sentences with another number of unnamed columns read from the left"
-            self.file.account.repair_all(kind, SomePlaces([self.file.name], lines[free]))
+            self.file.account.repair_all(kind, Places.in_file(self.file.name, lines[free]))
             expected[free] = least[free]
 
     def _cells(self, line: str, width: int, number: int) -> list[str]:

@@ -7,15 +7,23 @@ from itertools import pairwise
 
 import numpy as np
 
-from crowdtk.data.joined import JoinedAnswers
+from crowdtk.data import table_columns as columns
 from crowdtk.data.account import listed
 from crowdtk.data.answer_table import ANONYMOUS, GOLD_NAME, InputPart
-from crowdtk.data.table_columns import Names
 from crowdtk.data.fingerprints import mixed
+from crowdtk.data.joined import JoinedAnswers
+from crowdtk.data.table_columns import Names
 from crowdtk.errors import Source
-from crowdtk.reading.join.paths import Files, Naming, is_generic, own_names, recurring, times_in, whose
 from crowdtk.numeric.arrays import Ints, keyed
-from crowdtk.data import table_columns as columns
+from crowdtk.reading.join.paths import (
+    Files,
+    Naming,
+    is_generic,
+    own_names,
+    recurring,
+    times_in,
+    whose,
+)
 
 MIN_NAMESAKES_OVERLAP = 0.1  # of the smaller file's items
 # Two exports of one person's work seldom differ in so many answers, and in such a share of them.

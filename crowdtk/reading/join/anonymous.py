@@ -5,10 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from crowdtk.data.joined import JoinedAnswers
 from crowdtk.data.account import listed
 from crowdtk.data.answer_table import ANONYMOUS
 from crowdtk.data.fingerprints import hashed, mixed
+from crowdtk.data.joined import JoinedAnswers
 from crowdtk.numeric.arrays import Ints
 
 _SLOT = re.compile(r"anonymous-(vote-)*\d+")
@@ -44,7 +44,9 @@ def with_slots(joined: JoinedAnswers) -> tuple[JoinedAnswers, frozenset[str]]:
 def _warn_of_shared_items(joined: JoinedAnswers, by_item: Ints) -> None:
     part, item = joined.table.part[by_item], joined.item[by_item]
     for at in np.flatnonzero((item[1:] == item[:-1]) & (part[1:] != part[:-1]))[:1].tolist():
-        files = listed(joined.table.catalogue.parts[each].name for each in sorted(part[at : at + 2]))
+        files = listed(
+            joined.table.catalogue.parts[each].name for each in sorted(part[at : at + 2])
+        )
         joined.account.warn(
             f"{files} hold anonymous votes on the same items, which were added up; "
             "if one is a later export of the other, name only that one"

@@ -1,27 +1,26 @@
 """The steps from a full collector to a data set per question."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import numpy as np
 
-from crowdtk.data.joined import JoinedAnswers
 from crowdtk.data.account import Account, listed
 from crowdtk.data.answer_table import GOLD, AnswerTable
-from crowdtk.data.table_columns import Places, present, NameColumn
+from crowdtk.data.answers import Answer, Labelling
+from crowdtk.data.dataset import Dataset
+from crowdtk.data.joined import JoinedAnswers
+from crowdtk.data.labels import split_tag
+from crowdtk.data.name_patterns import matching
+from crowdtk.data.table_columns import Places, present
+from crowdtk.errors import DataError, Source
+from crowdtk.numeric.arrays import Ints
 from crowdtk.reading.join.collector import Collector
 from crowdtk.reading.join.fields import ItemFields, answer_fields, item_fields
 from crowdtk.reading.join.history import history
 from crowdtk.reading.join.labellings import gold_answers, gold_labelling
 from crowdtk.reading.join.questions import JoinedQuestion, joined_questions
-from crowdtk.data.answers import Answer, Labelling
-from crowdtk.data.dataset import Dataset
-from crowdtk.data.labels import split_tag
-from crowdtk.data.name_patterns import matching
-from crowdtk.errors import DataError, Source
-from crowdtk.numeric.arrays import Bools, Ints
-from crowdtk.tasks import CHOICES, CLASSES, RATINGS, SPANS, TOKENS
 
 _Result = TypeVar("_Result")
 

@@ -6,11 +6,10 @@ from collections import Counter
 
 import numpy as np
 
-from crowdtk.data.answer_table import AnswerTable
-from crowdtk.text.alignment import is_edit, is_similar
-from crowdtk.reading.join.contents import Contents
 from crowdtk.data.account import Account
-
+from crowdtk.data.answer_table import AnswerTable
+from crowdtk.reading.join.contents import Contents
+from crowdtk.text.alignment import is_edit, is_similar
 
 MAX_COMPARED = 100  # after so many clashes, any difference is taken for one
 

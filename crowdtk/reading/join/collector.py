@@ -21,6 +21,8 @@ from crowdtk.data.answer_table import (
     ValueColumn,
 )
 from crowdtk.data.answers import Answer
+from crowdtk.data.evidence import Measurement
+from crowdtk.data.label_names import MAX_LABELS
 from crowdtk.data.table_columns import (
     NameColumn,
     Names,
@@ -31,8 +33,6 @@ from crowdtk.data.table_columns import (
     present,
     stacked,
 )
-from crowdtk.data.evidence import Measurement
-from crowdtk.data.label_names import MAX_LABELS
 from crowdtk.errors import DataError, Source
 from crowdtk.numeric.arrays import Ints, keyed
 from crowdtk.reading.join.rows import columns_of
@@ -195,7 +195,7 @@ class Collector:
         for version, value in zip(versions.tolist(), values, strict=True):
             if value is not None and value != "":
                 differs |= kept.setdefault(version, value) != value
-        if differs and column in self.kept_columns:
+        if differs and (column in self.kept_columns or column not in self.fields):
             self.account.warn(
                 f"--keep-columns: {column!r} differs between the rows of one item in "
                 f"{self.part.name}, so the first value of each item was kept"
@@ -215,7 +215,11 @@ class Collector:
         for code in present(asked.codes, len(numbers)):
             numbers[code] = self.question([*asked.names, ""][code]).number
         question = asked.mapped(numbers)
+        status = self.statuses.of(given.status, value, places)
+        is_bare = (value.task.codes < 0) & (status < Status.WITHDRAWN)
         annotator = _as_column(given.annotator, size)
+        if has_bare := is_bare.any():
+            annotator = NameColumn(np.where(is_bare, -1, annotator.codes), annotator.names)
         rows = AnswerRows(
             version=given.item.astype(np.int32, copy=False),
             annotator=annotator.numbers_in(catalogue.annotators),
@@ -224,7 +228,7 @@ class Collector:
             size=value.size,
             whole=value.whole,
             subject=value.subject.numbers_in(catalogue.subjects),
-            status=self.statuses.of(given.status, value, places),
+            status=status,
             time=_or_constant(given.time, np.nan, size),
             seconds=_or_constant(given.seconds, np.nan, size),
             batch=_numbers(given.batch, catalogue.batches, size),
@@ -236,7 +240,7 @@ class Collector:
         label = value.label.numbers_in(self._labels)
         fields = {name: column.cells() for name, column in given.fields.items()}
         self._note_tasks(rows, value, places)
-        if (is_bare := (value.task.codes < 0) & (rows.status < Status.WITHDRAWN)).any():
+        if has_bare:
             for number, each in enumerate(self.questions.values()):
                 if number and number in numbers:
                     each.unanswered += rows.version[is_bare & (question == number)].tolist()

@@ -5,8 +5,8 @@ from functools import cached_property
 import numpy as np
 
 from crowdtk.data.items import ItemVersions
-from crowdtk.text.alignment import squeezed
 from crowdtk.numeric.arrays import Bools
+from crowdtk.text.alignment import squeezed
 
 
 def has_content(versions: ItemVersions) -> Bools:

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from crowdtk.data.table_columns import Names
 from crowdtk.data.corpus import Corpus, Tokens
 from crowdtk.data.items import Items, ItemVersions
+from crowdtk.data.table_columns import Names
 from crowdtk.numeric.arrays import offsets, ranges
 from crowdtk.text.tokens import tokenise
 

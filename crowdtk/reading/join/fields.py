@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from crowdtk.data.table_columns import NameColumn, constant
 from crowdtk.data.joined import JoinedAnswers
+from crowdtk.data.table_columns import NameColumn, constant
 from crowdtk.errors import UsageError, suggest
 from crowdtk.numeric.arrays import Ints
 from crowdtk.reading.join.collector import Collector

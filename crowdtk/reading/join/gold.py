@@ -6,19 +6,17 @@ from copy import deepcopy
 from dataclasses import dataclass, replace
 from typing import Any
 
-from crowdtk.data.items import ItemVersions
-from crowdtk.data.joined import LabelSettings
 from crowdtk.data.account import Account, listed
-from crowdtk.data.answers import unlabelled
-from crowdtk.reading.join.collector import Collector
-from crowdtk.reading.join.labellings import assemble_labellings
-from crowdtk.tasks import TASKS
-from crowdtk.data.answers import Answer, Labelling
+from crowdtk.data.answers import Answer, Labelling, unlabelled
 from crowdtk.data.corpus import Corpus
 from crowdtk.data.dataset import Dataset
+from crowdtk.data.items import ItemVersions
+from crowdtk.data.joined import LabelSettings
 from crowdtk.errors import CrowdtkError, DataError, Source
+from crowdtk.reading.join.collector import Collector
+from crowdtk.reading.join.labellings import assemble_labellings
 from crowdtk.reading.settings import InputSettings
-from crowdtk.tasks import CLASSES, RATINGS
+from crowdtk.tasks import TASKS
 
 Scored = Dataset | Labelling
 Golds = tuple[Labelling | None, ...]
@@ -148,8 +146,12 @@ def _question(scored: Corpus | Scored) -> str | None:
     return None if isinstance(scored, Corpus) else scored.question
 
 
-def _lend_texts(scored: Sequence[Corpus | Scored], versions: ItemVersions, collector: Collector) -> None:
-    tasks = [task for each in collector.questions.values() for task in each.tasks if task.is_sequence]
+def _lend_texts(
+    scored: Sequence[Corpus | Scored], versions: ItemVersions, collector: Collector
+) -> None:
+    tasks = [
+        task for each in collector.questions.values() for task in each.tasks if task.is_sequence
+    ]
     if len(versions.word) or any(versions.texts) or not tasks:
         return
     wanted = set(versions.ids)

@@ -5,9 +5,9 @@ from pathlib import PurePath
 import numpy as np
 
 from crowdtk.data.answer_table import ANONYMOUS
-from crowdtk.data.table_columns import Names, present, taken
 from crowdtk.data.dataset import Dataset, History
 from crowdtk.data.joined import JoinedAnswers
+from crowdtk.data.table_columns import Names, present, taken
 from crowdtk.numeric.arrays import Ints
 from crowdtk.reading.join.annotators import rows_by_part
 from crowdtk.reading.join.questions import JoinedQuestion

@@ -8,14 +8,14 @@ import numpy as np
 
 from crowdtk.data.account import Account, listed
 from crowdtk.data.answer_table import AnswerTable
-from crowdtk.data.table_columns import Names
 from crowdtk.data.items import Items, ItemVersions
-from crowdtk.text.alignment import reference_of
+from crowdtk.data.table_columns import Names
+from crowdtk.errors import DataError, counted
+from crowdtk.numeric.arrays import Ints
 from crowdtk.reading.join.clashes import Clash, find_clashes, without_edits
 from crowdtk.reading.join.contents import Contents, has_content
 from crowdtk.reading.join.paths import are_times, natural_key
-from crowdtk.errors import DataError, counted
-from crowdtk.numeric.arrays import Ints
+from crowdtk.text.alignment import reference_of
 
 
 def joined_items(table: AnswerTable, mode: str, account: Account) -> Items:

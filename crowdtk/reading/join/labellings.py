@@ -8,8 +8,8 @@ from math import isnan
 import numpy as np
 
 from crowdtk.data.answers import Answer, Labelling, LazyAnswers, Value, unlabelled
-from crowdtk.data.table_columns import objects
 from crowdtk.data.joined import JoinedAnswers
+from crowdtk.data.table_columns import objects
 from crowdtk.errors import DataError
 from crowdtk.numeric.arrays import Ints
 from crowdtk.reading.join.collector import Collector

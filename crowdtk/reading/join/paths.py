@@ -130,7 +130,7 @@ def whose(cause: str, readings: Mapping[str, str], source: Source) -> DataError:
     from crowdtk.reading.layout.pinning import AmbiguousLayoutError
 
     offers = [(meaning, {"annotator_from": mode}) for mode, meaning in readings.items()]
-    return AmbiguousLayoutError.among(cause, offers, source)  # type: ignore[arg-type]
+    return AmbiguousLayoutError.among(cause, offers, source)
 
 
 def _personal_level(files: Files) -> int:

@@ -5,16 +5,16 @@ from dataclasses import replace
 
 import numpy as np
 
-from crowdtk.data.joined import JoinedAnswers, LabelSettings
 from crowdtk.data.account import listed
 from crowdtk.data.answer_table import ANONYMOUS, StatedMeasurement, Status
+from crowdtk.data.joined import JoinedAnswers, LabelSettings
+from crowdtk.data.name_patterns import matching
 from crowdtk.data.table_columns import Names
+from crowdtk.errors import Source, counted
+from crowdtk.numeric.arrays import Bools
 from crowdtk.reading.join.annotators import annotation_keys, identify
 from crowdtk.reading.join.collector import Collector
 from crowdtk.reading.join.items import joined_items
-from crowdtk.data.name_patterns import matching
-from crowdtk.errors import Source, counted
-from crowdtk.numeric.arrays import Bools
 
 # The search for one annotator under two names.
 MAX_COMPARED_ANNOTATORS, MAX_COMPARED_ITEMS = 100, 1000
@@ -51,12 +51,17 @@ def _found_aliases(joined: JoinedAnswers, given: Mapping[str, str]) -> dict[str,
     """Users' numbers and their names, where two exports credit one annotation to both."""
     names = joined.annotators
     is_number = np.array([name.isdigit() for name in names], bool)
-    if len(joined.table.catalogue.parts) < 2 or not joined.table.catalogue.annotations or is_number.all():
+    if (
+        len(joined.table.catalogue.parts) < 2
+        or not joined.table.catalogue.annotations
+        or is_number.all()
+    ):
         return {}
     keys = annotation_keys(joined)
     keys[joined.table.annotation < 0] = 0
     numbered, named = (
-        np.flatnonzero((keys != 0) & (is_number[joined.annotator] == each)) for each in (True, False)
+        np.flatnonzero((keys != 0) & (is_number[joined.annotator] == each))
+        for each in (True, False)
     )
     _, one, other = np.intersect1d(keys[numbered], keys[named], return_indices=True)
     pairs = np.unique(joined.annotator[np.stack([numbered[one], named[other]])], axis=1)

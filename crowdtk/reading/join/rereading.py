@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from crowdtk.data.answer_table import ANONYMOUS, AnswerColumns, ValueColumn
-from crowdtk.data.table_columns import NameColumn, constant
 from crowdtk.data.dataset import Dataset, History
+from crowdtk.data.table_columns import NameColumn, constant
 from crowdtk.numeric.arrays import Ints, keyed
 from crowdtk.reading.join.assemble import Reading
 from crowdtk.reading.join.collector import Collector
@@ -78,7 +78,7 @@ def _collect_rejections(
     history: History, first: int, question: str | None, collector: Collector
 ) -> None:
     rejected, standing = history.where(history.rejected), history.where(~history.rejected)
-    pairs = (keyed(each.item, each.annotator) for each in (rejected, standing))
+    own, others = (keyed(each.item, each.annotator) for each in (rejected, standing))
     size = len(rejected.item)
     columns = AnswerColumns(
         rejected.item + first,
@@ -88,7 +88,7 @@ def _collect_rejections(
         question,
         status=NameColumn(constant(0, size), [REJECTED]),
         # Without its time, a rejection cannot remove an answer that has outlasted it.
-        time=np.where(np.isin(*pairs), np.nan, rejected.time),
+        time=np.where(np.isin(own, others), np.nan, rejected.time),
         seconds=rejected.seconds,
         batch=NameColumn(rejected.batch, history.batches),
     )

@@ -2,17 +2,16 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from crowdtk.data.joined import JoinedAnswers
 from crowdtk.data.account import Account
 from crowdtk.data.answer_table import ANONYMOUS, StatedMeasurement, Status
+from crowdtk.data.joined import JoinedAnswers
 from crowdtk.errors import Source
-from crowdtk.numeric.arrays import Bools, Floats, Ints, distinct, keyed, offsets, ranges
-from crowdtk.tasks import TOKENS
+from crowdtk.numeric.arrays import Bools, Floats, Ints, distinct, keyed, ranges
 
 # An answer is compared with so many of its annotator's rejections on that item, the last read.
 MAX_COMPARED_REJECTIONS = 16
@@ -77,7 +76,9 @@ def latest_states(joined: JoinedAnswers, some: Ints, adds_up: bool) -> Standing:
     return Standing(standing, first_copy[standing], rejected)
 
 
-def latest_measurements(given: Sequence[StatedMeasurement], account: Account) -> list[StatedMeasurement]:
+def latest_measurements(
+    given: Sequence[StatedMeasurement], account: Account
+) -> list[StatedMeasurement]:
     """Of an annotator's measurements on one subject, the latest, by the rule for answers."""
     subjects = defaultdict(list)
     for each in given:

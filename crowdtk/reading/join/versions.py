@@ -5,8 +5,8 @@ from itertools import chain, repeat
 
 import numpy as np
 
-from crowdtk.data.table_columns import NameColumn, Names, Places, constant, stacked
 from crowdtk.data.items import ItemVersions
+from crowdtk.data.table_columns import NameColumn, Names, Places, constant, stacked
 from crowdtk.numeric.arrays import Ints
 
 
@@ -40,7 +40,7 @@ class VersionList:
             self._distinct = len(ids)
         self.ids += ids
         self._texts += [None] * len(ids) if texts is None else texts
-        count, word = constant(-1, len(ids)), np.zeros(0, np.int32)
+        count, word = constant(-1, len(ids)), constant(0, 0)
         if tokens is not None:
             count, word = tokens[0], tokens[1].numbers_in(self._words)
         self._runs.append((count, word, constant(self._part, len(ids)), places))
@@ -54,9 +54,8 @@ class VersionList:
         tokens: Sequence[Sequence[str] | None] | None,
     ) -> Ints:
         """As `Collector.find_items`. A row that states only an id means its first version."""
-        texts, tokens = (
-            each if each and each.count(None) < len(each) else None for each in (texts, tokens)
-        )  # type: ignore[assignment]
+        texts = texts if texts and texts.count(None) < len(texts) else None
+        tokens = tokens if tokens and tokens.count(None) < len(tokens) else None
         start, first = len(self.ids), self._first
         if texts is None and tokens is None and all(ids):
             shift = start - len(first)  # a new id gets the next version
@@ -96,7 +95,9 @@ class VersionList:
         tokens: Sequence[Sequence[str] | None] | None,
     ) -> list[int]:
         found, fresh = [], len(self.ids)
-        for item, text, own in zip(ids, texts or repeat(None), tokens or repeat(None), strict=False):
+        for item, text, own in zip(
+            ids, texts or repeat(None), tokens or repeat(None), strict=False
+        ):
             if text is None and own is None:
                 version = self._first.get(item, fresh)
             else:

@@ -6,21 +6,19 @@ from itertools import pairwise
 
 import numpy as np
 
-from crowdtk.numeric.arrays import keyed
 from crowdtk.data.account import Account, listed
 from crowdtk.data.answer_table import GOLD, AnswerTable
+from crowdtk.data.dataset import Dataset
+from crowdtk.data.joined import LabelSettings
+from crowdtk.data.name_patterns import matches_nobody, matching, near_miss
 from crowdtk.data.spellings import lookalikes
-from crowdtk.errors import DataError
+from crowdtk.errors import DataError, UsageError, counted, suggest
+from crowdtk.numeric.arrays import keyed
 from crowdtk.reading.join.assemble import Reading
 from crowdtk.reading.join.collector import Collector
 from crowdtk.reading.join.paths import natural_key
-from crowdtk.tasks import TASKS
-from crowdtk.data.joined import LabelSettings
-from crowdtk.data.dataset import Dataset
-from crowdtk.data.name_patterns import matches_nobody, matching, near_miss
-from crowdtk.errors import UsageError, counted, suggest
 from crowdtk.reading.settings import InputSettings
-from crowdtk.tasks import CLASSES, RATINGS, TASKS
+from crowdtk.tasks import TASKS
 
 _ROUNDED_ID = re.compile(r"^\d[.,]\d+E\+\d\d(?=$|\|)", re.MULTILINE)
 

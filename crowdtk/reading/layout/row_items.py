@@ -1,6 +1,5 @@
 """The items of a grid's rows, handed to the collector with their texts and kept columns."""
 
-import re
 from collections.abc import Mapping
 
 import numpy as np

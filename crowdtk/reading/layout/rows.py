@@ -40,11 +40,7 @@ def read(table: Table, shape: str, collector: Collector) -> None:
     elif shape != "records":
         rows = _grouped(rows, shape)
     jsonl.read_all(rows, collector, has_questions)
-    if (
-        "word" in field_of.values()
-        and len(collector.order) == 1
-        and not collector.has_items
-    ):
+    if "word" in field_of.values() and len(collector.order) == 1 and not collector.has_items:
         collector.account.warn(
             f"{table.file.name} was read as labels of words in some texts; "
             "if the words themselves are the items, add --item-column word"

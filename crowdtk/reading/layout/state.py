@@ -1,16 +1,14 @@
 """The columns that say what became of an answer, and when and how fast it was given."""
 
-import math
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from crowdtk.data.table_columns import NameColumn
-from crowdtk.numeric.arrays import Bools, Ints
+from crowdtk.numeric.arrays import Ints
 from crowdtk.reading.layout import items, names
 from crowdtk.reading.layout.layout import Layout
-from crowdtk.reading.layout.pinning import as_flags
 from crowdtk.reading.layout.profile import Profile, compared
 from crowdtk.reading.layout.survey import Survey
 from crowdtk.reading.layout.tallies import TICKED

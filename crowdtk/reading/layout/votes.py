@@ -9,8 +9,6 @@ import numpy as np
 
 from crowdtk.data.answer_table import GOLD, AnswerColumns, ValueColumn
 from crowdtk.data.table_columns import NameColumn, Names, Places
-from crowdtk.reading.sources import revisions
-from crowdtk.data.answers import Answer, Revision
 from crowdtk.errors import DataError
 from crowdtk.numeric.arrays import Bools, Ints, offsets, ranges
 from crowdtk.reading.account import listed
@@ -22,6 +20,7 @@ from crowdtk.reading.layout.profile import as_number
 from crowdtk.reading.layout.row_items import add_items, refuse_blank
 from crowdtk.reading.layout.state import row_states
 from crowdtk.reading.layout.transposed import as_long
+from crowdtk.reading.sources import revisions
 from crowdtk.reading.sources.embedded import is_nested
 from crowdtk.reading.sources.grid import Coded, Grid, first_rows
 from crowdtk.tasks import CHOICES, CLASSES
@@ -126,7 +125,14 @@ class _Adder:
             item, lines = self.version[rows], self.lines[rows]
             self.collector.add_columns(
                 AnswerColumns(
-                    item, annotator, value, lines, question, gold=votes is gold, fields=fields, **states
+                    item,
+                    annotator,
+                    value,
+                    lines,
+                    question,
+                    gold=votes is gold,
+                    fields=fields,
+                    **states,
                 )
             )
 

@@ -5,6 +5,7 @@ table with ragged rows or doubtful quotes is read, or refused, a row at a time, 
 """
 
 import re
+from array import array
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
@@ -15,9 +16,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv
 
+from crowdtk.data.table_columns import Names
 from crowdtk.numeric.arrays import Ints
 from crowdtk.numeric.arrow import from_bytes
-from crowdtk.reading.join.columns import Column, Names
 from crowdtk.reading.sources.frames import coded_columns
 from crowdtk.reading.sources.grid import Coded
 from crowdtk.reading.sources.tables import Table, line_breaks
@@ -109,8 +110,8 @@ def _parsed(block: bytes, table: Table) -> pa.Table:
 
 def _by_row(table: Table) -> Cells:
     width = len(table.columns)
-    words, codes = [Names() for _ in range(width)], [Column() for _ in range(width)]
-    lines, short = Column(), dict[int, int]()
+    words, codes = [Names() for _ in range(width)], [array("i") for _ in range(width)]
+    lines, short = array("i"), dict[int, int]()
     numbered = (pair for pair in table.numbered() if pair[1] >= table.first_line)
     while batch := list(islice(numbered, BATCH_ROWS)):
         rows = []
@@ -122,6 +123,6 @@ def _by_row(table: Table) -> Cells:
             rows.append(row if len(row) >= width else row + [""] * (width - len(row)))
             lines.append(line)
         for own, column, cells in zip(words, codes, zip(*rows, strict=False), strict=False):
-            column.extend(own.numbers(cells))
-    columns = [Coded(each.array(), list(own)) for each, own in zip(codes, words, strict=True)]
-    return Cells(columns, lines.array(), short)
+            column.extend(map(own.__getitem__, cells))
+    columns = [Coded(np.array(each), list(own)) for each, own in zip(codes, words, strict=True)]
+    return Cells(columns, np.array(lines), short)

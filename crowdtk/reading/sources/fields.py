@@ -3,10 +3,10 @@
 from collections.abc import Collection
 from typing import get_args
 
-from crowdtk.tasks import TASKS, Task
 from crowdtk.data.evidence import MeasurementKind
 from crowdtk.reading.settings import InputSettings
 from crowdtk.reading.sources.columns import plain
+from crowdtk.tasks import TASKS, Task
 
 MEASUREMENT_KINDS: tuple[MeasurementKind, ...] = get_args(MeasurementKind)
 REVISION = ("time", "status", "seconds", "batch")
@@ -40,18 +40,22 @@ def is_consensus(keys: Collection[str]) -> bool:
     return is_said and is_scored and "annotator" not in keys
 
 
-def renaming(keys: tuple[str, ...], settings: InputSettings, known: Collection[str] = FIELDS) -> dict[str, str]:
+def renaming(
+    keys: tuple[str, ...], settings: InputSettings, known: Collection[str] = FIELDS
+) -> dict[str, str]:
     """For each field that these keys spell another way, its key or dotted path."""
     found: dict[str, str] = {}
     if not (is_consensus(keys) and "item" in keys):
         spelled = {plain(str(key)): key for key in reversed(keys)}
         found = {
-            field: spelled[plain(field)] for field in known if field not in keys and plain(field) in spelled
+            field: spelled[plain(field)]
+            for field in known
+            if field not in keys and plain(field) in spelled
         }
         is_measurement = not spelled.keys().isdisjoint(MEASUREMENT_KINDS)
         for field, aliases in _ALIASES.items():
-            known = field in spelled or (field == "item" and is_measurement)
-            if not known and (present := [alias for alias in aliases if alias in spelled]):
+            is_given = field in spelled or (field == "item" and is_measurement)
+            if not is_given and (present := [alias for alias in aliases if alias in spelled]):
                 found[field] = spelled[present[0]]
     for field, key in {**settings.columns, "question": settings.question_column}.items():
         if key in keys or (key and all(each.partition(".")[0] in keys for each in key.split(","))):

@@ -1,9 +1,8 @@
 """JSON, with a location for every record and a check for every value."""
 
 import re
-from collections.abc import Iterator, Sequence
-from numbers import Integral
-from typing import Any, TypeVar
+from collections.abc import Iterator
+from typing import Any
 
 import orjson
 
@@ -48,9 +47,9 @@ def blocks(file: File) -> Iterator[tuple[int, list[Any]]]:
 
 
 def located(values: list[Any], file: File, first: int) -> Iterator[tuple[dict[str, Any], Source]]:
-    for number, value in enumerate(values, first):
+    for at, value in enumerate(values, first):
         if value is not None:
-            source = Source(file.name, number)
+            source = Source(file.name, at)
             yield expect(value, dict, "each line", source), source
 
 

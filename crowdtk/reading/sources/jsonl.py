@@ -9,13 +9,13 @@ from typing import Any
 
 import numpy as np
 
-from crowdtk.numeric.arrays import Bools, Floats
 from crowdtk.data import records as checked
 from crowdtk.data.account import Interpretation, listed
 from crowdtk.data.answer_table import ANONYMOUS, AnswerColumns, ValueColumn
 from crowdtk.data.evidence import Measurement, MeasurementKind
 from crowdtk.data.table_columns import NameColumn, Places
 from crowdtk.errors import DataError, Source
+from crowdtk.numeric.arrays import Bools, Floats
 from crowdtk.reading.join.collector import Collector
 from crowdtk.reading.join.rows import kept_fields
 from crowdtk.reading.sources import fields, json_values, revisions

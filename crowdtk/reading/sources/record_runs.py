@@ -76,7 +76,7 @@ def parsed_values(run: RecordRun, tasks: Sequence[Task], collector: Collector) -
     kinds = {task.values.fields[0] for task in tasks if not task.values.columns} & run.keys
     values: list[Value | None] = []
     try:
-        for parsing.row in rows:  # noqa: B020
+        for parsing.row in rows:
             record, value = run.records[parsing.row], None
             for parse in parsers:
                 if (value := parse(record, parsing)) is not None:

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from crowdtk.reading.join.columns import Names, SomePlaces
+from crowdtk.data.table_columns import Names, Places
 from crowdtk.reading.sources.cells import read_cells
 from crowdtk.reading.sources.columns import plain
 from crowdtk.reading.sources.grid import Coded, Grid
@@ -49,7 +49,7 @@ def _as_meant(cells: Coded, grid: Grid, table: Table) -> Coded:
         cells = Coded(cells.codes, list(map(unguarded, cells.words)))
     if "#" not in joined or not any(is_error := [bool(_ERROR.fullmatch(w)) for w in cells.names]):
         return cells
-    places = SomePlaces([grid.name], grid.lines[cells.where(is_error)])
+    places = Places.in_file(grid.name, grid.lines[cells.where(is_error)])
     table.file.account.repair_all("error cells, such as #REF! or #N/A, read as empty", places)
     words = Names()
     renumbered = words.numbers(["" if e else w for w, e in zip(cells.words, is_error, strict=True)])

@@ -80,7 +80,9 @@ class ChoiceValues(Values):
                 sorted(set(said[start:end]) - {""}),
                 renamed_probabilities(getattr(whole, "probabilities", None), joined),
             )
-            for (start, end), whole in zip(pairwise(table.starts.tolist()), table.whole, strict=True)
+            for (start, end), whole in zip(
+                pairwise(table.starts.tolist()), table.whole, strict=True
+            )
         ]
 
     def label_counts(self, dataset: Dataset) -> dict[str, int]:

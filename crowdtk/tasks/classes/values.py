@@ -1,13 +1,12 @@
 """Reading one class for each item."""
 
 from collections.abc import Mapping, Sequence, Set
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
 from crowdtk.data import records
 from crowdtk.data.answers import Answer, Value
-from crowdtk.data.table_columns import NameColumn, objects
 from crowdtk.data.corpus import Corpus
 from crowdtk.data.dataset import Dataset
 from crowdtk.data.evidence import Evidence, Votes
@@ -16,6 +15,7 @@ from crowdtk.data.label_names import measurements, warn_of_lookalikes
 from crowdtk.data.labels import LabelSet
 from crowdtk.data.layers import LayeredDataset
 from crowdtk.data.spellings import with_one_spelling
+from crowdtk.data.table_columns import NameColumn, objects
 from crowdtk.numeric.arrays import Ints
 from crowdtk.tasks import CLASSES, RATINGS, Task
 from crowdtk.tasks.classes.answer import Label
@@ -27,7 +27,7 @@ from crowdtk.tasks.ratings.grades import behaves_like_scale
 
 class ClassValues(Values):
     task = CLASSES
-    fields = ("label", "value", "probabilities")
+    fields: ClassVar[tuple[str, ...]] = ("label", "value", "probabilities")
 
     def parse(self, record: Mapping[str, Any], parsing: Parsing) -> Value | None:
         is_vote, label = record.get("annotator") is not None, record.get("label")
@@ -60,7 +60,9 @@ class ClassValues(Values):
         if not joined.settings.rename:
             return [whole if isinstance(whole, Label) else own for own, whole in pairs]
         return [
-            Label(own.name, renamed_probabilities(whole.probabilities, joined)) if isinstance(whole, Label) else own
+            Label(own.name, renamed_probabilities(whole.probabilities, joined))
+            if isinstance(whole, Label)
+            else own
             for own, whole in pairs
         ]
 

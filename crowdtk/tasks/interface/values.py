@@ -7,11 +7,10 @@ from typing import Any, ClassVar
 
 from crowdtk.data.account import Account
 from crowdtk.data.answers import Answer, Value
-from crowdtk.data.table_columns import NameColumn, Places
 from crowdtk.data.corpus import Corpus
 from crowdtk.data.dataset import Dataset
 from crowdtk.data.joined import JoinedAnswers, LabelSettings
-from crowdtk.data.label_names import MAX_LABELS
+from crowdtk.data.table_columns import NameColumn, Places
 from crowdtk.errors import Source
 from crowdtk.numeric.arrays import Ints
 from crowdtk.tasks.interface import Task

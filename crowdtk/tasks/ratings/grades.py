@@ -7,18 +7,14 @@ from math import isfinite
 
 import numpy as np
 
-from crowdtk.data.joined import JoinedAnswers
 from crowdtk.data.account import listed
-from crowdtk.data.table_columns import present
-from crowdtk.data.spellings import loosely, numbers, spelled
-from crowdtk.numeric.arrays import Floats
-from crowdtk.data.corpus import Corpus
-from crowdtk.data.dataset import Dataset
 from crowdtk.data.evidence import Evidence
+from crowdtk.data.joined import JoinedAnswers
 from crowdtk.data.labels import LabelSet
+from crowdtk.data.spellings import loosely, numbers, spelled
+from crowdtk.data.table_columns import present
 from crowdtk.errors import DataError, Source, UsageError, suggest
-from crowdtk.numeric.arrays import Ints
-from crowdtk.tasks.ratings.data import RatingDataset
+from crowdtk.numeric.arrays import Floats, Ints
 
 MAX_FILLED_RANGE = 10  # whole grades at most so far apart are a scale that has all between them
 # A grade with its meaning beside it, as in `5 - Strongly agree`, `4 stars` or `Good (4)`.

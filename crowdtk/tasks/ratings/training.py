@@ -14,10 +14,10 @@ from crowdtk.data.layers import LayeredDataset
 from crowdtk.models.layered_model import LayeredModel, StoredLabels
 from crowdtk.models.schema import Field, ListOf, Names, Number, OneOf
 from crowdtk.numeric.arrays import Ints
-from crowdtk.reading.join.ratings import Scale
 from crowdtk.tasks import RATINGS, Task
 from crowdtk.tasks.interface.training import Concern, Training, Where
 from crowdtk.tasks.ratings.data import RatingConsensus, RatingDataset
+from crowdtk.tasks.ratings.grades import Grades
 from crowdtk.tasks.ratings.schema import KINDS
 
 
@@ -62,7 +62,7 @@ class SavedRater(LayeredModel):
         yield Concern("rating", message, int(((said < values[0]) | (said > values[-1])).sum()))
 
     def input_settings(self) -> Mapping[str, Any]:
-        return {} if Scale(self.label_names).is_numeric else {"scale": self.label_names}
+        return {} if Grades(self.label_names).is_numeric else {"scale": self.label_names}
 
 
 TRAINING: Training = SavedRater

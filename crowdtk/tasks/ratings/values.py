@@ -1,6 +1,6 @@
 """Reading one grade on a scale for each item."""
 
-from collections.abc import Mapping, Sequence, Set
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -14,7 +14,7 @@ from crowdtk.data.joined import JoinedAnswers, LabelSettings
 from crowdtk.data.label_names import measurements
 from crowdtk.errors import DataError
 from crowdtk.numeric.arrays import Ints
-from crowdtk.tasks import CLASSES, RATINGS, Task
+from crowdtk.tasks import RATINGS
 from crowdtk.tasks.classes.values import ClassValues, item_votes, label_in
 from crowdtk.tasks.interface.values import Parsing
 from crowdtk.tasks.ratings.answer import Rating
@@ -77,7 +77,9 @@ class RatingValues(ClassValues):
         pairs = zip(joined.labels, numbers, strict=True)
         plain = [Rating(name, number) if name else Rating() for name, number in pairs]
         return [
-            own if whole is None or not own.grade else Rating(own.grade, whole.number, whole.interval)
+            own
+            if whole is None or not own.grade
+            else Rating(own.grade, whole.number, whole.interval)
             for own, whole in zip(map(plain.__getitem__, table.label.tolist()), stated, strict=True)
         ]
 

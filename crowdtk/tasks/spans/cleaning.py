@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
-from crowdtk.data.joined import JoinedAnswers
-from crowdtk.tasks.spans.offsets import carried
 from crowdtk.data.answers import Span
+from crowdtk.data.joined import JoinedAnswers
 from crowdtk.data.labels import OUTSIDE
 from crowdtk.errors import DataError
 from crowdtk.numeric.arrays import Ints
+from crowdtk.tasks.spans.offsets import carried
 
 
 def clean_spans(joined: JoinedAnswers, texts: Sequence[str | None], rows: Ints) -> list[list[Span]]:
@@ -18,7 +18,9 @@ def clean_spans(joined: JoinedAnswers, texts: Sequence[str | None], rows: Ints) 
         text = texts[item]
         if text is None:
             cause = f"item {joined.items.ids[item]!r} has spans but no text"
-            raise DataError(cause, 'state its "text" on any line or in any input', joined.source(row))
+            raise DataError(
+                cause, 'state its "text" on any line or in any input', joined.source(row)
+            )
         own_text = joined.table.versions.texts[own]
         spans = _cleaned(joined, row, own, text if own_text is None else own_text)
         if own_text not in (None, text) and own_text is not None:
@@ -29,7 +31,9 @@ def clean_spans(joined: JoinedAnswers, texts: Sequence[str | None], rows: Ints) 
 
 def _moved(spans: list[Span], old: str, new: str, joined: JoinedAnswers, row: int) -> list[Span]:
     if (moved := carried(spans, old, new)) is None:
-        cause = f"these spans lie in another text than item {joined.items.ids[joined.item[row]]!r} has"
+        cause = (
+            f"these spans lie in another text than item {joined.items.ids[joined.item[row]]!r} has"
+        )
         remedy = "give each text its own id, or match items with --join text"
         raise DataError(cause, remedy, joined.source(row))
     kind = "spans moved to a copy of their text that is spaced or spelled differently"

@@ -11,7 +11,7 @@ from typing_extensions import Self
 from crowdtk.data.answers import Answer, Span
 from crowdtk.data.consensus import rounded
 from crowdtk.data.layers import LayeredDataset
-from crowdtk.numeric.arrays import Bools, Ints, keyed
+from crowdtk.numeric.arrays import Bools, Ints
 from crowdtk.tasks.spans import SPANS
 from crowdtk.tasks.spans.answer import TextSpans
 from crowdtk.tasks.tokens.data import SequenceConsensus

@@ -5,9 +5,9 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Sequence
 
 from crowdtk.data.account import Account
-from crowdtk.text.alignment import is_similar, matched, squeezed
 from crowdtk.data.answers import Span
 from crowdtk.errors import Source
+from crowdtk.text.alignment import is_similar, matched, squeezed
 
 _ASTRAL = "[\U00010000-\U0010ffff]"
 # Other ways of counting: what is miscounted, and the repair's name.

@@ -6,15 +6,14 @@ from itertools import chain, count, pairwise
 
 import numpy as np
 
+from crowdtk.data.corpus import Corpus, Tokens
+from crowdtk.data.evidence import Evidence, Votes
 from crowdtk.data.joined import JoinedAnswers
 from crowdtk.data.label_names import label_names, measurements
-from crowdtk.tasks.spans.cleaning import clean_spans
-from crowdtk.data.corpus import Corpus, Tokens
-from crowdtk.data.dataset import Dataset
-from crowdtk.data.evidence import Evidence, Votes
 from crowdtk.data.labels import LabelSet, Scheme, Spans
 from crowdtk.errors import DataError
 from crowdtk.numeric.arrays import Ints, keyed, offsets
+from crowdtk.tasks.spans.cleaning import clean_spans
 from crowdtk.tasks.spans.data import Marks, SpanDataset
 from crowdtk.text.tokens import tokenise
 
@@ -69,7 +68,9 @@ def _sites(tokens: Tokens, item: Ints, start: Ints, end: Ints) -> tuple[Ints, In
     return np.searchsorted(begins, keyed(item, start)), np.searchsorted(begins, keyed(item, end))
 
 
-def _layered(joined: JoinedAnswers, kept: Ints, given: list[list[_Mark]]) -> list[list[list[_Mark]]]:
+def _layered(
+    joined: JoinedAnswers, kept: Ints, given: list[list[_Mark]]
+) -> list[list[list[_Mark]]]:
     """[layers][answers] Marks that do not overlap. Flat data makes one layer."""
     layers = [list(given)]
     item = joined.item[kept]

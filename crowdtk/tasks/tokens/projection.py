@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from crowdtk.data.joined import JoinedAnswers
 from crowdtk.data.answer_table import UNSEEN
-from crowdtk.text.alignment import overlaps
 from crowdtk.data.corpus import Corpus
+from crowdtk.data.joined import JoinedAnswers
 from crowdtk.data.labels import LabelSet
 from crowdtk.errors import DataError
 from crowdtk.numeric.arrays import Ints
+from crowdtk.text.alignment import overlaps
 
 
 def check_lengths(joined: JoinedAnswers, corpus: Corpus) -> None:

@@ -5,16 +5,16 @@ from dataclasses import replace
 
 import numpy as np
 
-from crowdtk.data.joined import JoinedAnswers
 from crowdtk.data.answer_table import UNSEEN
-from crowdtk.text.alignment import squeezed
-from crowdtk.data.table_columns import NameColumn, Names, present
-from crowdtk.tasks.spans.cleaning import clean_spans
-from crowdtk.tasks.spans.answer import TextSpans
 from crowdtk.data.corpus import Corpus
+from crowdtk.data.joined import JoinedAnswers
 from crowdtk.data.labels import OUTSIDE, LabelSet, Scheme, Spans, scheme_of
+from crowdtk.data.table_columns import NameColumn, Names
 from crowdtk.errors import DataError
 from crowdtk.numeric.arrays import offsets
+from crowdtk.tasks.spans.answer import TextSpans
+from crowdtk.tasks.spans.cleaning import clean_spans
+from crowdtk.text.alignment import squeezed
 
 
 def with_spans_as_tags(joined: JoinedAnswers, corpus: Corpus) -> JoinedAnswers:
@@ -30,7 +30,9 @@ def with_spans_as_tags(joined: JoinedAnswers, corpus: Corpus) -> JoinedAnswers:
         tokens, text = corpus.tokens.of_item(joined.item[row]), texts[joined.item[row]] or ""
         if squeezed(tokens) != squeezed([text]):
             remedy = "convert the inputs to one kind of answer"
-            raise DataError("these spans' text is not the item's tokens", remedy, joined.source(row))
+            raise DataError(
+                "these spans' text is not the item's tokens", remedy, joined.source(row)
+            )
         # Offsets that count only visible characters are the same in the text and the tokens.
         visible = offsets(np.array([not each.isspace() for each in text], np.int64)).tolist()
         edges = offsets(np.array([len(squeezed([each])) for each in tokens], np.int64)).tolist()

@@ -69,7 +69,9 @@ class TokenValues(Values):
             Tags(said[start:end], whole.confidences, whole.span_confidences)
             if whole
             else Tags(said[start:end])
-            for (start, end), whole in zip(pairwise(table.starts.tolist()), table.whole, strict=True)
+            for (start, end), whole in zip(
+                pairwise(table.starts.tolist()), table.whole, strict=True
+            )
         ]
 
     def label_counts(self, dataset: Dataset) -> dict[str, int]:

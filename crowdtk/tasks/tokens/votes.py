@@ -7,19 +7,17 @@ from itertools import pairwise
 
 import numpy as np
 
-from crowdtk.data.joined import JoinedAnswers
 from crowdtk.data.answer_table import UNSEEN
-from crowdtk.data.label_names import label_names, measurements
-from crowdtk.tasks.tokens.projection import project
-from crowdtk.tasks.tokens.schemes import TagDecoder, detect, is_iob1
-from crowdtk.numeric.arrays import Floats
 from crowdtk.data.corpus import Corpus
-from crowdtk.data.dataset import Dataset
 from crowdtk.data.evidence import Evidence, Votes
+from crowdtk.data.joined import JoinedAnswers
+from crowdtk.data.label_names import label_names, measurements
 from crowdtk.data.labels import OUTSIDE, LabelSet, Scheme, split_tag
 from crowdtk.errors import Source
-from crowdtk.numeric.arrays import Ints, offsets, ranges
+from crowdtk.numeric.arrays import Floats, Ints, offsets, ranges
 from crowdtk.tasks.tokens.data import TokenDataset
+from crowdtk.tasks.tokens.projection import project
+from crowdtk.tasks.tokens.schemes import TagDecoder, detect, is_iob1
 
 BATCH_TAGS = 1 << 20  # bounds the memory of temporary arrays
 

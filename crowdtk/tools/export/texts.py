@@ -7,7 +7,7 @@ from operator import ne
 
 from crowdtk.data.answers import Span
 from crowdtk.reading.account import Account
-from crowdtk.reading.join import offsets
+from crowdtk.tasks.spans import offsets
 from crowdtk.tools.export.fields import Fields
 from crowdtk.tools.export.responses import Marked, Response
 
