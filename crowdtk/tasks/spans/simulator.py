@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from crowdtk.numeric.arrays import Ints
+from crowdtk.numeric.arrays import Ints, keyed
 from crowdtk.simulate.crowd import SimulatedCrowd
 from crowdtk.tasks.interface.simulator import Simulator
 from crowdtk.tasks.spans.data import Marks, SpanDataset
@@ -24,7 +24,9 @@ class MarkVoting(SpanVoting):
         for layer in dataset.layers:
             (start, end, kind), who = layer.marked(corpus)
             found.append([corpus.item_of[start], who, begin[start], finish[end - 1], kind])
-        return replace(dataset, marks=Marks(*np.unique(np.hstack(found), axis=1)))
+        columns = np.unique(np.hstack(found), axis=1)
+        answer = np.searchsorted(keyed(*dataset.answered()), keyed(columns[0], columns[1]))
+        return replace(dataset, marks=Marks._make([*columns, answer]))
 
 
 SIMULATOR: Simulator = MarkVoting.of

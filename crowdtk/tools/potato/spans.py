@@ -7,11 +7,11 @@ from typing import Any
 from crowdtk.data.answers import Span
 from crowdtk.errors import Source
 from crowdtk.reading.account import listed
-from crowdtk.reading.join import offsets
 from crowdtk.reading.join.collector import Collector
 from crowdtk.reading.layout.pinning import AmbiguousLayoutError, Pins
 from crowdtk.reading.sources import json_values as records
 from crowdtk.tasks import SPANS
+from crowdtk.tasks.spans import offsets
 from crowdtk.tools.export.controls import Control
 from crowdtk.tools.export.responses import Marked
 from crowdtk.tools.potato.files import Page
