@@ -314,6 +314,8 @@ input:
   # What was asked. With choices, an annotator's rows for one item add up. One of: auto, classes,
   # choices, ratings, tokens, spans.
   task: auto
+  # The task of each question that has its own.
+  tasks: {}
   # How token tags spell spans. One of: auto, plain, bio, iob1, bioes, bilou, bmes.
   scheme: auto
   # The shape of a table or of JSON records. One of: auto, long, wide, transposed, counts, list,
@@ -350,8 +352,11 @@ input:
   empty: auto
   # What makes two items the same. One of: auto, id, text.
   join: auto
-  # Where annotators' names come from. One of: auto, content, file, folder.
+  # Where annotators' names come from: auto, content, file, folder, path, or folder:N for the Nth
+  # folder above each file.
   annotator_from: auto
+  # What each unusual word in a status column means.
+  statuses: {}
   # Gold inside an export: score against it, or make it the trusted annotator `gold`.
   export_gold: score
   # Count the predictions in a tool's export as votes, with each model as an annotator.
