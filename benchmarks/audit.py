@@ -74,7 +74,7 @@ def _population(dataset: Dataset, gold: Labelling) -> tuple[Auditor, Tallies]:
     by_id = {each.item: each for each in gold.answers}
     truth = [by_id[item] for item in consensus.dataset.corpus.ids]
     auditor = dataset.task.scoring.auditor(consensus.dataset, truth, gold.task)
-    return auditor, Tallies.of(auditor, consensus, truth)
+    return auditor, Tallies.of(auditor, consensus, np.arange(len(truth)), truth)
 
 
 def _draws(population: Tallies, size: int, draws: int) -> Iterator[Checks]:

@@ -1,7 +1,7 @@
 """`audit_sample` and `audit_labels`, which are the command `audit`."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from numbers import Integral, Real
 
@@ -15,18 +15,21 @@ from crowdtk.api.inputs import FilePath, Input, is_among
 from crowdtk.api.records import Record, by_question, plain
 from crowdtk.api.run import Options, Run
 from crowdtk.api.select import write_with_kept
-from crowdtk.audit import presentation
+from crowdtk.audit import leaderboard, presentation
 from crowdtk.audit.alternative import EPSILON, verdicts
 from crowdtk.audit.auditing import audit
 from crowdtk.audit.expert_answers import NoSampleError
-from crowdtk.audit.result import Audit
+from crowdtk.audit.groups import Groups
+from crowdtk.audit.result import Audit, as_json
 from crowdtk.audit.sampling import drawing_order
+from crowdtk.audit.standings import Breakdown
 from crowdtk.data.dataset import Dataset
 from crowdtk.data.name_patterns import matches_nobody, matching
 from crowdtk.errors import DataError, UsageError, about, counted
 from crowdtk.files import atomic_write
 from crowdtk.numeric.arrays import Ints
 from crowdtk.reading.account import Account
+from crowdtk.reading.read import Reading
 from crowdtk.writing.write import suffix_of
 
 
@@ -74,24 +77,56 @@ class AuditResult(Record):
         """The sentences and tables that `audit` prints."""
         return "\n".join(map(presentation.text, self._audits))
 
+    def rows(self) -> list[Record]:
+        """One record for each group or, where there are none, for each overall figure."""
+        rows = []
+        for each in self._audits:
+            own = (
+                leaderboard.rows(each.leaderboard) if each.leaderboard else presentation.rows(each)
+            )
+            question = {} if each.question is None else {"question": each.question}
+            rows += [as_json(question | row) for row in own]
+        return rows
 
-def audit_sample(*inputs: Input, size: int, **options: Unpack[Options]) -> AuditSample:
+    def plot(self) -> str:
+        """The groups as an SVG image."""
+        first, *others = self._audits
+        if first.leaderboard is None:
+            raise UsageError("a plot shows the figures of groups", "add --by COLUMN")
+        if others:
+            raise UsageError("a plot shows one question", "choose it with --questions")
+        return leaderboard.plot(first.leaderboard)
+
+
+def audit_sample(
+    *inputs: Input,
+    size: int,
+    by: str | None = None,
+    paired_by: str | None = None,
+    **options: Unpack[Options],
+) -> AuditSample:
     """Draw `size` items for an expert to check. A larger size extends the same sample.
 
-    Items that a trusted annotator has already answered are not asked again.
+    Items that a trusted annotator has already answered are not asked again. With `by`, the
+    groups of that column get equal numbers, on the same prompts if they share any.
     """
     if not isinstance(size, Integral) or size < 1:
         raise UsageError(f"a sample cannot hold {size!r} items", "give a whole number above 0")
     run, samples, lines = Run(options, uses=(KEEP, "trust")), [], list[str]()
-    for reading in run.read(inputs):
+    for reading in _read(run, inputs, by, {"--paired-by": paired_by}):
         dataset = pipeline.prepare(reading.dataset, run.config, ())
         corpus, (item, annotator) = dataset.corpus, dataset.answered()
         if not len(corpus):
             raise DataError("the input has no items", "give files with annotators' answers")
-        drawn = drawing_order(corpus.ids, run.config.run.seed)[:size]
+        groups = Groups.one(corpus.ids) if by is None else Groups.of(dataset, by, paired_by)
+        drawn = drawing_order(groups, run.config.run.seed)[:size]
         answered = np.isin(drawn, item[dataset.panel.trusted[annotator]])
         samples.append((dataset, drawn[~answered]))
-        lines += about(dataset.question, [presentation.precision(size, len(corpus), dataset.task)])
+        if by is None:
+            bought = presentation.precision(size, len(corpus), dataset.task)
+        else:
+            bought = presentation.precision_by_group(drawn, groups, dataset)
+        lines += about(dataset.question, [bought])
         if done := int(answered.sum()):
             note = f"an expert has answered {counted(done, 'item')} of the sample: not asked again"
             run.warn(about(dataset.question, [note]))
@@ -106,6 +141,10 @@ def audit_labels(
     target: float | None = None,
     candidates: str | Sequence[str] = (),
     epsilon: float | None = None,
+    by: str | None = None,
+    versus: str | None = None,
+    paired_by: str | None = None,
+    rank_by: str | None = None,
     require: requirements.Require = (),
     **options: Unpack[Options],
 ) -> AuditResult:
@@ -113,14 +152,18 @@ def audit_labels(
 
     `target` asks for the confidence at which the accepted items are that good. `candidates` are
     annotators to put to the alternative annotator test, with the allowance `epsilon`.
+
+    `by` names a column whose groups get their own figures, ranked by the label `rank_by`, and with
+    their differences from the group `versus`. `paired_by` names the column of shared prompts.
     """
     patterns = list(map(str, [candidates] if np.isscalar(candidates) else candidates))
     _check_numbers(target, epsilon, patterns)
     run, required, audits = Run(options), requirements.parse(require), []
-    wants_sample = bool(gold is not None or run.config.run.trust or target or not patterns)
+    wants_sample = bool(gold is not None or run.config.run.trust or target or by or not patterns)
     if not wants_sample:  # the candidates' test fits no model
         run.used = ["input"]
-    readings = run.read(inputs)
+    with_groups = {"--versus": versus, "--paired-by": paired_by, "--rank-by": rank_by}
+    readings = _read(run, inputs, by, with_groups)
     names = _candidates(patterns, readings[0].account)
     if is_among(gold, readings[0].account.files):
         if not run.config.run.trust:
@@ -136,9 +179,13 @@ def audit_labels(
         # An export's own gold was chosen to test annotators, so a trusted expert goes first.
         truth = None if gold is None and run.config.run.trust else truth
         if wants_sample:
+            breakdown = None
+            if by is not None:
+                names_given = (None if each is None else str(each) for each in (versus, rank_by))
+                breakdown = Breakdown(Groups.of(dataset, by, paired_by), *names_given)
             (result,) = run.aggregate([reading])
             try:
-                found = audit(result.consensus, run.config, truth, target)
+                found = audit(result.consensus, run.config, truth, target, breakdown)
             except NoSampleError as error:
                 found = replace(found, notes=(error.cause,) if readings[1:] or names else ())
         present = [name for name in names if name in dataset.annotators]
@@ -154,6 +201,20 @@ def audit_labels(
     audited = AuditResult(audits, run.notes)
     audited.update(requirements.checked(required, audited))
     return audited
+
+
+def _read(
+    run: Run, inputs: Sequence[Input], by: str | None, with_groups: Mapping[str, str | None]
+) -> tuple[Reading, ...]:
+    """Read the column `by` too. `with_groups` holds the flags that have no use without it."""
+    if by is None:
+        for flag, value in with_groups.items():
+            if value is not None:
+                raise UsageError(f"{flag} is about groups", "name their column with --by")
+        return run.read(inputs)
+    columns = tuple(filter(None, (by, with_groups["--paired-by"])))
+    run.input = replace(run.input, keep_columns=(*run.input.keep_columns, *columns))  # TRANSITIONAL
+    return run.read(inputs)
 
 
 def _check_numbers(target: float | None, epsilon: float | None, patterns: Sequence[str]) -> None:

@@ -1,13 +1,21 @@
 """From the checked items to figures of the whole data set."""
 
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
 from crowdtk.audit.intervals import TAIL, Moments, moment_terms, prediction_powered, whole_ratio
 from crowdtk.audit.tallies import Tallies
 from crowdtk.metrics.resampling import share
-from crowdtk.numeric.arrays import Floats
+from crowdtk.numeric.arrays import Floats, Ints, distinct
+
+
+class Design(NamedTuple):
+    """[sample] each: how a sample that was drawn group by group stands for the other items."""
+
+    weight: Floats  # with a mean of one
+    block: Ints  # the items of a block were drawn together
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +33,7 @@ class Checks:
     delivered: Tallies
     unchecked_confidence: Floats  # [unchecked items] ascending
     unchecked_predicted: Floats  # [quantities] their total
+    design: Design | None = None  # None for a simple random sample
 
     @property
     def n_items(self) -> int:
@@ -48,9 +57,8 @@ class Checks:
 
         With `growth`, they are those of a sample that many times as large, with the same findings.
         """
-        sample, apart, delivered = (
-            _moments(each, name, cuts) for each in (self.sample, self.apart, self.delivered)
-        )
+        sample = _moments(self.sample, name, cuts, self.design)
+        apart, delivered = (_moments(each, name, cuts) for each in (self.apart, self.delivered))
         others = _at_least(self.unchecked_confidence, cuts) + apart.items
         added = np.minimum((growth - 1) * sample.items, others)
         more = Moments(*np.array(sample) * share(added, sample.items))
@@ -61,7 +69,13 @@ class Checks:
         """[3, quantities] The estimate and bounds of each true total."""
         sample, others = self.sample, self.n_items - len(self.sample)
         predicted = (self.unchecked_predicted + self.apart.predicted.sum(axis=0)) / max(others, 1)
-        mean = prediction_powered(sample.true, sample.predicted, predicted, others)
+        weight, block = self.design or (np.ones(len(sample)), np.arange(len(sample)))
+        blocks, block = distinct(block)
+        true, guessed = np.zeros((2, len(blocks), len(predicted)))
+        np.add.at(true, block, sample.true * weight[:, None])
+        np.add.at(guessed, block, sample.predicted * weight[:, None])
+        size = len(sample) / len(blocks)
+        mean = prediction_powered(true, guessed, predicted * size, others / size) / size
         totals: Floats = sample.true.sum(axis=0) + others * mean
         return totals
 
@@ -70,8 +84,10 @@ def _at_least(ascending: Floats, cuts: Floats) -> Floats:
     return (len(ascending) - np.searchsorted(ascending, cuts)).astype(np.float64)
 
 
-def _moments(tallies: Tallies, name: str, cuts: Floats) -> Moments:
+def _moments(tallies: Tallies, name: str, cuts: Floats, design: Design | None = None) -> Moments:
     order = np.argsort(tallies.confidence)
-    terms = moment_terms(tallies.ratios[name][order[::-1]])
+    down = order[::-1]
+    weight, block = (None, None) if design is None else (design.weight[down], design.block[down])
+    terms = moment_terms(tallies.ratios[name][down], weight, block)
     running = np.hstack([np.zeros((len(terms), 1)), np.cumsum(terms, axis=1)])
     return Moments(*running[:, _at_least(tallies.confidence[order], cuts).astype(np.int64)])

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from crowdtk.audit.cross_fitting import without_experts
-from crowdtk.audit.sampling import drawing_order, drawn_sample, expert_batches, random_batches
+from crowdtk.audit.groups import Groups
+from crowdtk.audit.sampling import drawn_sample, expert_batches, random_batches
 from crowdtk.config import Config
 from crowdtk.data.answers import Answer, Labelling
 from crowdtk.data.consensus import Consensus
@@ -37,6 +38,7 @@ class ExpertAnswers:
     auditor: Auditor
     checked: Bools  # [items]
     sample: Bools  # [items] the checked items that stand for all the others
+    strata: Groups  # within which they were drawn
     is_random: bool
     were_seen: bool  # by the fit, so that they need cross-fitting
     notes: tuple[str, ...]
@@ -45,8 +47,10 @@ class ExpertAnswers:
         return [self.by_item[item] for item in items.tolist()]
 
 
-def expert_answers(consensus: Consensus, config: Config, gold: Labelling | None) -> ExpertAnswers:
-    """The gold, or else the trusted annotators' answers."""
+def expert_answers(
+    consensus: Consensus, config: Config, gold: Labelling | None, groups: Groups | None = None
+) -> ExpertAnswers:
+    """The gold, or else the trusted annotators' answers. They may have been drawn by `groups`."""
     dataset, notes = consensus.dataset, list[str]()
     trusted = _trusted_answers(consensus)
     by_item, task, were_seen = trusted, dataset.task, True
@@ -63,7 +67,9 @@ def expert_answers(consensus: Consensus, config: Config, gold: Labelling | None)
     auditor = scoring.auditor(dataset, list(by_item.values()), task)
     checked = np.zeros(len(dataset.corpus), bool)
     checked[list(by_item)] = True
-    drawn = drawn_sample(drawing_order(dataset.corpus.ids, config.run.seed), checked)
+    designs = [Groups.one(dataset.corpus.ids), *([] if groups is None else [groups])]
+    draws = [(drawn_sample(each, config.run.seed, checked), each) for each in designs]
+    drawn, strata = max(draws, key=lambda draw: checked[draw[0]].sum())
     if len(drawn):
         sample = checked & np.isin(np.arange(len(checked)), drawn)
         if skipped := len(drawn) - int(sample.sum()):
@@ -76,17 +82,17 @@ def expert_answers(consensus: Consensus, config: Config, gold: Labelling | None)
             )
     else:
         crowd = without_experts(dataset, config, checked) if were_seen else consensus
-        batch = expert_batches(dataset) * (gold is None)
+        batch, strata = expert_batches(dataset) * (gold is None), designs[-1]
         sample = random_batches(
-            crowd.confidence, auditor.predicted(crowd, chosen=True), checked, batch
+            crowd.confidence, auditor.predicted(crowd, chosen=True), checked, batch, strata
         )
     if not sample.any():
         return ExpertAnswers(
-            by_item, auditor, checked, checked, False, were_seen, (*notes, _NOT_RANDOM)
+            by_item, auditor, checked, checked, strata, False, were_seen, (*notes, _NOT_RANDOM)
         )
     if apart := int((checked & ~sample).sum()):
         notes.append(f"{counted(apart, 'checked item')} outside the random sample kept apart")
-    return ExpertAnswers(by_item, auditor, checked, sample, True, were_seen, tuple(notes))
+    return ExpertAnswers(by_item, auditor, checked, sample, strata, True, were_seen, tuple(notes))
 
 
 def _trusted_answers(consensus: Consensus) -> dict[int, Answer]:

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from crowdtk.audit.checks import Checks
+from crowdtk.audit.groups import Groups
 from crowdtk.audit.intervals import Moments, moment_terms, whole_ratio
 from crowdtk.audit.result import AnnotatorFigure, Audit, CurvePoint, Figure
 from crowdtk.data.answers import Answer
@@ -48,7 +49,7 @@ def quantities(audit: Audit, checks: Checks, auditor: Auditor, consensus: Consen
 
 
 def annotator_figures(
-    auditor: Auditor, sample: Ints, truth: Sequence[Answer]
+    auditor: Auditor, sample: Ints, truth: Sequence[Answer], strata: Groups
 ) -> dict[str, AnnotatorFigure]:
     """The main figure of each annotator on all their items, from those that are in the sample."""
     dataset, size = auditor.dataset, len(auditor.dataset.annotators)
@@ -60,18 +61,26 @@ def annotator_figures(
     as_seen = auditor.scoring.as_seen
     true = [as_seen(truth[at], each) for at, each in zip(item, answers, strict=True)]
     parts = auditor.ratios(answers, true)[auditor.metric.name]
-    # An annotator's repeats count as their mean.
-    _, first, answer = np.unique(keyed(item, annotator), return_index=True, return_inverse=True)
-    means = np.column_stack([sums(answer, 0, each) / sums(answer, 0) for each in parts.T])
-    seen = Moments(*(sums(annotator[first], size, each) for each in moment_terms(means)))
-    all_items, everyone = dataset.answered()
-    others = sums(everyone, size, np.diff(keyed(all_items, everyone), prepend=-1) != 0) - seen.items
-    estimates = whole_ratio(seen, others, seen.a, seen.b) * auditor.range_of(auditor.metric.name)
+    own = _repeat_shares(item, annotator)
+    weight = own * strata.weights(sample)[item]
+    terms = moment_terms(parts, weight, keyed(annotator, strata.block[sample][item]))
+    seen = Moments(*(sums(annotator, size, each) for each in terms))
+    items, a, b = (sums(annotator, size, each * own) for each in (1, *parts.T))
+    others = sums(dataset.answered()[1], size, _repeat_shares(*dataset.answered())) - items
+    estimates = whole_ratio(seen, others.round(), a, b) * auditor.range_of(auditor.metric.name)
     return {
-        name: AnnotatorFigure(*_figure(estimate), int(items))
-        for name, estimate, items in zip(dataset.annotators, estimates.T, seen.items, strict=True)
-        if items and name not in dataset.anonymous
+        name: AnnotatorFigure(*_figure(estimate), round(count))
+        for name, estimate, count in zip(
+            dataset.annotators, estimates.T, items.tolist(), strict=True
+        )
+        if count and name not in dataset.anonymous
     }
+
+
+def _repeat_shares(item: Ints, annotator: Ints) -> Floats:
+    """[answers] An annotator's repeated answers to an item make up one answer."""
+    pair = np.cumsum(np.diff(keyed(item, annotator), prepend=-1) != 0)
+    return 1 / sums(pair, 0)[pair]
 
 
 def _figure(estimate: Floats) -> Figure:

@@ -10,7 +10,7 @@ import numpy as np
 from scipy.special import betaincinv, stdtrit
 
 from crowdtk.metrics.resampling import LEVEL, share
-from crowdtk.numeric.arrays import Floats
+from crowdtk.numeric.arrays import Floats, Ints
 
 TAIL = (1 - LEVEL) / 2
 _CONTINUITY = np.array([[0], [-0.5], [0.5]])  # counts are whole numbers
@@ -30,10 +30,21 @@ class Moments(NamedTuple):
     bb: Floats
 
 
-def moment_terms(ratio: Floats) -> Floats:
-    """[6, items] What adds up to `Moments`, from [items, 2] numerators and denominators."""
-    a, b = ratio.T
-    return np.array([np.ones(len(a)), a, b, a * a, a * b, b * b])
+def moment_terms(ratio: Floats, weight: Floats | None = None, block: Ints | None = None) -> Floats:
+    """[6, items] What adds up to `Moments`, from [items, 2] numerators and denominators.
+
+    Items of one `block` were drawn together, so the products are those of the blocks' sums. That
+    holds for any beginning of the items too.
+    """
+    weight = np.ones(len(ratio)) if weight is None else weight
+    a, b = parts = ratio.T * weight
+    before = np.zeros_like(parts)  # the sums of the block's earlier items
+    if block is not None:
+        order = np.argsort(block, kind="stable")
+        running = np.cumsum(parts[:, order], axis=1) - parts[:, order]
+        before[:, order] = running - running[:, np.searchsorted(block[order], block[order])]
+    x, y = before
+    return np.array([weight, a, b, a * (a + 2 * x), a * b + a * y + b * x, b * (b + 2 * y)])
 
 
 def ratio_interval(sample: Moments, unchecked: Floats, tail: float = TAIL) -> Floats:
@@ -63,21 +74,29 @@ def whole_ratio(
     return share(known_a + hits, np.broadcast_to(known_b + size, hits.shape)).clip(0, 1)
 
 
+def tuned_slope(true: Floats, predicted: Floats) -> float:
+    """How far to believe the predictions, from centred values: the power tuning of PPI++.
+
+    One slope serves all columns, so that shares still add up to one.
+    """
+    product, square = (predicted * true).sum(), (predicted**2).sum()
+    return max(float((product + _SLOPE_PRIOR) / (square + _SLOPE_PRIOR)), 0)
+
+
 def prediction_powered(
-    true: Floats, predicted: Floats, predicted_mean: Floats, unchecked: int
+    true: Floats, predicted: Floats, predicted_mean: Floats, unchecked: float
 ) -> Floats:
     """[3, columns] The estimate and bounds of each column's mean on the unchecked items.
 
         estimate = slope * predicted_mean + mean(true - slope * predicted)
 
-    `true` and `predicted` are [sample, columns]. The slope is the power tuning of PPI++. One
-    slope serves all columns, so that shares still add up to one. The normal interval fails where
-    errors are rare, so this one allows for unseen errors. It also leans toward the residuals' long
-    tail, by the first term of the Cornish-Fisher expansion.
+    `true` and `predicted` are [sample, columns]. The normal interval fails where errors are rare,
+    so this one allows for unseen errors. It also leans toward the residuals' long tail, by the
+    first term of the Cornish-Fisher expansion.
     """
     size = len(true)
     x, y = predicted - predicted.mean(axis=0), true - true.mean(axis=0)
-    slope = max(((x * y).sum() + _SLOPE_PRIOR) / ((x * x).sum() + _SLOPE_PRIOR), 0)
+    slope = tuned_slope(y, x)
     estimate = true.mean(axis=0) + slope * (predicted_mean - predicted.mean(axis=0))
     residuals = y - slope * x
     seen = (residuals**2).sum(axis=0)

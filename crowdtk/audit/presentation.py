@@ -1,17 +1,23 @@
 """An audit in plain sentences and tables."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
+from crowdtk.audit import leaderboard
 from crowdtk.audit.alternative import LEAST_ITEMS
 from crowdtk.audit.cuts import RISK
+from crowdtk.audit.groups import Groups
 from crowdtk.audit.intervals import Moments, whole_ratio
 from crowdtk.audit.result import AnnotatorFigure, Audit, Figure
+from crowdtk.audit.standings import LEAST_CHECKED
+from crowdtk.data.dataset import Dataset
 from crowdtk.errors import counted
 from crowdtk.metrics.figures import Unit, written, written_interval
 from crowdtk.metrics.glossary import metrics, title_of
 from crowdtk.metrics.score_tables import MAX_LABEL_ROWS, aligned
+from crowdtk.numeric.arrays import Ints, sums
 from crowdtk.tasks import Task
 
 _MOST_ANNOTATORS = 20  # in the table: those with the most checked answers
@@ -33,7 +39,25 @@ def text(audit: Audit) -> str:
     """What `audit` prints."""
     title = [] if audit.question is None else [f"Question {audit.question}"]
     parts = [*title, "\n".join(sentences(audit)), _labels(audit), _annotators(audit)]
+    if audit.leaderboard is not None:
+        parts[-2] = leaderboard.table(audit.leaderboard)  # in place of the overall shares
     return "\n\n".join(filter(None, [*parts, _candidates(audit)])) + "\n"
+
+
+def rows(audit: Audit) -> list[dict[str, Any]]:
+    """One record for each figure, which is named by its path in the JSON."""
+    figures: dict[str, Figure | AnnotatorFigure] = dict(audit.figures)
+    figures |= {quantity.path: figure for quantity, figure in audit.quantities.items()}
+    figures |= {f"annotators.{name}": figure for name, figure in audit.annotators.items()}
+    found = [
+        {"figure": path, "value": each.value, "low": each.interval[0], "high": each.interval[1]}
+        for path, each in figures.items()
+    ]
+    return found + [
+        {"figure": f"candidates.{name}.{field}", "value": value}
+        for name, verdict in audit.candidates.items()
+        for field, value in verdict._asdict().items()
+    ]
 
 
 def precision(size: int, items: int, task: Task) -> str:
@@ -54,6 +78,31 @@ def precision(size: int, items: int, task: Task) -> str:
     return (
         f"{bought} the {figure} to within about {usual:.1f} points if it is near 90%, and "
         f"{worst:.1f} if it is near 50%. Four times the answers would halve that, or better."
+    )
+
+
+def precision_by_group(drawn: Ints, groups: Groups, dataset: Dataset) -> str:
+    """What a sample of those items will show of the group in which it is weakest."""
+    checked = sums(groups.group[drawn], len(groups))
+    fewest, most = int(checked.min()), int(checked.max())
+    each = f"{fewest:,}" if fewest == most else f"{fewest:,} to {most:,}"
+    shared = "" if groups.paired_by is None else ", on the same prompts"
+    told = f"Each of the {len(groups):,} groups gets {each} of the {len(drawn):,} items{shared}."
+    if (checked < np.minimum(LEAST_CHECKED, groups.sizes)).any():
+        needed = int(np.minimum(LEAST_CHECKED, groups.sizes).sum())
+        return f"{told} That is too few to say anything of them: they need --sample {needed}."
+    reach = 2 * np.sqrt((1 / checked - 1 / groups.sizes).max())
+    if not reach:
+        return f"{told} That is all of them, so their figures will be exact."
+    auditor = dataset.task.scoring.auditor(dataset, (), dataset.task)
+    means = [(at, each) for at, each in enumerate(auditor.quantities) if each.label is None]
+    bought = f"shares to within {50 * reach:.0f} points at worst"
+    if means and (said := auditor.answered(means[0][0])) is not None:
+        mean, spread = means[0][1], groups.centred(said[:, None], dataset.answered()[0]).std()
+        bought = f"{mean.title} to within about {reach * spread * mean.step:.2g}"
+    return (
+        f"{told} That gives a group's {bought}, and better as far as the judges agree with the "
+        "expert. Four times the answers would halve that."
     )
 
 

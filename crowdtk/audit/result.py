@@ -51,6 +51,39 @@ class Verdict(NamedTuple):
     epsilon: float
 
 
+class Standing(NamedTuple):
+    """One group's figures, which are None if too few of its items were checked."""
+
+    items: int
+    checked: int
+    rank: int | None
+    rank_interval: tuple[int, int] | None
+    figures: Mapping[Quantity, Figure | None]  # the main figure comes last
+    difference: Mapping[Quantity, Figure | None]  # from the group that is `versus`
+
+    def to_dict(self) -> dict[str, Any]:
+        found: dict[str, Any] = {"items": self.items, "checked": self.checked}
+        found |= {"too_few": self.rank is None}
+        found |= {"rank": self.rank, "rank_interval": self.rank_interval}
+        difference = {"difference": by_field(self.difference)} if self.difference else {}
+        return found | by_field(self.figures) | difference
+
+
+class Leaderboard(NamedTuple):
+    """The figures of the groups into which the column `by` divides the items."""
+
+    by: str
+    paired_by: str | None
+    ranked_by: Quantity
+    versus: str | None
+    standings: Mapping[str, Standing]  # from the first rank down
+
+    def to_dict(self) -> dict[str, Any]:
+        groups = {name: each.to_dict() for name, each in self.standings.items()}
+        found = {"by": self.by, "paired_by": self.paired_by, "ranked_by": self.ranked_by.path}
+        return {**found, "versus": self.versus, "groups": groups}
+
+
 @dataclass(frozen=True)
 class Audit:
     """`figures` is empty where there was no sample, and only candidates were tested."""
@@ -72,6 +105,7 @@ class Audit:
     accepted: Cut | None = None
     more_answers: int | None = None  # that might vouch for a cut, where none is
     candidates: Mapping[str, Verdict] = field(default_factory=dict)
+    leaderboard: Leaderboard | None = None
     notes: tuple[str, ...] = ()
 
     def to_dict(self) -> dict[str, Any]:
@@ -87,17 +121,20 @@ class Audit:
         for name in ("in_consensus", "annotators", "curve", "candidates"):
             if getattr(self, name):
                 found[name] = getattr(self, name)
+        if self.leaderboard is not None:
+            found |= self.leaderboard.to_dict()
         if self.target is not None:
             found |= {"target": self.target, "accepted": self.accepted}
             found["more_answers"] = self.more_answers
-        plain: dict[str, Any] = _plain(found | {"notes": self.notes})
+        plain: dict[str, Any] = as_json(found | {"notes": self.notes})
         return plain
 
 
-def by_field(figures: Mapping[Quantity, Any]) -> dict[str, Any]:
+def by_field(figures: Mapping[Quantity, Figure | None]) -> dict[str, Any]:
     """The figures as they stand in the JSON, with those of labels in one object."""
     found: dict[str, Any] = {}
-    for quantity, figure in figures.items():
+    for quantity, known in figures.items():
+        figure = known or {"value": None, "interval": None}
         if quantity.label is None:
             found[quantity.field] = figure
         else:
@@ -105,11 +142,12 @@ def by_field(figures: Mapping[Quantity, Any]) -> dict[str, Any]:
     return found
 
 
-def _plain(value: Any) -> Any:
+def as_json(value: Any) -> Any:
+    """With dicts and lists for tuples, and numbers rounded as they are written."""
     if hasattr(value, "_asdict"):
         value = value._asdict()
     if isinstance(value, Mapping):
-        return {key: _plain(each) for key, each in value.items()}
+        return {key: as_json(each) for key, each in value.items()}
     if isinstance(value, tuple):
-        return list(map(_plain, value))
+        return list(map(as_json, value))
     return round(value, DECIMALS) if isinstance(value, float) else value

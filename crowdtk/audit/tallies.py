@@ -23,15 +23,20 @@ class Tallies:
     confidence: Floats
     true: Floats  # [items, quantities]
     predicted: Floats  # [items, quantities]
+    item: Ints  # into the data set
 
     @classmethod
-    def of(cls, auditor: Auditor, consensus: Consensus, truth: Sequence[Answer]) -> "Tallies":
-        """`truth` holds one answer for each item of the consensus."""
+    def of(
+        cls, auditor: Auditor, consensus: Consensus, items: Ints, truth: Sequence[Answer]
+    ) -> "Tallies":
+        """`truth` holds one answer for each of the `items`."""
+        consensus = consensus.take(items)
         return cls(
             auditor.ratios(consensus.labelling().answers, truth),
             consensus.confidence.round(DECIMALS),
             auditor.true(truth, np.diff(consensus.dataset.corpus.starts)),
             auditor.predicted(consensus),
+            items,
         )
 
     def __len__(self) -> int:
@@ -39,7 +44,8 @@ class Tallies:
 
     def take(self, rows: Ints | Bools) -> "Tallies":
         ratios = {name: each[rows] for name, each in self.ratios.items()}
-        return Tallies(ratios, self.confidence[rows], self.true[rows], self.predicted[rows])
+        columns = self.confidence[rows], self.true[rows], self.predicted[rows], self.item[rows]
+        return Tallies(ratios, *columns)
 
     @classmethod
     def joined(cls, parts: Sequence["Tallies"]) -> "Tallies":
@@ -48,4 +54,5 @@ class Tallies:
             np.concatenate([each.confidence for each in parts]),
             np.vstack([each.true for each in parts]),
             np.vstack([each.predicted for each in parts]),
+            np.concatenate([each.item for each in parts]),
         )

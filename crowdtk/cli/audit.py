@@ -8,7 +8,7 @@ from crowdtk.cli import gate, options, reading
 from crowdtk.cli.active_select import REQUEST_FORMATS
 from crowdtk.cli.help import Command
 from crowdtk.cli.outputs import guard
-from crowdtk.cli.results import write_figures
+from crowdtk.cli.results import Destination
 from crowdtk.cli.terminal import tell
 from crowdtk.errors import UsageError
 
@@ -29,6 +29,15 @@ _SAMPLE_FORMATS = (*REQUEST_FORMATS, "html")
 @click.option(
     "--gold", type=click.Path(), metavar="FILE", help="The expert's answers, for scores alone."
 )
+@click.option("--by", metavar="COLUMN", help="Give figures for each group, such as each system.")
+@click.option("--versus", metavar="GROUP", help="Give each group's differences from this one.")
+@click.option(
+    "--paired-by",
+    metavar="COLUMN",
+    help="The column of the prompts that groups share.  [default: found by ids and names]",
+)
+@click.option("--rank-by", metavar="LABEL", help="Rank the groups by this label's share.")
+@click.option("--plot", type=click.Path(), metavar="FILE.svg", help="Draw the groups here.")
 @click.option(
     "--target", type=float, metavar="P", help="Find the confidence at which labels are this good."
 )
@@ -52,6 +61,11 @@ def command(
     sample: int | None,
     to: str | None,
     gold: str | None,
+    by: str | None,
+    versus: str | None,
+    paired_by: str | None,
+    rank_by: str | None,
+    plot: str | None,
     target: float | None,
     candidates: tuple[str, ...],
     epsilon: float | None,
@@ -69,12 +83,13 @@ def command(
     Examples:
       crowdtk audit votes.csv texts.jsonl --sample 200 -o check.html
       crowdtk audit votes.csv texts.jsonl audit.jsonl --trust auditor --target 0.95
+      crowdtk audit judges.csv --by system --gold checked.csv --versus baseline
       crowdtk audit votes.csv --candidate 'gpt-*' --epsilon 0.15
     """
     from crowdtk.api.audit import audit_labels, audit_sample
     from crowdtk.writing.write import suffix_of
 
-    guard({"-o": output or "-"}, *inputs, gold)
+    guard({"-o": output or "-", "--plot": plot}, *inputs, gold)
     if sample is not None:
         others = {
             "--gold": gold,
@@ -82,10 +97,15 @@ def command(
             "--candidate": candidates,
             "--epsilon": epsilon,
             "--require": require,
+            "--versus": versus,
+            "--rank-by": rank_by,
+            "--plot": plot,
         }
         if given := [flag for flag, value in others.items() if value not in (None, ())]:
             raise UsageError(f"--sample only draws items, so {given[0]} has no use", "drop one")
-        drawn = audit_sample(*inputs, size=sample, **options.keywords(flags))
+        drawn = audit_sample(
+            *inputs, size=sample, by=by, paired_by=paired_by, **options.keywords(flags)
+        )
         drawn.write(output or "-", to)
         tell(drawn.summary())
         return
@@ -93,14 +113,19 @@ def command(
     if to is not None or suffix in (".html", ".htm"):
         remedy = "add --sample N; `crowdtk report` shows an audit in a page"
         raise UsageError("only a sample is written as tasks or as a page", remedy)
+    destination = Destination.checked(output, "json" if as_json else None, plot)
     result = audit_labels(
         *inputs,
         gold=gold,
         target=target,
         candidates=candidates,
         epsilon=epsilon,
+        by=by,
+        versus=versus,
+        paired_by=paired_by,
+        rank_by=rank_by,
         require=require,
         **options.keywords(flags),
     )
     with gate.gated(result):
-        write_figures(result, list, result.summary, output, "json" if as_json else suffix[1:])
+        destination.write_figures(result, result.rows, result.summary, result.plot)

@@ -7,7 +7,7 @@ import click
 from crowdtk.cli import gate, options, reading
 from crowdtk.cli.help import Command
 from crowdtk.cli.outputs import guard
-from crowdtk.cli.results import figures_format, write_figures
+from crowdtk.cli.results import Destination
 from crowdtk.experiments.settings import MAX_RESAMPLES, RESAMPLES
 
 
@@ -62,7 +62,7 @@ def command(
     from crowdtk.api.evaluate import evaluate
 
     guard({"-o": output or "-"}, predicted, gold, against)
-    to = figures_format(output, "json" if as_json else None)
+    destination = Destination.checked(output, "json" if as_json else None)
     scores = evaluate(
         predicted,
         gold,
@@ -73,4 +73,4 @@ def command(
         **options.keywords(flags),
     )
     with gate.gated(scores):
-        write_figures(scores, scores.rows, lambda: scores.table(against or ""), output, to)
+        destination.write_figures(scores, scores.rows, lambda: scores.table(against or ""))

@@ -44,50 +44,47 @@ class Destination:
         """Removes its own options from `flags`."""
         path, to, as_json, plot = map(flags.pop, ("output", "to", "as_json", "plot"))
         guard({"-o": path or "-", "--plot": plot}, *inputs)
+        return cls.checked(path, "json" if as_json else to, plot)
+
+    @classmethod
+    def checked(cls, path: str | None, to: str | None, plot: str | None = None) -> "Destination":
+        """The format is the one that was asked for, or else that of the file's extension."""
+        from crowdtk.writing.write import suffix_of
+
         if plot is not None and Path(plot).suffix.lower() not in (".svg", ""):
             raise UsageError(f"--plot {plot}: plots are SVG", "end the name in .svg")
-        return cls(path, figures_format(path, "json" if as_json else to), plot)
+        to = to or suffix_of(path or "")[1:]
+        if to not in (*_FORMATS, *_SEPARATORS, "txt", "log", "out", ""):
+            remedy = "end it in .json, .csv or .txt"
+            raise UsageError(f"-o {path}: the figures are written as JSON, CSV or text", remedy)
+        return cls(path, to, plot)
 
     def write(self, result: "Experiment") -> None:
+        self.write_figures(result, lambda: result["rows"], result.table, result.plot)
+
+    def write_figures(
+        self,
+        content: Mapping[str, Any],
+        rows: Callable[[], Sequence[Mapping[str, Any]]],
+        text: Callable[[], str],
+        plot: Callable[[], str] = str,
+    ) -> None:
+        """Write the `content` as JSON, its `rows` as a table or its `text`, and any `plot`."""
         from crowdtk import files
+        from crowdtk.text.spreadsheet import write_rows
 
         with files.together():
             if self.plot is not None:
                 with files.atomic_write(self.plot) as stream:
-                    stream.write(result.plot().encode())
-            write_figures(result, lambda: result["rows"], result.table, self.output, self.to)
-
-
-def figures_format(path: str | None, to: str | None) -> str:
-    """The format that was asked for, or else the one that the file's extension names."""
-    from crowdtk.writing.write import suffix_of
-
-    to = to or suffix_of(path or "")[1:]
-    if to not in (*_FORMATS, "tsv", "txt", "log", "out", ""):
-        remedy = "end it in .json, .csv or .txt"
-        raise UsageError(f"-o {path}: the figures are written as JSON, CSV or text", remedy)
-    return to
-
-
-def write_figures(
-    content: Mapping[str, Any],
-    rows: Callable[[], Sequence[Mapping[str, Any]]],
-    text: Callable[[], str],
-    path: str | None,
-    to: str,
-) -> None:
-    """Write the `content` as JSON, its `rows` as a table, or its `text`."""
-    from crowdtk.files import atomic_write
-    from crowdtk.text.spreadsheet import write_rows
-
-    if to == "json":
-        write_json(dict(content), path)
-        return
-    with atomic_write(path) as stream:
-        if to in _SEPARATORS:
-            records = rows()
-            columns = list(dict.fromkeys(key for row in records for key in row))
-            cells = ([row.get(key) for key in columns] for row in records)
-            write_rows([columns, *cells], stream, _SEPARATORS[to])
-        else:
-            stream.write(printable(text()).encode())
+                    stream.write(plot().encode())
+            if self.to == "json":
+                write_json(dict(content), self.output)
+                return
+            with files.atomic_write(self.output) as stream:
+                if self.to in _SEPARATORS:
+                    records = rows()
+                    columns = list(dict.fromkeys(key for row in records for key in row))
+                    cells = ([row.get(key) for key in columns] for row in records)
+                    write_rows([columns, *cells], stream, _SEPARATORS[self.to])
+                else:
+                    stream.write(printable(text()).encode())

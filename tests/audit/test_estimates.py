@@ -7,6 +7,7 @@ from statsmodels.stats.proportion import proportion_confint
 
 from crowdtk.audit.checks import Checks
 from crowdtk.audit.cuts import RISK, _level, more_answers, vouch
+from crowdtk.audit.groups import Groups
 from crowdtk.audit.intervals import Moments, moment_terms, prediction_powered, ratio_interval
 from crowdtk.audit.sampling import drawing_order, drawn_sample
 from crowdtk.audit.tallies import Tallies
@@ -23,6 +24,7 @@ def population(right, counted=1, confidence=None, true=None, predicted=None):
         np.linspace(0.5, 1, size).round(6) if confidence is None else confidence,
         nothing if true is None else true,
         nothing if predicted is None else predicted,
+        np.arange(size),
     )
 
 
@@ -117,9 +119,10 @@ def test_more_answers_are_asked_for_only_where_they_could_help():
 
 def test_the_draw_is_found_among_other_answers_and_never_imagined():
     ids = [f"i{number}" for number in range(1000)]
-    order, rng = drawing_order(ids, 0), np.random.default_rng(0)
+    groups = Groups.one(ids)
+    order, rng = drawing_order(groups, 0), np.random.default_rng(0)
     for _ in range(50):
         answered = rng.random(1000) < 0.2
-        assert not len(drawn_sample(order, answered))
+        assert not len(drawn_sample(groups, 0, answered))
     answered[order[:60]], answered[order[[3, 30]]] = True, False
-    assert 60 <= len(drawn_sample(order, answered)) <= 63
+    assert 60 <= len(drawn_sample(groups, 0, answered)) <= 63

@@ -80,6 +80,10 @@ class Quantity(NamedTuple):
     limits: tuple[float, float] = (0.0, 1.0)  # of that figure
 
     @property
+    def path(self) -> str:
+        return self.field if self.label is None else f"{self.field}.{self.label}"
+
+    @property
     def title(self) -> str:
         """`mean rating`, `share of spam`."""
         if self.label is None:

@@ -94,10 +94,12 @@ class RatingAuditor(Auditor):
         self.scale = Scale.of(dataset.evidence.labels)
         # An error is counted in units of this size, of which `self.units` span the scale.
         self.unit = 2 * self.scale.tolerance
-        ratings = [*map(rating_of, truth), *self.scale.grades]
+        ratings = [*map(rating_of, truth), *self.scale.grades.tolist()]
         self.units = max(float(np.ptp(ratings)) / self.unit, 1)
         grades = dataset.label_names if self.scale.is_coarse else ()
-        mean = Quantity("mean_rating", None, self.unit, "number", limits=(-math.inf, math.inf))
+        mean = Quantity(
+            "mean_rating", None, self.unit, "number", limits=(min(ratings), max(ratings))
+        )
         self.quantities = [mean, *(Quantity("shares", grade) for grade in grades)]
 
     def ratios(self, answers: Sequence[Answer], truth: Sequence[Answer]) -> dict[str, Floats]:

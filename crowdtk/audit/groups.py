@@ -1,0 +1,170 @@
+"""The groups into which a column divides the items, and the prompts that they share."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from crowdtk.data.corpus import digests
+from crowdtk.data.dataset import Dataset
+from crowdtk.errors import UsageError
+from crowdtk.numeric.arrays import Bools, Floats, Ints, keyed, sums
+
+MAX_GROUPS = 10_000
+BLANK = "(blank)"  # the group of the items that have no value
+# Columns that name what several systems were asked, in the order in which they are believed.
+PROMPT_COLUMNS = (
+    "prompt_id",
+    "question_id",
+    "query_id",
+    "problem_id",
+    "doc_id",
+    "document_id",
+    "prompt",
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Groups:
+    """Each item has a group and a prompt. Where groups share none, an item is its own prompt."""
+
+    column: str
+    names: Sequence[str]
+    group: Ints  # [items] into `names`
+    ids: Sequence[str]  # [items]
+    prompts: Sequence[str]  # [items]
+    paired_by: str | None = None  # where the prompts come from, if groups share them
+
+    @classmethod
+    def of(cls, dataset: Dataset, column: str, paired_by: str | None = None) -> "Groups":
+        values = item_values(dataset, column)
+        if values is None:
+            raise UsageError(f"--by {column}: the input has no values in such a column")
+        names, group = _coded([each or BLANK for each in values])
+        if len(names) > MAX_GROUPS:
+            cause = f"--by {column} makes {len(names):,} groups, and the limit is {MAX_GROUPS:,}"
+            raise UsageError(cause, "name a column such as the system or the language")
+        ids = dataset.corpus.ids
+        for source, prompts in _possible_prompts(dataset, values, column, paired_by):
+            own = [prompt or item for prompt, item in zip(prompts, ids, strict=True)]
+            if (found := cls(column, names, group, ids, own, source))._shares_prompts():
+                return found
+        if paired_by is not None:
+            cause = f"--paired-by {paired_by}: no two groups share a value of that column"
+            raise UsageError(cause, "name the column of the prompt, or drop the flag")
+        return cls(column, names, group, ids, ids)
+
+    @classmethod
+    def one(cls, ids: Sequence[str]) -> "Groups":
+        """All items together."""
+        return cls("", ("",), np.zeros(len(ids), np.int64), ids, ids)
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+    @cached_property
+    def sizes(self) -> Floats:
+        return sums(self.group, len(self))
+
+    @cached_property
+    def prompt(self) -> Ints:
+        """[items] A number for each prompt."""
+        return np.arange(len(self.ids)) if self.paired_by is None else _coded(self.prompts)[1]
+
+    @cached_property
+    def blocks(self) -> Sequence[str]:
+        """[items] The items of a block are drawn together: one of each group's, on one prompt."""
+        if self.paired_by is None:
+            return self.ids
+        cell = keyed(self.prompt, self.group)
+        if len(np.unique(cell)) == len(cell):
+            return self.prompts
+        turns = places_within(cell, digests(self.ids)).tolist()
+        return [f"{prompt} {turn}" for prompt, turn in zip(self.prompts, turns, strict=True)]
+
+    @cached_property
+    def block(self) -> Ints:
+        """[items] A number for each block."""
+        return self.prompt if self.blocks is self.prompts else _coded(self.blocks)[1]
+
+    def means(self, values: Floats, items: Ints | slice = slice(None)) -> Floats:
+        """[groups, columns] The means of [items, columns] values; 0 for a group without any."""
+        group = self.group[items]
+        totals = np.array([sums(group, len(self), column) for column in values.T])
+        means: Floats = (
+            totals.reshape(-1, len(self)).T / sums(group, len(self)).clip(min=1)[:, None]
+        )
+        return means
+
+    def centred(self, values: Floats, items: Ints | slice = slice(None)) -> Floats:
+        """The values less the means of their groups."""
+        centred: Floats = values - self.means(values, items)[self.group[items]]
+        return centred
+
+    def weights(self, sample: Ints) -> Floats:
+        """[sample] For how many of its group's other items each stands, with a mean of one."""
+        checked = sums(self.group[sample], len(self))
+        others = (self.sizes / checked.clip(min=1) - 1)[self.group[sample]]
+        return others / others.mean() if others.any() else np.ones(len(sample))
+
+    def variance_of_total(self, centred: Floats, sample: Bools) -> Floats:
+        """[columns] How the total of centred values varies over random samples like this one.
+
+        Such a sample has as many items in each group, and as many pairs in one block.
+        """
+        rate = (sums(self.group, len(self), sample) / self.sizes)[self.group]
+        alone: Floats = (rate * (1 - rate)) @ centred**2
+        if self.paired_by is None:
+            return alone
+        drawn, whole = sums(self.block, 0, sample), sums(self.block, 0)
+        together = drawn @ (drawn - 1) / max(float(drawn @ (whole - 1)), 1)
+        by_block = np.array([(sums(self.block, 0, column) ** 2).sum() for column in centred.T])
+        effect = by_block / (centred**2).sum(axis=0).clip(min=np.finfo(float).tiny)
+        return alone * (1 + together * (effect - 1).clip(min=0))
+
+    def _shares_prompts(self) -> bool:
+        return bool(len(np.unique(keyed(self.prompt, self.group))) > self.prompt.max() + 1)
+
+
+def places_within(group: Ints, key: Ints) -> Ints:
+    """Each entry's place among those of its group, in the order of `key`."""
+    order = np.lexsort((key, group))
+    places = np.empty(len(order), np.int64)
+    places[order] = np.arange(len(order)) - np.searchsorted(group[order], group[order])
+    return places
+
+
+def item_values(dataset: Dataset, column: str) -> list[str | None] | None:
+    """[items] The column's value for each item, or None if no item has one."""
+    kept = dataset.kept.get(column, {})  # TRANSITIONAL
+    values = [None if (x := kept.get(item)) is None else str(x) for item in dataset.corpus.ids]
+    return values if any(values) else None
+
+
+def _possible_prompts(
+    dataset: Dataset, groups: Sequence[str | None], by: str, stated: str | None
+) -> Iterator[tuple[str, Sequence[str | None]]]:
+    """Each source of prompts and their names: the stated column, or else the likely ones."""
+    if stated is None and (rest := _without_groups(dataset.corpus.ids, groups)):
+        yield "the items' ids", rest
+    for column in PROMPT_COLUMNS if stated is None else [stated]:
+        if column != by and (values := item_values(dataset, column)):
+            yield column, values
+
+
+def _without_groups(ids: Sequence[str], groups: Sequence[str | None]) -> list[str] | None:
+    """The ids less their group's name, if they hold it, as `p17|B` and `B-17.txt` do."""
+    named = list(zip(ids, (each or "" for each in groups), strict=True))
+    if all(item.endswith(name) for item, name in named):
+        return [item.removesuffix(name) for item, name in named]
+    if all(name in item for item, name in named):
+        return [item.replace(name, "", 1) for item, name in named]
+    return None
+
+
+def _coded(values: Sequence[str]) -> tuple[list[str], Ints]:
+    """The distinct values in order, and the index of each value among them."""
+    names = sorted(set(values))
+    index = {name: at for at, name in enumerate(names)}
+    return names, np.fromiter(map(index.__getitem__, values), np.int64, len(values))
