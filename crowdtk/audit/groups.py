@@ -1,7 +1,7 @@
 """The groups into which a column divides the items, and the prompts that they share."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -59,6 +59,9 @@ class Groups:
     def one(cls, ids: Sequence[str]) -> "Groups":
         """All items together."""
         return cls("", ("",), np.zeros(len(ids), np.int64), ids, ids)
+
+    def unpaired(self) -> "Groups":
+        return replace(self, prompts=self.ids, paired_by=None)
 
     def __len__(self) -> int:
         return len(self.names)
