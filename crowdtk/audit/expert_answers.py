@@ -67,7 +67,10 @@ def expert_answers(
     auditor = scoring.auditor(dataset, list(by_item.values()), task)
     checked = np.zeros(len(dataset.corpus), bool)
     checked[list(by_item)] = True
-    designs = [Groups.one(dataset.corpus.ids), *([] if groups is None else [groups.unpaired(), groups])]
+    designs = [
+        Groups.one(dataset.corpus.ids),
+        *([] if groups is None else [groups.unpaired(), groups]),
+    ]
     draws = [(drawn_sample(each, config.run.seed, checked), each) for each in designs]
     drawn, strata = max(draws, key=lambda draw: checked[draw[0]].sum())
     if len(drawn):

@@ -14,6 +14,18 @@ def _listed(
     return tuple(part.strip() for each in given for part in each.split(","))
 
 
+def _prices(
+    _context: click.Context, _option: click.Parameter, given: tuple[str, ...]
+) -> dict[str, str] | None:
+    prices = {}
+    for each in given:
+        name, _, price = each.rpartition("=")
+        if not (name and price):
+            raise click.BadParameter(f"{each!r} is not NAME=PRICE; write it like 'gpt-*=0.02'")
+        prices[name] = price
+    return prices or None
+
+
 @click.command("compare", cls=Command)
 @options.inputs
 @options.gold
@@ -49,6 +61,21 @@ def _listed(
     help="Score these numbers of answers per item.",
 )
 @click.option("--repeats", "compare__repeats", metavar="N", help="Runs at each point.")
+@click.option(
+    "--subsets",
+    "compare__subsets",
+    flag_value="true",
+    default=None,
+    help="Find the cheapest set of annotators at each level of quality.",
+)
+@click.option(
+    "--cost",
+    "compare__costs",
+    multiple=True,
+    callback=_prices,
+    metavar="NAME=PRICE",
+    help="The price of one of this annotator's answers (repeatable, with *).  [default: 1]",
+)
 @results.options
 @options.trust
 @options.group
@@ -56,13 +83,14 @@ def _listed(
 @options.configuration
 @reading.options
 def command(inputs: tuple[str, ...], gold: str | None, **flags: Any) -> None:
-    """Compare methods against some gold, or draw learning curves.
+    """Compare methods against some gold, draw learning curves, or choose annotators.
 
     \b
     Examples:
       crowdtk compare ann.conll --gold gold.conll
       crowdtk compare ann.conll --gold gold.conll --method mv,auto,mine.yaml -o scores.csv
       crowdtk compare votes.csv --gold gold.jsonl --per-item 1,2,3,5 --plot curve.svg
+      crowdtk compare judges.csv --gold gold.csv --subsets --cost 'gpt-*=5'
     """
     from crowdtk.api.compare import compare
 

@@ -84,7 +84,11 @@ class Destination:
                 if self.to in _SEPARATORS:
                     records = rows()
                     columns = list(dict.fromkeys(key for row in records for key in row))
-                    cells = ([row.get(key) for key in columns] for row in records)
+                    cells = ([_cell(row.get(key)) for key in columns] for row in records)
                     write_rows([columns, *cells], stream, _SEPARATORS[self.to])
                 else:
                     stream.write(printable(text()).encode())
+
+
+def _cell(value: object) -> object:
+    return ", ".join(value) if isinstance(value, list) else value

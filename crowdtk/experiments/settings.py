@@ -1,5 +1,6 @@
 """What `compare` runs."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal
 
@@ -33,6 +34,10 @@ class CompareSettings:
         least=1,
         most=1000,
     )
+    subsets: bool = setting(False, "Find the cheapest set of annotators at each level of quality.")
+    costs: Mapping[str, float] = setting(
+        {}, "For subsets, the price of one answer by annotator, with *. Others cost 1.", least=0
+    )
     answered_only: bool = setting(
         False, "Score only the gold items that have an answer at each point."
     )
@@ -41,3 +46,7 @@ class CompareSettings:
     def __post_init__(self) -> None:
         if self.answers and self.per_item:
             raise UsageError("a curve runs over either answers or per_item", "give one of them")
+        if self.subsets and (self.curve or self.answers or self.per_item or self.answered_only):
+            raise UsageError("--subsets uses whole annotators, and draws no curve", "drop one")
+        if self.subsets and len(self.methods) > 1:
+            raise UsageError("--subsets tries one method on many sets", "give one --method")
