@@ -9,6 +9,7 @@ SUITES = (
     "classes",
     "ratings",
     "audit",
+    "groups",
     "taggers",
     "selection",
     "report",

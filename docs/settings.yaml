@@ -455,6 +455,10 @@ compare:
   order: random
   # Runs at each point. If null, 3, or 1 where all the answers are used.
   repeats: null
+  # Find the cheapest set of annotators at each level of quality.
+  subsets: false
+  # For subsets, the price of one answer by annotator, with *. Others cost 1.
+  costs: {}
   # Score only the gold items that have an answer at each point.
   answered_only: false
   # Bootstrap resamples.
