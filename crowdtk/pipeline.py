@@ -22,7 +22,11 @@ def aggregate(dataset: Dataset, config: Config) -> Aggregation:
         config = replace(config, run=replace(config.run, method="mv"))
     dataset = prepare(dataset, config, config.method_for(dataset.task).uses)
     result = dataset.task.fitting(dataset, config)
-    notes = (*_unused_input(dataset, config), *result.notes, *_guessed_items(result.consensus))
+    notes = (
+        *_unused_input(dataset, config, result.rulings),
+        *result.notes,
+        *_guessed_items(result.consensus),
+    )
     return replace(result, notes=tuple(dict.fromkeys(notes)))
 
 
@@ -72,15 +76,15 @@ def details(
         "convergence": layers,
         "parameters": [fit.parameters for fit in result.fits],
         "tied_items": list(compress(dataset.corpus.ids, consensus.tied)),
-        "annotators": profiles(consensus, [fit.annotators for fit in result.fits]),
+        "annotators": profiles(result),
         "notes": result.notes,
     } | ({} if scores is None else {"scores": scores})
 
 
-def _unused_input(dataset: Dataset, config: Config) -> Iterator[str]:
+def _unused_input(dataset: Dataset, config: Config, rulings: int) -> Iterator[str]:
     run, task = config.run, dataset.task
     given = {
-        "measurements": dataset.measurements,
+        "measurements": len(dataset.measurements) - rulings,
         "groups": run.groups,
         "covers": run.covers,
         "encoder": run.encoder,
@@ -88,7 +92,7 @@ def _unused_input(dataset: Dataset, config: Config) -> Iterator[str]:
     for key in (key for key in given if given[key] and key not in config.method_for(task).uses):
         able = ", ".join(name for name, method in task.methods.items() if key in method.uses)
         if key == "measurements":
-            unused = counted(len(dataset.measurements), "measurement")
+            unused = counted(len(dataset.measurements) - rulings, "measurement")
             yield f"{run.method} cannot use word labels or proportions: {unused} ignored; auto can"
         elif key == "encoder":
             yield f"{run.method} does not read the text, so its consensus ignores --encoder"

@@ -31,7 +31,7 @@ def train(datasets: Sequence[Dataset], config: Config) -> Trained:
     results, questions, notes = [], [], []
     for each in datasets:
         result = pipeline.aggregate(pipeline.prepare(each, config, ("encoder",)), config)
-        described = profiles(result.consensus, [fit.annotators for fit in result.fits])
+        described = profiles(result)
         results.append(result)
         questions.append(replace(question_model(result, config), profiles=tuple(described)))
         notes += about(each.question, [*result.notes, *[_TEXTLESS] * (not _has_text(each))])

@@ -14,11 +14,13 @@ from crowdtk.api.run import Options, Run
 from crowdtk.errors import DataError, about, counted
 from crowdtk.report.annotator_table import annotator_table
 from crowdtk.report.findings import Examination, examine
+from crowdtk.report.methods import methods
 from crowdtk.report.page import page
 from crowdtk.report.settings import ReportSettings
+from crowdtk.report.summary import summary
 from crowdtk.text.spreadsheet import write_rows
 
-TABLE_SEPARATORS = {".csv": ",", ".tsv": "\t"}
+_SEPARATORS = {".csv": ",", ".tsv": "\t"}
 
 
 class Report:
@@ -26,20 +28,27 @@ class Report:
 
     def __init__(self, questions: Sequence[Examination], settings: ReportSettings) -> None:
         self._questions, self._settings = questions, settings
-        names = [each.assessment.consensus.dataset.question for each in questions]
+        names = [each.dataset.question for each in questions]
         self.findings = plain(by_question(names, [each.findings for each in questions]))
 
     def __repr__(self) -> str:
         return f"<Report: {counted(len(self._questions), 'question')}; see .findings and .write()>"
 
+    def summary(self) -> str:
+        """What the command prints."""
+        return summary(self._questions)
+
     def write(self, path: FilePath) -> None:
-        """Write the HTML page or, to a .csv or .tsv file, a row for each annotator."""
-        separator = TABLE_SEPARATORS.get(PurePath(path).suffix.lower())
+        """Write the HTML page; to .csv or .tsv, a row per annotator; to .md, text for a paper."""
+        suffix = PurePath(path).suffix.lower()
         with files.atomic_write(os.fspath(path)) as stream:
-            if separator is None:
-                stream.write(page(self._questions, self._settings))
+            if suffix in _SEPARATORS:
+                rows = annotator_table(per_question(self.findings))
+                write_rows(rows, stream, _SEPARATORS[suffix])
+            elif suffix == ".md":
+                stream.write(methods(self._questions, self._settings).encode())
             else:
-                write_rows(annotator_table(per_question(self.findings)), stream, separator)
+                stream.write(page(self._questions, self._settings))
 
 
 def build_report(
@@ -51,12 +60,12 @@ def build_report(
     """Agreement, each annotator's reliability, and the page for reviewing items."""
     run, required = Run(options, "report"), requirements.parse(require)
     readings = run.read(inputs)
-    if not any(len(each.dataset.layers[0].votes) for each in readings):
+    if not any(len(each.dataset.answered()[0]) for each in readings):
         raise DataError("the input has no answers to report on", "add the annotators' files")
     questions = []
     for reading, truth in zip(readings, run.gold(gold, readings), strict=True):
         question = reading.dataset.question
-        if not len(reading.dataset.layers[0].votes):
+        if not len(reading.dataset.answered()[0]):
             run.warn(about(question, ["there are no answers to report on"]))
             continue
         (result,) = run.aggregate([reading])

@@ -9,8 +9,10 @@ from crowdtk.cli import gate, options, reading
 from crowdtk.cli.help import Command
 from crowdtk.cli.json_file import write_json
 from crowdtk.cli.outputs import guard
-from crowdtk.cli.terminal import printable, tell
+from crowdtk.cli.terminal import tell
 from crowdtk.errors import UsageError
+
+_DOCUMENTS = (".csv", ".tsv", ".md")  # besides the page
 
 
 @click.command("report", cls=Command)
@@ -21,7 +23,8 @@ from crowdtk.errors import UsageError
     type=click.Path(),
     metavar="FILE",
     help="Write a page in which to explore and review (FILE.html), a row per annotator "
-    "(FILE.csv), or all the findings (FILE.json).",
+    "(FILE.csv), the agreement and its method for a paper (FILE.md), "
+    "or all the findings (FILE.json).",
 )
 @click.option("--json", "as_json", is_flag=True, help="Print all findings as JSON.")
 @gate.require
@@ -46,11 +49,10 @@ def command(
       crowdtk report ann.conll
       crowdtk report votes.csv texts.jsonl -o report.html
       crowdtk report export.json -o annotators.csv
+      crowdtk report codes.xlsx -o methods.md
       crowdtk aggregate votes.csv texts.jsonl decisions.jsonl --trust reviewer
     """
-    from crowdtk.api.records import per_question
-    from crowdtk.api.report import TABLE_SEPARATORS, build_report
-    from crowdtk.report.summary import summary
+    from crowdtk.api.report import build_report
 
     guard({"-o": output or "-"}, *inputs, gold)
     document, json_file = _destinations(output, as_json)
@@ -61,21 +63,23 @@ def command(
         if json_file is not None:
             write_json(report.findings, json_file)
         if "-" not in (document, json_file):
-            click.echo("\n".join(summary(per_question(report.findings), printable)))
+            click.echo(report.summary())
     if document is None and json_file is None:
         tell("-o report.html makes a page in which to explore this and review the items")
     elif document not in (None, "-"):
-        is_page = Path(document).suffix.lower() not in TABLE_SEPARATORS
+        is_page = Path(document).suffix.lower() not in _DOCUMENTS
         tell(f"wrote {document}: open it in a browser" if is_page else f"wrote {document}")
 
 
 def _destinations(output: str | None, as_json: bool) -> tuple[str | None, str | None]:
     """Where the page or table and the JSON go, if anywhere; - is stdout."""
     suffix = "" if output is None else Path(output).suffix.lower()
-    if suffix in (".html", ".htm", ".csv", ".tsv"):
+    if suffix in (".html", ".htm", *_DOCUMENTS):
         return output, "-" if as_json else None
     if as_json or suffix == ".json":
         return None, output or "-"
     if suffix:
-        raise UsageError(f"report cannot write a {suffix} file", "name it .html, .csv or .json")
+        raise UsageError(
+            f"report cannot write a {suffix} file", "name it .html, .csv, .md or .json"
+        )
     return output, None

@@ -74,6 +74,10 @@ class Measurement:
     value: float = 1.0
     source: Source | None = field(default=None, compare=False)
 
+    def is_ruling(self, experts: frozenset[str]) -> bool:
+        """Whether it is an expert's word that a phrase always has the label."""
+        return self.kind == "phrase" and self.value == 1 and self.annotator in experts
+
 
 class Matches(NamedTuple):
     """Where measurements apply. Those with the same normalised pattern share one group.

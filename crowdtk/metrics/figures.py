@@ -33,13 +33,21 @@ _FORMATS = {
 }
 
 
+class Reference(NamedTuple):
+    """A publication, as a text cites it and as a bibliography lists it."""
+
+    cited: str
+    listed: str
+
+
 class Measure(NamedTuple):
     """What a figure measures."""
 
     name: str  # its field in JSON
     title: str  # as it stands in the middle of a sentence
     unit: Unit = "coefficient"
-    meaning: str = ""  # a sentence that defines it
+    meaning: str = ""  # what completes a sentence that begins with the title
+    reference: Reference | None = None
 
     @property
     def heading(self) -> str:
@@ -54,8 +62,8 @@ class Estimate(NamedTuple):
     high: Floats
 
     def figures(self) -> list[Figure]:
-        rows = rounded(np.array(self, np.float64), DECIMALS).T.tolist()
-        has_value, has_interval = np.isfinite(self.value), np.isfinite(self).all(axis=0)
+        rows = rounded(np.array(self, np.float64)).T.tolist()
+        has_value, has_interval = np.isfinite(self.value), np.isfinite(np.array(self)).all(axis=0)
         return [
             {"value": value if known else None, "interval": interval if bounded else None}
             for (value, *interval), known, bounded in zip(
@@ -64,11 +72,21 @@ class Estimate(NamedTuple):
         ]
 
 
-def rounded(values: Floats, decimals: int = DECIMALS) -> Floats:
-    """Nothing below 1 becomes 1, unless only the arithmetic kept it from being so."""
-    nearest = values.round(decimals)
+def rounded(values: Floats) -> Floats:
+    """For JSON. Nothing below 1 becomes 1, unless only the arithmetic kept it from being so.
+
+    A figure whose last digit would be 5 keeps two more, so that it can be rounded again rightly.
+    """
+    nearest = values.round(DECIMALS)
+    with np.errstate(invalid="ignore"):
+        is_tie = (nearest * 10**DECIMALS).round() % 10 == 5
+    nearest = np.where(is_tie, values.round(DECIMALS + 2), nearest)
     is_short = (nearest == 1) & (values < 1 - 1e-7)
-    return np.where(is_short, round(1 - 0.1**decimals, decimals), nearest) + 0.0  # -0 + 0 is 0
+    return np.where(is_short, 1 - 10**-DECIMALS, nearest) + 0.0  # Adding 0 turns -0 into 0.
+
+
+def to_json(value: float) -> float:
+    return float(rounded(np.array(value, np.float64)))
 
 
 def written(value: float | None, unit: Unit) -> str:

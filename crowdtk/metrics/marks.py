@@ -1,77 +1,104 @@
-"""Answers that are sets: spans, and choices, each of which is a span over its whole item."""
+"""Answers as labels on ranges of sites, each set beside the consensus.
 
-from dataclasses import dataclass
+A class, a tag, a choice and a span are all such *marks*. An answer that is a set of marks is also
+a yes or a no to every mark that anyone made.
+"""
+
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
-from crowdtk.data.consensus import Consensus
-from crowdtk.data.dataset import Dataset
 from crowdtk.data.evidence import Votes
 from crowdtk.data.labels import Spans
-from crowdtk.numeric.arrays import Bools, Floats, Ints, keyed, ranges
-from crowdtk.tasks import CHOICES
+from crowdtk.data.layers import LayeredDataset
+from crowdtk.numeric.arrays import Bools, Ints, keyed, ranges
 
 OUTCOMES = ("exact", "wrong_type", "wrong_boundary", "extra", "missed")
-NOTHING = -1  # the type where there is no span
+NOTHING = -1  # the type where there is no mark
+_MIXER = np.uint64(0x9E3779B97F4A7C15)  # 2**64 over the golden ratio
 
 
-class AnnotatorSpans(NamedTuple):
-    """Spans of sites, each with an annotator."""
+class AnswerSpans(NamedTuple):
+    """Spans of sites, each with the index of its answer."""
 
-    annotator: Ints
+    answer: Ints
     start: Ints
     end: Ints
     type: Ints
 
-    def where(self, keep: Bools | Ints) -> "AnnotatorSpans":
-        return AnnotatorSpans(*(column[keep] for column in self))
+    @classmethod
+    def of_votes(cls, dataset: LayeredDataset) -> "AnswerSpans":
+        """Where an answer is one label for each site."""
+        votes = dataset.evidence.votes
+        return cls(answer_of_votes(dataset), votes.site, votes.site + 1, votes.label)
+
+    def where(self, keep: Bools | Ints) -> "AnswerSpans":
+        return AnswerSpans(*(column[keep] for column in self))
+
+    def digests(self, n_answers: int) -> Ints:
+        """[answers] A hash of each one's marks, whatever their order."""
+        total = np.zeros(n_answers, np.uint64)
+        np.add.at(total, self.answer, mixed(self.start, self.end, self.type))
+        return total
 
 
 class Comparison(NamedTuple):
-    """One row for each label or mark that an annotator gave or missed, beside the consensus's."""
+    """One row for each mark that an annotator gave or missed, beside the consensus's."""
 
     outcome: Ints  # an index into OUTCOMES
-    given: AnnotatorSpans
-    expected: AnnotatorSpans
+    given: AnswerSpans
+    expected: AnswerSpans
+
+    @classmethod
+    def of_labels(cls, given: AnswerSpans, best: Ints) -> "Comparison":
+        """Where each site has one label, which in the consensus is `best`."""
+        expected = given._replace(type=best[given.start])
+        outcomes = np.array([OUTCOMES.index("exact"), OUTCOMES.index("wrong_type")], np.int8)
+        return cls(outcomes[(given.type != expected.type).view(np.int8)], given, expected)
 
 
 @dataclass(frozen=True, eq=False)
 class MarkVotes:
-    """Every distinct mark, and a yes (1) or no (0) from each annotator who saw all of it."""
+    """Every distinct mark, and a yes (1) or no (0) from each answer that saw all of it."""
 
     candidates: Spans  # in order
+    chosen: Ints  # the candidate of each of the consensus's marks
     votes: Votes  # whose sites are the candidates
-    chosen: Bools  # [candidates] whether the consensus has it
-    confidence: Floats  # [candidates] of those that are chosen
+    answer: Ints  # [votes]
 
     @classmethod
-    def of(cls, consensus: Consensus, covers: Bools | None = None) -> "MarkVotes":
-        """With `covers` [annotators, types], silence on a type outside them is no vote."""
-        dataset = consensus.dataset
-        marked, (agreed, sureness) = _marked(dataset), consensus_marks(consensus)
-        candidates, index = _distinct(Spans(*np.hstack([marked[1:], agreed])))
-        own, of_consensus = np.split(index, [len(marked.start)])
-        candidate, annotator = _seen(dataset, candidates)
-        size = len(dataset.annotators)
-        yes = np.isin(candidate * size + annotator, own * size + marked.annotator)
-        chosen, confidence = np.zeros(len(candidates.start), bool), np.zeros(len(candidates.start))
-        chosen[of_consensus], confidence[of_consensus] = True, sureness
-        votes = Votes(candidate, annotator, yes.astype(np.int32))
-        if covers is not None:
-            votes = votes.where(yes | covers[annotator, candidates.type[candidate]])
-        return cls(candidates, votes, chosen, confidence)
+    def of(
+        cls, dataset: LayeredDataset, given: AnswerSpans, chosen: Spans | None = None
+    ) -> "MarkVotes":
+        """Silence on a type that an annotator is declared not to cover is no vote."""
+        marks = np.array(given[1:]) if chosen is None else np.hstack([given[1:], chosen])
+        candidates, index = _distinct(Spans(*marks))
+        own, of_consensus = np.split(index, [len(given.start)])
+        candidate, vote = _seen(dataset, candidates)
+        answer, seen = answer_of_votes(dataset)[vote], dataset.evidence.votes.where(vote)
+        yes = np.isin(keyed(candidate, answer), keyed(own, given.answer))
+        votes = replace(seen, site=candidate, label=yes.astype(np.int32))
+        return cls(candidates, of_consensus, votes, answer).within(declared_covers(dataset))
 
-    def marked(self, keep: Bools) -> AnnotatorSpans:
-        """The candidates of some of the votes."""
-        votes = self.votes.where(keep)
-        return AnnotatorSpans(votes.annotator, *(column[votes.site] for column in self.candidates))
+    def within(self, covers: Bools | None) -> "MarkVotes":
+        """Without the noes to types that their annotators do not cover."""
+        if covers is None:
+            return self
+        votes = self.votes
+        keep = (votes.label == 1) | covers[votes.annotator, self.candidates.type[votes.site]]
+        return replace(self, votes=votes.where(keep), answer=self.answer[keep])
+
+    @property
+    def is_chosen(self) -> Bools:
+        """[candidates] Whether the consensus has it."""
+        return np.bincount(self.chosen, minlength=len(self.candidates.start)) > 0
 
     def compared(self) -> Comparison:
         """Judge each mark, and find the misses. An exact match explains no other mark."""
-        yes, chosen = self.votes.label == 1, self.chosen[self.votes.site]
-        exact = self.marked(yes & chosen)
-        given, expected = self.marked(yes & ~chosen), self.marked(~yes & chosen)
+        yes, chosen = self.votes.label == 1, self.is_chosen[self.votes.site]
+        exact = self._marks(yes & chosen)
+        given, expected = self._marks(yes & ~chosen), self._marks(~yes & chosen)
         missed = expected.where(_overlapped(expected, given) < 0)
         rival = _overlapped(given, expected)
         wrong, extra = given.where(rival >= 0), given.where(rival < 0)
@@ -87,60 +114,45 @@ class MarkVotes:
         )
         return Comparison(
             outcome,
-            AnnotatorSpans(*np.hstack([exact, wrong, extra, _blank(missed)])),
-            AnnotatorSpans(*np.hstack([exact, meant, _blank(extra), missed])),
+            AnswerSpans(*np.hstack([exact, wrong, extra, _blank(missed)])),
+            AnswerSpans(*np.hstack([exact, meant, _blank(extra), missed])),
         )
 
-
-def compared_labels(consensus: Consensus) -> Comparison:
-    """Each vote beside the consensus, where an answer is one label per site."""
-    votes = consensus.dataset.layers[0].votes
-    given = AnnotatorSpans(votes.annotator, votes.site, votes.site + 1, votes.label)
-    expected = given._replace(type=consensus.posteriors[0].best[votes.site])
-    outcomes = np.array([OUTCOMES.index("exact"), OUTCOMES.index("wrong_type")], np.int8)
-    return Comparison(outcomes[(given.type != expected.type).view(np.int8)], given, expected)
+    def _marks(self, keep: Bools) -> AnswerSpans:
+        candidate = self.votes.site[keep]
+        return AnswerSpans(self.answer[keep], *(column[candidate] for column in self.candidates))
 
 
-def has_spans(dataset: Dataset) -> bool:
-    return dataset.layers[0].labels.has_spans
+def touching(start: Ints, end: Ints, spans: Spans) -> tuple[Ints, Ints]:
+    """Each range and span that overlap, as indices. The spans are in order of their starts."""
+    first = np.searchsorted(np.maximum.accumulate(spans.end), start, "right")
+    last = np.maximum(np.searchsorted(spans.start, end), first)
+    own, span = np.repeat(np.arange(len(start)), last - first), ranges(first, last)
+    overlaps = spans.end[span] > start[own]
+    return own[overlaps], span[overlaps]
 
 
-def has_marks(dataset: Dataset) -> bool:
-    """Whether an answer is a set of marks, and not one label per site."""
-    return dataset.task is CHOICES or has_spans(dataset)
+def mixed(*columns: Ints) -> Ints:
+    """A uint64 hash of each row. Sums of them are as good, and ignore the rows' order."""
+    hashes = np.zeros(len(columns[0]), np.uint64)
+    for column in (*columns, np.ones(1, np.uint64)):
+        hashes = (hashes ^ (hashes >> np.uint64(29)) ^ column.astype(np.uint64)) * _MIXER
+    return hashes
 
 
-def consensus_marks(consensus: Consensus) -> tuple[Spans, Floats]:
-    """The chosen spans, choices or labels as ranges of sites, and their confidences."""
-    if has_spans(consensus.dataset):
-        return consensus.spans()
-    if consensus.dataset.task is not CHOICES:
-        (posterior,) = consensus.posteriors
-        site = np.flatnonzero(posterior.known)
-        return Spans(site, site + 1, posterior.best[site]), consensus.site_confidence[site]
-    layers = consensus.posteriors
-    choice, item = np.nonzero([each.known & (each.best == 1) for each in layers])
-    chances = np.array([each.marginals[:, 1] for each in layers])
-    return Spans(item, item + 1, choice), chances[choice, item]
+def answer_of_votes(dataset: LayeredDataset) -> Ints:
+    """[votes] The index of each one's answer."""
+    lengths = np.diff(dataset.answer_starts())
+    return np.repeat(np.arange(len(lengths), dtype=np.int32), lengths)
 
 
-def _marked(dataset: Dataset) -> AnnotatorSpans:
-    corpus, first = dataset.corpus, dataset.layers[0]
-    if dataset.task is CHOICES:
-        choice, vote = np.nonzero([layer.votes.label == 1 for layer in dataset.layers])
-        item = first.votes.site[vote]
-        return AnnotatorSpans(first.votes.annotator[vote], item, item + 1, choice)
-    if dataset.marks is None:
-        spans, annotator = first.marked(corpus)
-        return AnnotatorSpans(annotator, *spans)
-    # As given, since the layers may not hold every overlap. Tokens are cut at each span's ends.
-    assert corpus.tokens is not None
-    assert corpus.tokens.offsets is not None
-    marks, token_starts = dataset.marks, keyed(corpus.item_of, corpus.tokens.offsets[:, 0])
-    start, end = np.searchsorted(
-        token_starts, keyed(marks.item, np.array([marks.start, marks.end]))
-    )
-    return AnnotatorSpans(marks.annotator, start, end, marks.type).where(start < end)
+def declared_covers(dataset: LayeredDataset) -> Bools | None:
+    """[annotators, labels] What each was asked about; None where all were asked about all."""
+    covers, names = dataset.panel.covers, dataset.label_names
+    if not covers:
+        return None
+    rows = [[name in covers.get(who, names) for name in names] for who in dataset.annotators]
+    return np.array(rows, bool).reshape(len(dataset.annotators), len(names))
 
 
 def _distinct(spans: Spans) -> tuple[Spans, Ints]:
@@ -153,29 +165,29 @@ def _distinct(spans: Spans) -> tuple[Spans, Ints]:
     return Spans(*table[:, new]), index
 
 
-def _seen(dataset: Dataset, spans: Spans) -> tuple[Ints, Ints]:
-    """Each (span, annotator) where the annotator saw the whole span; spans must be in order."""
-    votes = dataset.layers[0].votes
+def _seen(dataset: LayeredDataset, spans: Spans) -> tuple[Ints, Ints]:
+    """Each span, with the first vote of each run of votes that holds it. Spans are in order."""
+    votes = dataset.evidence.votes
     opens = votes.opens(dataset.corpus)
     run_start, run_end = votes.site[opens], votes.site[np.roll(opens, -1)] + 1
     first, last = np.searchsorted(spans.start, [run_start, run_end])
     span, run = ranges(first, last), np.repeat(np.arange(len(first)), last - first)
     inside = spans.end[span] <= run_end[run]
-    return span[inside], votes.annotator[opens][run[inside]]
+    return span[inside], np.flatnonzero(opens)[run[inside]]
 
 
-def _overlapped(marks: AnnotatorSpans, others: AnnotatorSpans) -> Ints:
-    """[marks] One of the same annotator's `others` that overlaps it, or -1."""
-    starts = keyed(others.annotator, others.start)
+def _overlapped(marks: AnswerSpans, others: AnswerSpans) -> Ints:
+    """[marks] One of the same answer's `others` that overlaps it, or -1."""
+    starts = keyed(others.answer, others.start)
     order = np.argsort(starts, kind="stable")
-    ends = np.append(-1, keyed(others.annotator, others.end)[order])
+    ends = np.append(-1, keyed(others.answer, others.end)[order])
     # furthest[i]: of the first i others, the one that reaches furthest, counted from 1
     leads = ends == np.maximum.accumulate(ends)
     furthest = np.maximum.accumulate(np.where(leads, np.arange(len(ends)), 0))
-    found = furthest[np.searchsorted(starts[order], keyed(marks.annotator, marks.end))]
-    overlaps = ends[found] > keyed(marks.annotator, marks.start)
+    found = furthest[np.searchsorted(starts[order], keyed(marks.answer, marks.end))]
+    overlaps = ends[found] > keyed(marks.answer, marks.start)
     return np.where(overlaps, np.append(-1, order)[found], -1)
 
 
-def _blank(marks: AnnotatorSpans) -> AnnotatorSpans:
+def _blank(marks: AnswerSpans) -> AnswerSpans:
     return marks._replace(type=np.full(len(marks.type), NOTHING))

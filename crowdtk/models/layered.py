@@ -35,7 +35,7 @@ class FitByLayer:
         if "measurements" in config.method_for(dataset.task).uses:
             dataset = with_matches(dataset, config.named("words"))
         fits = tuple(self._fits(dataset, config))
-        notes = [*_unmatched_notes(dataset), *(note for fit in fits for note in fit.notes)]
+        notes = [*unmatched_notes(dataset), *(note for fit in fits for note in fit.notes)]
         posteriors = tuple(fit.posterior for fit in fits)
         return Aggregation(self.consensus(dataset, posteriors), fits, tuple(notes))
 
@@ -71,7 +71,7 @@ def with_matches(dataset: D, settings: "WordSettings") -> D:
     return replace(dataset, layers=tuple(layers))
 
 
-def _unmatched_notes(dataset: LayeredDataset) -> Iterator[str]:
+def unmatched_notes(dataset: LayeredDataset) -> Iterator[str]:
     if missing := dataset.unmatched_measurements():
         patterns = list(dict.fromkeys(repr(each.pattern) for each in missing))
         rest = ", ... (`aggregate --metrics` lists all)" if patterns[_SHOWN:] else ""

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from crowdtk.metrics.annotators import Profile
+from crowdtk.metrics.suspects import Profile
 from crowdtk.report.findings import Findings
 
 _ALWAYS = (
@@ -44,10 +44,14 @@ def _row(profile: Profile, found: Findings) -> dict[str, Any]:
         "spam": bool(profile.get("spam_evidence")),
         "seconds_per_answer": profile["seconds"],
         "covers": "|".join(profile.get("covers") or ()) or None,
-        **{field: profile[field]["value"] for field in ("bias", "noise") if field in profile},
+        **{field: each["value"] for field, each in profile.items() if _is_figure(each)},
         "tendencies": "|".join(profile.get("tendencies", ())) or None,
         **profile.get("spans", {}),
         "gold_score": gold.get("annotators", {}).get(name, {}).get("score"),
         "audit_score": audit.get("annotators", {}).get(name, {}).get("value"),
         "spam_evidence": " ".join(profile.get("spam_evidence", ())) or None,
     }
+
+
+def _is_figure(field: object) -> bool:
+    return isinstance(field, dict) and "interval" in field

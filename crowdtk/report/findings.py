@@ -1,31 +1,40 @@
 """Everything that the report says about one question: the object that `report --json` prints."""
 
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from crowdtk import pipeline
+from crowdtk import pipeline, progress
 from crowdtk.audit.auditing import audit_if_sampled
 from crowdtk.audit.presentation import sentences
+from crowdtk.audit.result import Audit
 from crowdtk.config import Config, RunSettings
 from crowdtk.data.answers import Labelling
 from crowdtk.data.consensus import DECIMALS, Consensus
-from crowdtk.metrics.agreement import agreement
-from crowdtk.metrics.annotators import Assessment
-from crowdtk.metrics.marks import NOTHING, consensus_marks
-from crowdtk.metrics.roles import Roles
+from crowdtk.data.dataset import Dataset
+from crowdtk.errors import Caution
+from crowdtk.metrics.agreement.bootstrap import Bootstrap
+from crowdtk.metrics.agreement.pairs import Pairing
+from crowdtk.metrics.annotators import answers_per_item, confusions
+from crowdtk.metrics.disputes import Dispute
+from crowdtk.metrics.figures import Figure, Measure, rounded, to_json
+from crowdtk.metrics.marks import NOTHING
+from crowdtk.metrics.sections import Section
+from crowdtk.metrics.suspects import Profile
 from crowdtk.numeric.arrays import Bools, Ints
 from crowdtk.reading.account import Account
-from crowdtk.report.coverage import span_coverage
-from crowdtk.report.disputes import Dispute, disputed_phrases
-from crowdtk.report.explanations import agreement_notes
 from crowdtk.report.gold import against_gold
 from crowdtk.report.history import Periods, only_rejected
 from crowdtk.report.people import families, is_named, people
+from crowdtk.report.plain import plain_section
 from crowdtk.report.settings import ReportSettings
+from crowdtk.tasks.interface.agreement import Assessment, Coefficients, LabelAssessment
+from crowdtk.tasks.interface.fitting import Aggregation
 from crowdtk.text.matching import WordSettings
+from crowdtk.text.quoting import quotation
 
 CONFIDENCE_BINS = 10
 
@@ -34,15 +43,27 @@ Findings = dict[str, Any]
 
 @dataclass(frozen=True, eq=False)
 class Examination:
-    """The findings, and the arrays behind them from which the page finds their items."""
+    """The findings, and what lies behind them for the page and the summary."""
 
     findings: Findings
     assessment: Assessment
+    coefficients: Coefficients
+    traits: Sequence[Measure]  # of each annotator
+    sections: Sequence[Section]  # the task's own, and those that options asked for
     order: Ints  # the items, from the least to the most certain
     changed: Bools  # [items] from the majority vote
-    disputes: list[Dispute]
+    disputes: Sequence[Dispute]
     periods: Periods | None
     words: WordSettings  # by which a ruling on a phrase would be matched
+
+    @property
+    def dataset(self) -> Dataset:
+        return self.assessment.consensus.dataset
+
+    @property
+    def labelled(self) -> LabelAssessment | None:
+        """The assessment, if its task has labels to map and items to review."""
+        return self.assessment if isinstance(self.assessment, LabelAssessment) else None
 
     @cached_property
     def place(self) -> Ints:
@@ -51,35 +72,26 @@ class Examination:
 
 
 def examine(
-    result: pipeline.Aggregation,
-    config: Config,
-    account: Account,
-    gold: Labelling | None = None,
+    result: Aggregation, config: Config, account: Account, gold: Labelling | None = None
 ) -> Examination:
     """Examine a consensus; docs/report.md describes each field."""
     consensus, settings = result.consensus, config.section(ReportSettings)
     dataset = consensus.dataset
+    crowd = dataset.task.agreement(dataset)
+    with progress.stage("comparing the annotators"):
+        paired = pairing(dataset, config)
+        coefficients, assessment = crowd.coefficients(paired), crowd.assess(consensus, result.fits)
+        periods = Periods.of(dataset)
+        profiles = people(crowd, assessment, periods)
     vote = pipeline.aggregate(dataset, Config(RunSettings("mv", trust=config.run.trust))).consensus
-    coverage = span_coverage(result)
-    estimates = [fit.annotators for fit in result.fits]
-    assessment = Assessment.of(consensus, Roles.of(dataset, estimates, coverage.covered))
-    item, annotator = dataset.answered()
-    overlap = np.bincount(item, minlength=len(dataset.corpus))
-    changed, n_changed = _changed(consensus, vote)
+    changes, overlap = assessment.changes(vote), answers_per_item(dataset)
     confidence = consensus.confidence.round(DECIMALS)
     order = np.lexsort((vote.confidence, confidence))
     # An item with neither an answer nor a label offers nothing to review.
-    queue = order[((overlap > 0) | (confidence > 0))[order]][: settings.queue].tolist()
-
-    busiest = np.argsort(-np.bincount(annotator, minlength=len(dataset.annotators)), kind="stable")
-    paired = np.sort(busiest[is_named(dataset)[busiest]][: settings.paired])
-    rng = np.random.default_rng(config.run.seed)
-    figures = agreement(dataset, assessment.mark_votes, paired, settings.resamples, rng)
-    periods = Periods.of(dataset)
-    profiles = people(assessment, periods, coverage.among_rules)
-    disputes = disputed_phrases(dataset, assessment.mark_votes, settings.phrases)
-    (confusion,) = assessment.confusions(np.zeros_like(assessment.comparison.given.annotator), 1)
-    audit = audit_if_sampled(consensus, config, gold)
+    queue = order[((overlap > 0) | consensus.known)[order]][: settings.queue].tolist()
+    labelled = assessment if isinstance(assessment, LabelAssessment) else None
+    disputes = labelled.disputes(settings.phrases) if labelled else ()
+    audit, sections = audit_if_sampled(consensus, config, gold), assessment.sections()
     findings = {
         "task": dataset.task.name,
         "method": config.run.method,
@@ -89,56 +101,112 @@ def examine(
             "items": len(dataset.corpus),
             "annotators": len(profiles),
             "anonymous": bool(dataset.anonymous),
-            "answers": len(item),
+            "answers": len(dataset.answered()[0]),
             "overlap": _overlap(overlap),
-            "labels": _label_counts(assessment),
-            "changed_from_vote": {"items": int(changed.sum()), "labels": n_changed},
+            "labels": _label_counts(labelled) if labelled else [],
+            "changed_from_vote": {"items": int((changes > 0).sum()), "labels": int(changes.sum())},
             "confidence": np.bincount(
                 confidence_bins(consensus) + 1, minlength=CONFIDENCE_BINS + 1
             )[1:].tolist(),
         },
-        "agreement": {
-            "paired": len(paired),
-            **figures,
-            "notes": agreement_notes(figures, assessment),
-        },
-        "confusion": confusion,
+        "agreement": {"paired": len(paired.annotators)}
+        | _agreement(coefficients, dataset, profiles),
+        "confusion": _confusion(labelled) if labelled else [],
         "annotators": profiles,
         "only_rejected": only_rejected(dataset),
         "families": families(assessment),
         "periods": periods and periods.summary(assessment),
-        "phrases": [each.finding for each in disputes],
+        "phrases": [_phrase(each, dataset) for each in disputes],
         "queue": [
             {
                 "item": dataset.corpus.ids[at],
                 "confidence": float(confidence[at]),
-                "changed": bool(changed[at]),
+                "changed": bool(changes[at]),
             }
             for at in queue
         ],
         "gold": gold and against_gold(assessment, vote, profiles, gold),
-        "audit": audit.to_dict() | {"sentences": sentences(audit)} if audit.figures else None,
+        "audit": _audit(audit) if audit.figures else None,
+        "no_audit": None if audit.figures else next(iter(audit.notes), None),
+        "sections": [plain_section(each) for each in sections],
     }
+    traits, words = list(assessment.traits()), config.section(WordSettings)
     return Examination(
-        findings, assessment, order, changed, disputes, periods, config.section(WordSettings)
+        findings,
+        assessment,
+        coefficients,
+        traits,
+        sections,
+        order,
+        changes > 0,
+        disputes,
+        periods,
+        words,
     )
+
+
+def pairing(dataset: Dataset, config: Config) -> Pairing:
+    settings, annotator = config.section(ReportSettings), dataset.answered()[1]
+    answers = np.bincount(annotator, minlength=len(dataset.annotators))
+    busiest = np.argsort(-answers, kind="stable")
+    named = busiest[(is_named(dataset) & (answers > 0))[busiest]]
+    rng = np.random.default_rng(config.run.seed)
+    bootstrap = Bootstrap.of(len(dataset.corpus), settings.resamples, rng)
+    return Pairing(np.sort(named[: settings.paired]), len(named), bootstrap)
 
 
 def confidence_bins(consensus: Consensus) -> Ints:
     """[items] The tenth of confidence that each is in; -1 where it has no label."""
     tenth = (consensus.confidence.round(DECIMALS) * CONFIDENCE_BINS).astype(np.int64)
-    return np.where(consensus.confidence > 0, np.minimum(tenth, CONFIDENCE_BINS - 1), -1)
+    return np.where(consensus.known, np.minimum(tenth, CONFIDENCE_BINS - 1), -1)
 
 
-def _changed(consensus: Consensus, vote: Consensus) -> tuple[Bools, int]:
-    """Whether the model overturned the vote on each item, and on how many labels in all."""
-    corpus = consensus.dataset.corpus
-    changed, count = np.zeros(len(corpus), bool), 0
-    for ours, voted in zip(consensus.posteriors, vote.posteriors, strict=True):
-        differs = voted.known & (ours.best != voted.best)
-        changed[corpus.item_of[differs]] = True
-        count += int(differs.sum())
-    return changed, count
+def by_name(figures: Mapping[Measure, Figure]) -> dict[str, Figure]:
+    return {measure.name: figure for measure, figure in figures.items()}
+
+
+def _agreement(
+    coefficients: Coefficients, dataset: Dataset, profiles: Sequence[Profile]
+) -> dict[str, Any]:
+    names, notes = dataset.annotators, list(coefficients.notes)
+    if dataset.anonymous:
+        notes.append("Anonymous votes count in the agreement, but name nobody to rank or to pair.")
+    partial = (each["annotator"] for each in profiles if each["covers"] is not None)
+    if undeclared := [name for name in partial if name not in dataset.panel.covers]:
+        who = f"{len(undeclared):,} annotators seem" if undeclared[1:] else f"{undeclared[0]} seems"
+        notes.append(
+            f"{who} to cover only some of the labels. The figures above allow for that only if "
+            "you declare it with the setting covers."
+        )
+    if dataset.panel.trusted[dataset.answered()[1]].any():
+        notes.append("The answers of the trusted annotators count in the agreement too.")
+    return {
+        "overall": by_name(coefficients.overall),
+        "labels": [{"label": key} | by_name(each) for key, each in coefficients.by_label.items()],
+        "pairs": [
+            {"annotators": [names[each] for each in pair.annotators], "items": pair.items}
+            | {"enough": pair.enough, **by_name(pair.figures)}
+            for pair in coefficients.pairs
+        ],
+        "documents": list(_documents(coefficients, dataset)),
+        "notes": notes,
+        "lead": [each.name for each in coefficients.lead],
+    }
+
+
+def _documents(coefficients: Coefficients, dataset: Dataset) -> Iterator[dict[str, Any]]:
+    """Every item on which there is something to compare, the least agreed first."""
+    if coefficients.by_item is None:
+        return
+    value, answers = rounded(coefficients.by_item[1]), answers_per_item(dataset)
+    for item in np.lexsort((-answers, value))[: np.isfinite(value).sum()].tolist():
+        agreement = {"answers": int(answers[item]), "agreement": float(value[item])}
+        yield {"item": dataset.corpus.ids[item]} | agreement
+
+
+def _audit(audit: Audit) -> dict[str, Any]:
+    doubts = [each for each in audit.notes if isinstance(each, Caution)]
+    return audit.to_dict() | {"sentences": sentences(audit), "warnings": doubts}
 
 
 def _overlap(answers: Ints) -> list[dict[str, int]]:
@@ -146,12 +214,31 @@ def _overlap(answers: Ints) -> list[dict[str, int]]:
     return [{"answers": size, "items": count} for size, count in zip(sizes, counts, strict=True)]
 
 
-def _label_counts(assessment: Assessment) -> list[dict[str, Any]]:
+def _label_counts(assessment: LabelAssessment) -> list[dict[str, Any]]:
     """How often the annotators gave each label, and how often the consensus has it."""
     names, given = assessment.consensus.dataset.label_names, assessment.comparison.given.type
-    sides = given[given != NOTHING], consensus_marks(assessment.consensus)[0].type
+    sides = given[given != NOTHING], assessment.chosen.type
     counts = (np.bincount(each, minlength=len(names)).tolist() for each in sides)
     return [
         {"label": name, "given": in_answers, "consensus": in_consensus}
         for name, in_answers, in_consensus in zip(names, *counts, strict=True)
     ]
+
+
+def _confusion(assessment: LabelAssessment) -> list[dict[str, Any]]:
+    return confusions(assessment, np.zeros(len(assessment.comparison.outcome), int), 1)[0]
+
+
+def _phrase(dispute: Dispute, dataset: Dataset) -> dict[str, Any]:
+    """A repeat is a share of one vote, so a count need not be whole."""
+    names = [*dataset.label_names, None]
+    counts = [int(n) if n.is_integer() else round(n, 2) for _, n in dispute.votes]
+    return {
+        "phrase": quotation(dispute.phrase),
+        "mentions": len(dispute.start),
+        "disagreement": to_json(dispute.disagreement),
+        "votes": [
+            {"label": names[label], "count": count}
+            for (label, _), count in zip(dispute.votes, counts, strict=True)
+        ],
+    }

@@ -9,11 +9,13 @@ import numpy as np
 
 from crowdtk.data.answers import Labelling
 from crowdtk.data.consensus import Consensus
-from crowdtk.metrics.annotators import DECIMALS, Assessment, Profile
+from crowdtk.metrics.figures import to_json
 from crowdtk.metrics.glossary import metrics
 from crowdtk.metrics.pairing import pair
 from crowdtk.metrics.scores import score
+from crowdtk.metrics.suspects import Profile
 from crowdtk.numeric.arrays import sums
+from crowdtk.tasks.interface.agreement import Assessment
 
 
 def against_gold(
@@ -35,8 +37,8 @@ def against_gold(
     return {
         "metric": scores["metric"],
         "items": scores["items"],
-        "consensus": round(scores[scores["metric"]], DECIMALS),
-        "vote": round(voted[scores["metric"]], DECIMALS),
+        "consensus": to_json(scores[scores["metric"]]),
+        "vote": to_json(voted[scores["metric"]]),
         "annotators": annotators,
         "rank_correlation": _rank_correlation(both),
         "notes": scores["notes"],
@@ -57,14 +59,14 @@ def _annotator_scores(
         return {}
     seen = [pairs.scoring.as_seen(truth[answer.item], answer) for answer in answers]
     found = replace(pairs, gold=seen, predicted=answers).tally()
-    who, covers = scored.answered()[1], assessment.roles.covers
+    who, covers = scored.answered()[1], assessment.covers
     if covers is not None:
         found = found.within(dataset.label_names, covers[who])
     parts = found.terms()
     size = len(dataset.annotators)
     columns = (sums(who, size, each).tolist() for each in (None, *parts.T))
     return {
-        name: {"score": round(hits / trials, DECIMALS), "items": int(items)}
+        name: {"score": to_json(hits / trials), "items": int(items)}
         for name, items, hits, trials in zip(dataset.annotators, *columns, strict=True)
         if trials
     }
@@ -80,4 +82,4 @@ def _rank_correlation(pairs: list[tuple[float, float]]) -> float | None:
         if ordered[0] == ordered[-1]:
             return None
         ranks.append([bisect_left(ordered, each) + bisect_right(ordered, each) for each in column])
-    return round(correlation(*ranks), DECIMALS)
+    return to_json(correlation(*ranks))

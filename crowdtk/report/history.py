@@ -2,16 +2,19 @@
 
 from dataclasses import dataclass
 from itertools import pairwise
+from math import hypot
 from pathlib import PurePath
 from typing import Any
 
 import numpy as np
 
 from crowdtk.data.dataset import Dataset, History
-from crowdtk.metrics.annotators import Assessment, as_figures
+from crowdtk.metrics.reliability.checks import Z_95
 from crowdtk.numeric.arrays import Floats, Ints, keyed, offsets
+from crowdtk.tasks.interface.agreement import Assessment
 
 MOST_PERIODS = 8
+_SURE_DROP = 3  # standard errors, since every annotator and period is tested
 _DAY = 86_400  # seconds
 
 
@@ -52,7 +55,11 @@ class Periods:
         return [{"name": name} | cell for name, cell in zip(self.names, row, strict=True)]
 
     def by_annotator(self, assessment: Assessment) -> list[list[dict[str, Any]]]:
-        return self._table(assessment, np.arange(len(assessment.consensus.dataset.annotators)))
+        table = self._table(assessment, np.arange(len(assessment.consensus.dataset.annotators)))
+        return [
+            [each | {"dropped": _is_drop(each, row[:at])} for at, each in enumerate(row)]
+            for row in table
+        ]
 
     def _table(self, assessment: Assessment, row_of: Ints) -> list[list[dict[str, Any]]]:
         width, checks = len(self.names) + 1, assessment.checks  # Column 0 is for "unknown".
@@ -62,7 +69,7 @@ class Periods:
             return row_of[annotator] * width + self.find(item, annotator) + 1
 
         answers = np.bincount(cell(*assessment.consensus.dataset.answered()), minlength=size)
-        figures = as_figures(checks.estimate(cell(checks.item, checks.annotator), size))
+        figures = checks.estimate(cell(checks.item, checks.annotator), size).figures()
         cells = [{"answers": n} | each for n, each in zip(answers.tolist(), figures, strict=True)]
         return [cells[first + 1 : first + width] for first in range(0, size, width)]
 
@@ -84,6 +91,18 @@ def only_rejected(dataset: Dataset) -> list[dict[str, Any]]:
         {"annotator": name} | each for name, each in zip(names, effort(dataset), strict=False)
     ]
     return everyone[len(dataset.annotators) :]
+
+
+def _is_drop(period: dict[str, Any], before: list[dict[str, Any]]) -> bool:
+    """Whether a period's reliability lies surely below the mean of those before it."""
+    earlier = [each for each in before if each["interval"]]
+    if not (period["interval"] and earlier):
+        return False
+    answers = sum(each["answers"] for each in earlier)
+    contrast = [(period, -1), *((each, each["answers"] / answers) for each in earlier)]
+    drop = sum(weight * each["value"] for each, weight in contrast)
+    widths = (weight * (each["interval"][1] - each["interval"][0]) for each, weight in contrast)
+    return bool(drop > _SURE_DROP * hypot(*widths) / (2 * Z_95))
 
 
 def _median_seconds(history: History) -> list[float | None]:

@@ -6,44 +6,54 @@ from typing import Any
 import numpy as np
 
 from crowdtk.data.dataset import Dataset
-from crowdtk.metrics.annotators import DECIMALS, Assessment, Profile
-from crowdtk.metrics.marks import has_spans
-from crowdtk.numeric.arrays import Bools
+from crowdtk.metrics.annotators import assessed_profiles
+from crowdtk.metrics.figures import Estimate, Measure, rounded
+from crowdtk.metrics.reliability.checks import wilson
+from crowdtk.metrics.suspects import Profile
+from crowdtk.numeric.arrays import Bools, Ints, distinct, keyed, sums
 from crowdtk.report.examples import span_examples
 from crowdtk.report.history import Periods, effort
-from crowdtk.report.suspects import spam_evidence, tendencies
-from crowdtk.tasks import RATINGS
+from crowdtk.tasks.interface.agreement import Assessment, Crowd, LabelAssessment
+
+CONSISTENCY = Measure(
+    "consistency",
+    "consistency",
+    "share",
+    "is how often two of their own answers to one item are the same",
+)
 
 
-def people(assessment: Assessment, periods: Periods | None, among_rules: bool) -> list[Profile]:
+def people(crowd: Crowd, assessment: Assessment, periods: Periods | None) -> list[Profile]:
     """A profile for each annotator who has a name. Anonymous votes say nothing about anybody."""
-    dataset, roles = assessment.consensus.dataset, assessment.roles
-    names, groups, size = dataset.annotators, dataset.layers[0].groups, len(dataset.annotators)
+    dataset = assessment.consensus.dataset
+    names, size = dataset.annotators, len(dataset.annotators)
     columns: dict[str, list[Any]] = {
         "model_accuracy": [None] * size,
-        "group": [groups.get(name) for name in names],
+        "group": [dataset.panel.groups.get(name) for name in names],
         "covers": [None] * size,
     }
-    if roles.accuracy is not None:
-        columns["model_accuracy"] = roles.accuracy.astype(np.float64).round(DECIMALS).tolist()
-    if roles.covers is not None:
+    if assessment.model_accuracy is not None:
+        columns["model_accuracy"] = rounded(assessment.model_accuracy.astype(np.float64)).tolist()
+    if assessment.covers is not None:
+        labels = dataset.label_names
         columns["covers"] = [
-            None if row.all() else list(compress(dataset.label_names, row)) for row in roles.covers
+            None if row.all() else list(compress(labels, row)) for row in assessment.covers
         ]
-    if has_spans(dataset):
+    if isinstance(assessment, LabelAssessment) and assessment.editor.labelled == "span":
         columns["examples"] = span_examples(assessment)
     if periods is not None:
         columns["periods"] = periods.by_annotator(assessment)
-    rows = zip(assessment.profiles(), effort(dataset), *columns.values(), strict=False)
+    if (fingerprints := crowd.fingerprints()) is not None:
+        columns[CONSISTENCY.name] = _consistency(dataset, fingerprints).figures()
+    rows = zip(assessed_profiles(assessment), effort(dataset), *columns.values(), strict=False)
     everyone = (
         profile | work | dict(zip(columns, row, strict=True)) for profile, work, *row in rows
     )
     named = list(compress(everyone, is_named(dataset)))
-    for profile, evidence in zip(named, spam_evidence(named, dataset, among_rules), strict=True):
+    for profile, evidence in zip(named, assessment.spam_evidence(named), strict=True):
         profile["spam_evidence"] = evidence
-    if dataset.task is RATINGS:
-        for profile, words in zip(named, tendencies(named, dataset), strict=True):
-            profile["tendencies"] = words
+    for profile, words in zip(named, assessment.tendencies(named) or (), strict=False):
+        profile["tendencies"] = words
     return named
 
 
@@ -56,10 +66,26 @@ def families(assessment: Assessment) -> list[dict[str, Any]]:
     """The declared groups, then the blocks that the fit found, which have no name."""
     dataset = assessment.consensus.dataset
     groups: dict[str, list[str]] = {}
-    for annotator, group in sorted(dataset.layers[0].groups.items()):
+    for annotator, group in sorted(dataset.panel.groups.items()):
         groups.setdefault(group, []).append(annotator)
-    blocks = ([dataset.annotators[each] for each in block] for block in assessment.roles.blocks)
+    blocks = ([dataset.annotators[each] for each in block] for block in assessment.blocks)
     return [
         *({"group": group, "annotators": members} for group, members in groups.items()),
         *({"group": None, "annotators": members} for members in blocks),
     ]
+
+
+def _consistency(dataset: Dataset, fingerprints: Ints) -> Estimate:
+    """[annotators] The mean over their repeated items of the share of pairs that are the same."""
+    item, annotator = dataset.answered()
+    _, first, voter, repeats = np.unique(keyed(item, annotator), True, True, True)
+    alike = distinct(keyed(voter, np.unique(fingerprints, return_inverse=True)[1]))[1]
+    same = np.bincount(voter, np.bincount(alike)[alike] - 1)[repeats > 1]
+    who, repeats, size = (
+        annotator[first][repeats > 1],
+        repeats[repeats > 1],
+        len(dataset.annotators),
+    )
+    items = sums(who, size)
+    share = sums(who, size, same / (repeats * (repeats - 1))) / np.maximum(items, 1)
+    return wilson(share, items, items > 0)

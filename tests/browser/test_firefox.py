@@ -83,7 +83,7 @@ def test_every_section_is_drawn(firefox, open_in_firefox, samples):
         "audit": ".plot",
         "agreement": ".heat",
         "annotators": ".opener",
-        "phrases": ".split",
+        "phrases": ".action",
         "review": ".span",
     }
     for section, landmark in landmarks.items():

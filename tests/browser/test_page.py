@@ -95,8 +95,8 @@ def test_the_annotator_table_sorts_and_opens(page, open_report, samples):
     assert names(page)[0] == "annotator5"
     page.get_by_role("button", name="annotator5").press("Enter")
     assert page.locator(".detail .heat").is_visible()
-    assert "Missed" in page.locator(".examples dt").all_text_contents()
-    page.locator(".examples").get_by_role("link").first.click()
+    assert "Missed" in page.locator(".detail .points a").all_text_contents()
+    page.locator(".detail").get_by_role("link", name="Missed").first.click()
     page.wait_for_selector(".word.found")
     page.go_back()
     page.wait_for_selector(".detail .heat")
@@ -106,7 +106,7 @@ def test_the_annotator_table_sorts_and_opens(page, open_report, samples):
 def test_an_open_row_fits_a_phone_and_the_table_says_that_it_scrolls(page, open_report, samples):
     page.set_viewport_size({"width": 390, "height": 800})
     open_report("annotators?people.open=annotator5", samples / "ann.conll")
-    box = page.locator(".examples").bounding_box()
+    box = page.locator(".detail .points").last.bounding_box()
     assert box["x"] + box["width"] <= 390
     page.get_by_text("Scroll sideways").first.wait_for()
 
@@ -116,7 +116,7 @@ def test_all_the_flagged_are_listed_and_more_rows_take_the_focus(page, open_repo
     open_report("annotators", write("v.jsonl", answers("label", given)))
     page.get_by_role("button", name="Show more").press("Enter")
     assert page.locator("tr:focus .name").text_content() == names(page)[25]
-    page.get_by_text("List all 10").click()
+    page.get_by_text("and 2 more").click()
     page.wait_for_function("() => document.querySelectorAll('tr.opens').length === 10")
     assert set(names(page)) == {f"annotator{number}" for number in range(21, 31)}
 

@@ -11,8 +11,8 @@ def test_classes(page, open_report, round_trip, write):
     votes = write("v.jsonl", answers("label", {"sure": "xxx", "split": "xyz", "most": "xxy"}))
     open_report("review", votes)
     assert page.text_content(".item h2") == "split"
-    press(page, "3 2 e")  # the third answer, the second answer, the third label
     page.get_by_label("Your name").fill("cy")
+    press(page, "Enter 3 2 e")  # leave the field; the third answer, the second, the third label
     found = round_trip(votes, name="cy")
     assert {item: each["label"] for item, each in found.items()} == {
         "split": "z",

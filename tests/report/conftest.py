@@ -9,10 +9,10 @@ from tests.records import read_records
 
 
 @pytest.fixture
-def consensus_of():
+def fitted():
     def fit(records, method="mv", trust=()):
         config = load_config(flags={"method": method, "trust": trust})
-        return pipeline.aggregate(read_records(records).dataset, config).consensus
+        return pipeline.aggregate(read_records(records).dataset, config)
 
     return fit
 

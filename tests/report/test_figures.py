@@ -29,3 +29,9 @@ def test_json_keeps_a_figure_below_one():
     (figure,) = Estimate(*np.array([[0.99999], [0.946], [1.0]])).figures()
     assert figure == {"value": 0.9999, "interval": [0.946, 1]}
     assert with_interval(figure, "share") == "99.9% (94.6% to 100.0%)"
+
+
+def test_a_figure_is_not_rounded_twice():
+    values = np.array([0.889503, 0.88946])
+    figures = Estimate(values, values, values).figures()
+    assert [written(each["value"], "coefficient") for each in figures] == ["0.890", "0.889"]

@@ -73,14 +73,14 @@ def test_a_rater_is_set_beside_the_mean_of_the_others(report, table):
 
 
 @pytest.mark.parametrize("method", ["mv", "auto"])
-def test_the_harsh_the_lenient_and_the_erratic_are_named(report, method):
+def test_low_high_and_erratic_raters_are_named(report, method):
     rng = np.random.default_rng(0)
     bias, noise = np.array([[-20, 20, 0, 0, 0, 0], [5, 5, 25, 5, 5, 5]])[..., None]
     slider = (rng.uniform(20, 80, 80) + bias + noise * rng.normal(size=(6, 80))).round()
     found = report(records(slider), *RATINGS, "--method", method)["annotators"]
     assert [each["tendencies"] for each in found] == [
-        ["harsh"],
-        ["lenient"],
+        ["rates low"],
+        ["rates high"],
         ["erratic"],
         [],
         [],

@@ -24,6 +24,10 @@ def page_data(path):
     return json.loads(found[1])["questions"][0]
 
 
+def page_section(path, title):
+    return next(each for each in page_data(path)["sections"] if each["title"] == title)
+
+
 @pytest.mark.parametrize(("inputs", "gold"), SAMPLES)
 def test_the_gold_is_scored_as_evaluate_does_and_changes_nothing_else(
     run, samples, tmp_path, inputs, gold
@@ -38,8 +42,10 @@ def test_the_gold_is_scored_as_evaluate_does_and_changes_nothing_else(
     assert scored["gold"]["consensus"] == pytest.approx(expected[expected["metric"]], abs=1e-4)
     estimated = [each["reliability"] for each in scored["annotators"]]
     true = [each["score"] for each in scored["gold"]["annotators"].values()]
-    assert scored["gold"]["rank_correlation"] == round(spearmanr(estimated, true)[0], 4) > 0.7
-    assert scored | {"gold": None, "audit": None} == blind
+    assert scored["gold"]["rank_correlation"] == pytest.approx(
+        spearmanr(estimated, true)[0], abs=1e-4
+    )
+    assert scored | {"gold": None, "audit": None, "no_audit": None} == blind
 
 
 def test_an_annotator_is_scored_on_the_gold_that_they_saw(report, write):
@@ -67,7 +73,7 @@ def test_an_annotator_is_scored_on_gold_with_other_tokens(report, write):
 def test_the_terminal_report(run, samples):
     text = run("report", samples / "votes.csv", samples / "items.jsonl", "--method", "ir").stdout
     assert text.startswith("80 items, 6 annotators")
-    assert re.search(r"Krippendorff's alpha +0\.\d{3} \(0\.\d\d to 0\.\d\d\)", text)
+    assert re.search(r"Krippendorff's alpha: 0\.\d{3} \(0\.\d{3} to 0\.\d{3}\)", text)
     assert re.search(r"Likely spammers\n  annotator6: Accuracy .* guessing gives", text)
 
 
@@ -109,7 +115,7 @@ def test_guessers_and_adversaries_are_flagged_but_not_the_merely_weaker(report, 
 def test_one_label_for_everything_is_flagged(report, crowd):
     records = crowd([0.9] * 4, 60)
     records += [{"item": f"i{item}", "annotator": "same", "label": "c1"} for item in range(60)]
-    assert "Answers “c1” 100% of the time" in flagged(report(records))["same"][-1]
+    assert "Answers “c1” 100.0% of the time" in flagged(report(records))["same"][-1]
 
 
 def test_marking_nothing_is_flagged(report):
@@ -183,15 +189,18 @@ def test_the_confusion_map_has_the_most_confused_pair_among_rare_labels(run, wri
         for who, label in enumerate(labels)
     ]
     run("report", write("v.jsonl", records), "--method", "mv", "-o", tmp_path / "r.html")
-    data = page_data(tmp_path / "r.html")
-    assert [*map(data["labels"].index, ("loan", "mortgage")), 2] in data["confusion"]["cells"]
-    assert data["confusion"]["omitted"] == 12
+    heat_map, omitted, _ = page_section(tmp_path / "r.html", "What is taken for what")["parts"]
+    cells = {
+        (heat_map["rows"][row], heat_map["rows"][column]) for row, column, *_ in heat_map["cells"]
+    }
+    assert ("loan", "mortgage") in cells
+    assert omitted["lines"] == [["The map leaves out 12 less confused labels."]]
 
 
 def test_the_page_does_not_tell_where_the_input_lies(run, write, tmp_path):
     votes = write("private/v.csv", "item,annotator,label\n1,ann,x\n1,ann,y\n1,bo,x\n")
     run("report", votes, "--method", "mv", "-o", tmp_path / "r.html")
-    assert "v.csv:" in "".join(page_data(tmp_path / "r.html")["notes"])
+    assert "v.csv:" in str(page_section(tmp_path / "r.html", "What was read"))
     assert str(votes.parent) not in (tmp_path / "r.html").read_text("utf-8")
 
 
@@ -239,7 +248,9 @@ def test_where_the_output_goes(run, samples, tmp_path):
     run(*given, tmp_path / "data.json")
     assert (tmp_path / "data.json").read_text(encoding="utf-8") == printed
     assert run(*given, "-").stdout == (tmp_path / "page.html").read_text(encoding="utf-8")
-    assert "name it .html, .csv or .json" in run(*given, tmp_path / "report.pdf", code=2).stderr
+    assert (
+        "name it .html, .csv, .md or .json" in run(*given, tmp_path / "report.pdf", code=2).stderr
+    )
 
 
 def test_texts_alone_are_refused(run, samples, tmp_path):

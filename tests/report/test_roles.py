@@ -31,8 +31,25 @@ def test_annotators_are_scored_on_the_types_that_they_cover(report, write, flags
     found = report(split_by_type(), *flags, "--gold", gold)
     assert by_name(found)["p1"]["covers"] == ["PER"]
     for each in found["annotators"]:
-        assert (each["spam_evidence"], each["spans"]["missed"], each["reliability"]) == ([], 0, 1)
+        assert (each["spam_evidence"], each["reliability"]) == ([], 1)
         assert found["gold"]["annotators"][each["annotator"]]["score"] == 1
+
+
+@pytest.mark.parametrize("method", ["mv", "auto"])
+def test_agreement_and_misses_rest_on_no_guess_about_what_was_asked(report, method):
+    spans = [[0, 4, "PER"], [8, 12, "LOC"], [13, 17, "ORG"]]
+    records = [
+        {"item": item, "annotator": who, "text": "Anna in Oslo ACME", "spans": spans[:count]}
+        for item in range(40)
+        for who, count in (("ann", 3), ("bo", 2), ("cy", 3))
+    ]
+    guessed = report(records, "--method", method)
+    assert guessed["agreement"]["pairs"][0]["span_f1"]["value"] == 0.8
+    assert by_name(guessed)["bo"]["spans"]["missed"] == 40
+    assert "bo seems to cover only some" in " ".join(guessed["agreement"]["notes"])
+    declared = report(records, "--method", method, "--set", "covers={bo: [PER, LOC]}")
+    assert declared["agreement"]["overall"]["span_f1"]["value"] == 1
+    assert by_name(declared)["bo"]["spans"]["missed"] == 0
 
 
 @pytest.mark.parametrize("method", ["mv", "auto"])

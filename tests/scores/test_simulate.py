@@ -135,8 +135,8 @@ def test_each_annotator_answers_as_their_parameters_say():
 
 def test_a_fit_recovers_the_annotators():
     result = simulated(FOUR_CLASSES, expertise=[0.5, 0.7, 0.8, 0.9, 0.9])
-    consensus = pipeline.aggregate(result.dataset, load_config(flags={"method": "ir"})).consensus
-    estimated = [each["reliability"] for each in profiles(consensus)]
+    fitted = pipeline.aggregate(result.dataset, load_config(flags={"method": "ir"}))
+    estimated = [each["reliability"] for each in profiles(fitted)]
     assert estimated == pytest.approx([each["expertise"] for each in result.annotators], abs=0.06)
 
 

@@ -4,11 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from crowdtk.data.corpus import Corpus
-from crowdtk.metrics.annotators import DECIMALS, Figure
+from crowdtk.metrics.figures import Estimate, Figure
 from crowdtk.numeric.arrays import Floats, Ints, sums
 
-_BLOCKS = 200  # Random blocks of items are drawn, so the cost is the same at any size.
+BLOCKS = 200  # Random blocks of items are drawn, so the cost is the same at any size.
 _LEAST_BLOCKS = 5  # With fewer, an interval would mislead.
 
 
@@ -18,9 +17,9 @@ class Bootstrap:
     draws: Floats  # [1 + resamples, blocks] how often each is drawn; the first row is the data
 
     @classmethod
-    def of(cls, corpus: Corpus, resamples: int, rng: np.random.Generator) -> "Bootstrap":
-        blocks = max(min(len(corpus), _BLOCKS), 1)
-        block = rng.permutation(len(corpus)) % blocks
+    def of(cls, n_items: int, resamples: int, rng: np.random.Generator) -> "Bootstrap":
+        blocks = max(min(n_items, BLOCKS), 1)
+        block = rng.permutation(n_items) % blocks
         draws = rng.multinomial(blocks, np.full(blocks, 1 / blocks), resamples)
         return cls(block, np.vstack([np.ones(blocks), draws]))
 
@@ -40,23 +39,19 @@ class Bootstrap:
         Resampling lowers the kappa of a pair that shares little, so the percentiles are moved until
         their median is the value.
         """
-        ranked = np.sort(series[1:], axis=0)  # NaN sorts last
-        defined = np.isfinite(ranked).sum(axis=0).tolist()
-        enough = np.count_nonzero(np.bincount(self.block[item])) >= _LEAST_BLOCKS
-        figures: list[Figure] = []
-        for value, draws, count in zip(series[0].tolist(), ranked.T, defined, strict=True):
-            known, interval = np.isfinite(value), None
-            if known and enough and count:
-                bounds = draws[[count // 40, count - 1 - count // 40]] - draws[count // 2] + value
-                interval = (np.minimum(bounds, 1).round(DECIMALS) + 0.0).tolist()
-            rounded = round(value, DECIMALS) + 0.0  # Adding 0 turns -0 into 0.
-            figures.append({"value": rounded if known else None, "interval": interval})
-        return figures
+        value, bounds = series[0], np.full((2, series.shape[1]), np.nan)
+        if len(series) > 1 and np.count_nonzero(np.bincount(self.block[item])) >= _LEAST_BLOCKS:
+            ranked = np.sort(series[1:], axis=0)  # NaN sorts last
+            count = np.isfinite(ranked).sum(axis=0)
+            ranks = np.array([count // 40, count - 1 - count // 40, count // 2])
+            *ends, median = np.take_along_axis(ranked, ranks, axis=0)
+            bounds = np.minimum(np.array(ends) - median + value, 1)
+        return Estimate(value, *bounds).figures()
 
 
 def coefficient(observed: Floats, expected: Floats) -> Floats:
     """1 - observed / expected disagreement; NaN where none is expected."""
-    return np.where(expected.round(12) > 0, 1 - observed / expected, np.nan)
+    return 1 - observed / np.where(expected.round(12) > 0, expected, np.nan)
 
 
 def by_label_and_overall(observed: Floats, expected: Floats) -> Floats:

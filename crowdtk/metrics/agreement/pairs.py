@@ -1,75 +1,116 @@
 """Coefficients for each pair of annotators, and their means."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import combinations
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from crowdtk.data.evidence import Votes
+from crowdtk.errors import counted
 from crowdtk.metrics.agreement.bootstrap import Bootstrap
 from crowdtk.metrics.agreement.nominal import Codings
+from crowdtk.metrics.figures import Figure, Measure
 from crowdtk.numeric.arrays import Floats, Ints, offsets
 
 # Kappa estimates chance from the pair's own labels, so on few sites it is far too low.
 LEAST_SHARED_SITES = 20
 
 
+class Pairing(NamedTuple):
+    """Who is compared in pairs, and the resamples of the items behind every interval."""
+
+    annotators: Ints  # the busiest of those who have a name, in ascending order
+    named: int  # how many annotators they were chosen from
+    bootstrap: Bootstrap
+
+
+class Pair(NamedTuple):
+    annotators: Sequence[int]
+    items: int  # on which they can be compared
+    example: int  # one of those
+    enough: bool  # whether they share enough for a coefficient that corrects for chance
+    figures: Mapping[Measure, Figure]
+
+
 class PairMeasure(NamedTuple):
-    votes: Votes
-    # From the indices of two annotators' votes on the same sites: columns, and [draws, columns].
+    codings: Codings
+    # From two annotators' rows on the same sites: labels, and [draws, labels + 1] coefficients.
     coefficients: Callable[[Ints, Ints, Bootstrap], tuple[Ints, Floats]]
-    corrects_for_chance: bool
+    corrects_for_chance: bool = True
 
 
 def pairwise(
-    sites: Codings,
-    measures: Mapping[str, PairMeasure],
-    paired: Ints,
-    bootstrap: Bootstrap,
-    n_labels: int,
-) -> tuple[dict[str, Floats], list[dict[str, Any]]]:
-    """Each measure's mean over the pairs, weighted by the sites that they share, and each pair.
+    measures: Mapping[Measure, PairMeasure], pairing: Pairing
+) -> tuple[dict[Measure, Floats], list[Pair]]:
+    """Each measure's [draws, labels + 1] mean over the pairs, and each pair.
 
-    A mean has a column for each label, one for O, and a last one for the whole.
+    A pair weighs as much as the sites that it shares in the first measure's codings.
     """
-    shape = (len(measures), len(bootstrap.draws), n_labels + 2)
+    sites, bootstrap = next(iter(measures.values())).codings, pairing.bootstrap
+    shape = (len(measures), len(bootstrap.draws), sites.gave.shape[1] + 1)
     totals, weights, pairs = np.zeros(shape), np.zeros(shape), []
     least = min(LEAST_SHARED_SITES, sites.size[sites.voters > 1].sum() / 2)
-    walks = [_shared_votes(each.votes, paired) for each in measures.values()]
-    for who, *shared in zip(combinations(paired.tolist(), 2), *walks, strict=True):
-        site = sites.votes.site[shared[0][0]]
+    walks = [_shared_rows(each.codings, pairing.annotators) for each in measures.values()]
+    for who, *shared in zip(combinations(pairing.annotators.tolist(), 2), *walks, strict=True):
+        site = sites.site[shared[0][0]]
         if not len(site):
             continue
-        item = sites.item[site]
+        item, figures = sites.item[site], {}
         weight = bootstrap.total(item, sites.size[site])
-        pair = {
-            "annotators": who,
-            "items": int(np.count_nonzero(np.diff(item))) + 1,
-            "enough": bool(weight[0, 0] >= least),
-        }
-        for index, (name, measure) in enumerate(measures.items()):
+        enough = bool(weight[0, 0] >= least)
+        for index, (measure, paired) in enumerate(measures.items()):
             mine, yours = shared[index]
-            columns, values = measure.coefficients(mine, yours, bootstrap)
-            pair[name] = bootstrap.figures(values[:, -1:], item)[0]
-            if pair["enough"] or not measure.corrects_for_chance:
-                totals[index][:, columns] += weight * np.nan_to_num(values)
-                weights[index][:, columns] += weight * np.isfinite(values)
-        pairs.append(pair)
+            labels, values = paired.coefficients(mine, yours, bootstrap)
+            figures[measure] = bootstrap.figures(values[:, -1:], item)[0]
+            if enough or not paired.corrects_for_chance:
+                is_known, columns = np.isfinite(values), np.append(labels, -1)
+                totals[index][:, columns] += weight * np.where(is_known, values, 0)
+                weights[index][:, columns] += weight * is_known
+        items = int(np.count_nonzero(np.diff(item))) + 1
+        pairs.append(Pair(who, items, int(item[0]), enough, figures))
     return dict(zip(measures, totals / weights, strict=True)), pairs
 
 
-def _shared_votes(votes: Votes, paired: Ints) -> Iterator[tuple[Ints, Ints]]:
-    """For each pair in turn, the two annotators' votes on the sites that both voted on."""
-    site, annotator = votes.site, votes.annotator
+def what_pairs_rest_on(
+    measures: Mapping[Measure, PairMeasure], pairs: Sequence[Pair], pairing: Pairing, unit: str
+) -> Iterator[str]:
+    """Sentences that say how many pairs each mean has in it. `unit` names the sites."""
+    busiest = len(pairing.annotators)
+    among = f", among the {busiest} busiest of {pairing.named:,} annotators"
+    among *= busiest < pairing.named
+    for corrects in (True, False) if pairing.named > 2 else ():
+        titles = [
+            key.title for key, each in measures.items() if each.corrects_for_chance == corrects
+        ]
+        used = sum(each.enough or not corrects for each in pairs)
+        if not titles:
+            continue
+        subject = " and ".join(titles) + (" are" if titles[1:] else " is")
+        subject = subject[0].upper() + subject[1:]
+        if used:
+            who = f" who share enough {unit}" if used < len(pairs) else ""
+            yield (
+                f"{subject} averaged over {counted(used, 'pair')} of annotators{who}{among}, with "
+                f"each pair weighted by the {unit} that it shares."
+            )
+        elif corrects:
+            yield (
+                f"{subject} not given: no two annotators share {LEAST_SHARED_SITES} {unit}{among}, "
+                "and on fewer a kappa is far too low. Alpha is made for such sparse data."
+            )
+
+
+def _shared_rows(codings: Codings, paired: Ints) -> Iterator[tuple[Ints, Ints]]:
+    """For each pair in turn, the two annotators' rows on the sites that both voted on."""
+    site, annotator = codings.site, codings.annotator
     order = np.argsort(annotator, kind="stable")
     starts = offsets(np.bincount(annotator, minlength=paired.max(initial=0) + 1))
     own = [order[starts[each] : starts[each + 1]] for each in paired]
     sites = [site[each] for each in own]
-    vote_at = np.full(site.max(initial=0) + 1, -1)
+    row_at = np.full(site.max(initial=0) + 1, -1)
     for first in range(len(paired)):
-        vote_at[sites[first]] = own[first]
+        row_at[sites[first]] = own[first]
         for second in range(first + 1, len(paired)):
-            match = vote_at[sites[second]]
+            match = row_at[sites[second]]
             yield match[match >= 0], own[second][match >= 0]
-        vote_at[sites[first]] = -1
+        row_at[sites[first]] = -1

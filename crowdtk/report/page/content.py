@@ -1,140 +1,142 @@
-"""The data inside the page: each question's findings cut to size, and the items behind them."""
+"""The data inside the page: each question's sections cut to size, and the items behind them."""
 
-import os
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from pathlib import PurePath
 from typing import Any
 
 import numpy as np
 
-from crowdtk import __version__
 from crowdtk.data.dataset import Dataset
-from crowdtk.data.evidence import Measurement
-from crowdtk.data.labels import OUTSIDE, LabelSet, Spans
-from crowdtk.metrics.annotators import is_slider
-from crowdtk.metrics.marks import NOTHING, OUTCOMES, has_spans
+from crowdtk.data.labels import OUTSIDE
+from crowdtk.errors import UsageError
+from crowdtk.metrics.marks import OUTCOMES
+from crowdtk.metrics.sections import Section
 from crowdtk.numeric.arrays import Ints
-from crowdtk.report.findings import Examination, Findings
-from crowdtk.report.page.confusion_map import confusion_map
-from crowdtk.report.page.evidence import LISTED_DOCUMENTS, example_needs
+from crowdtk.report.findings import Examination
+from crowdtk.report.page.evidence import example_needs
 from crowdtk.report.page.identity import identity
 from crowdtk.report.page.items import ItemRows, item_text
 from crowdtk.report.page.room import Room, page_json
 from crowdtk.report.page.trusted import trusted_records
-from crowdtk.tasks import TOKENS
-from crowdtk.text.matching import Matcher
+from crowdtk.report.plain import plain_section
+from crowdtk.report.views import sections
+from crowdtk.report.views.annotators import SPAN_ERRORS
+from crowdtk.report.views.questions import question_sections
+from crowdtk.tasks.interface.agreement import Editor, LabelAssessment, Mention
 
 LONGEST_ITEM = 20_000  # tokens; a longer one would stall the browser
-_MAPPED_LABELS = 20  # in the confusion map of the whole crowd
-_MAPPED_OWN_LABELS = 12  # in that of one annotator
-_LISTED_MENTIONS = 2_000  # of one phrase
 # The most that each part may take of the room that is left when its turn comes
-_ANNOTATORS_SHARE = 1 / 3
+_TABLE_SHARE = 1 / 3
 _TRUSTED_SHARE = 1 / 2
 _FIRST_EXAMPLES_SHARE = 1 / 2
 _ROOMY_SHARE = 5 / 8  # of the whole; beyond it, further examples are not worth a slower page
+_FIELD_NAMES = 200  # bytes, for those that are added after the rest is counted
 
 
-def report_data(questions: Sequence[Examination], room: int) -> bytes:
-    """JSON of at most `room` bytes, unless the figures alone need more."""
-    datasets = [each.assessment.consensus.dataset for each in questions]
-    files = list(questions[0].findings["input"]["files"])
-    data = _project(datasets, files)
-    room -= len(page_json(data))
+def report_data(questions: Sequence[Examination], size: int) -> bytes:
+    """JSON of at most `size` bytes, unless the figures alone need more."""
+    editors = [(each.dataset, each.labelled.editor) for each in questions if each.labelled]
+    room, data = Room(size), _project(editors, questions[0].findings["input"]["files"])
+    room.used = len(page_json(data)) + _FIELD_NAMES
+    data["sections"] = _fitted(question_sections(questions), room)
     for index, examination in enumerate(questions):
-        part = Room(room // (len(questions) - index))
-        data["questions"].append(_question(examination, files, part))
-        room -= part.used
+        part = Room((room.size - room.used) // (len(questions) - index))
+        data["questions"].append(_question(examination, part))
+        room.used += part.used
     return page_json(data)
 
 
 def sample_data(samples: Sequence[tuple[Dataset, Ints]]) -> bytes:
-    data: dict[str, Any] = _project([dataset for dataset, _ in samples], []) | {"blind": True}
-    for dataset, items in samples:
+    editors = [(dataset, _editor(dataset)) for dataset, _ in samples]
+    data = _project(editors, ())
+    data |= {"blind": True, "sections": []}
+    for (dataset, editor), (_, items) in zip(editors, samples, strict=True):
         queue = [item_text(dataset.corpus, item) for item in items.tolist()]
-        data["questions"].append(_task(dataset) | {"queue": queue})
+        asked = {"question": dataset.question, "sections": [], "queue": queue}
+        data["questions"].append(asked | _form(dataset, editor))
     return page_json(data)
 
 
-def _project(datasets: Sequence[Dataset], files: Sequence[str]) -> dict[str, Any]:
+def _editor(dataset: Dataset) -> Editor:
+    if (editor := dataset.task.agreement(dataset).editor()) is None:
+        raise UsageError(
+            f"{dataset.task} cannot be answered in a page", "write the sample as .jsonl"
+        )
+    return editor
+
+
+def _project(editors: Sequence[tuple[Dataset, Editor]], files: Iterable[str]) -> dict[str, Any]:
     names = [PurePath(name).name for name in files]
-    return {"version": __version__, "input": names, "identity": identity(datasets), "questions": []}
+    return {"input": names, "identity": identity(editors), "questions": []}
 
 
-def _task(dataset: Dataset) -> dict[str, Any]:
+def _form(dataset: Dataset, editor: Editor) -> dict[str, Any]:
     """What the page must know to show an item and to write an answer to it."""
-    labels = dataset.layers[0].labels
-    sequence_kind = "spans" if has_spans(dataset) else "tags"
-    return {
+    tokens, form = dataset.corpus.tokens, editor._asdict()
+    del form["given"]
+    form |= {"outside": OUTSIDE, "in_characters": tokens is not None and tokens.offsets is not None}
+    return {"labels": dataset.label_names, "editor": form, "items": len(dataset.corpus)}
+
+
+def _fitted(shown: Iterable[Section], room: Room) -> list[dict[str, Any]]:
+    """Each table has as many of its first rows as fit."""
+    fitted = []
+    for section in shown:
+        before = room.used
+        fitted.append(plain_section(section, lambda rows: room.first(rows, _TABLE_SHARE)))
+        room.used = before + len(page_json(fitted[-1])) + 1
+    return fitted
+
+
+def _question(examination: Examination, room: Room) -> dict[str, Any]:
+    dataset, found, assessment = examination.dataset, examination.findings, examination.labelled
+    room.used = _FIELD_NAMES
+    if assessment is None:
+        shown = _fitted(sections(examination), room)
+        return {"question": dataset.question, "sections": shown, "labels": [], "queue": []}
+    reach = assessment.reach([each.phrase for each in examination.disputes], examination.words)
+    counts = [(-each["consensus"], -each["given"]) for each in found["overview"]["labels"]]
+    data = {
         "question": dataset.question,
-        "task": dataset.task.name,
-        "kind": sequence_kind if dataset.task.is_sequence else dataset.task.name,
-        "labels": dataset.label_names,
-        "values": labels.values,
-        "slider": is_slider(dataset),
-        "outside": OUTSIDE,
-        "spelling": _spelling(labels) if dataset.task is TOKENS and labels.has_spans else None,
-        "covering": labels.covering,
-        "nested": len(dataset.layers) > 1,
-    }
-
-
-def _question(examination: Examination, files: Sequence[str], room: Room) -> dict[str, Any]:
-    dataset, found = examination.assessment.consensus.dataset, examination.findings
-    ids = {None: NOTHING} | {name: at for at, name in enumerate(dataset.label_names)}
-    gold, audit = found["gold"] or {}, found["audit"] or {}
-    notes = [*found["notes"], *gold.get("notes", ()), *audit.get("notes", ())]
-    documents, places = found["agreement"]["documents"], _phrase_places(examination)
-    data = {name: found[name] for name in ("method", "overview", "families", "periods")}
-    data |= _task(dataset) | {
-        "notes": _without_folders(list(dict.fromkeys(notes)), files),
+        **_form(dataset, assessment.editor),
+        "commonest": sorted(range(len(counts)), key=counts.__getitem__),
+        "noun": assessment.noun,
         "names": [
             "anonymous" if each in dataset.anonymous else each for each in dataset.annotators
         ],
+        "experts": sorted(dataset.panel.experts),
         "outcomes": OUTCOMES,
-        "agreement": found["agreement"]
-        | {"documents": documents[:LISTED_DOCUMENTS], "compared_documents": len(documents)},
-        "confusion": confusion_map(found["confusion"], ids, _MAPPED_LABELS),
-        "suspects": sum(bool(each["spam_evidence"]) for each in found["annotators"]),
-        "only_rejected": len(found["only_rejected"]),
-        "gold": gold | {"annotators": None, "notes": None} if gold else None,
-        "audit": audit | {"annotators": None, "notes": None} if audit else None,
-        "phrases": [
-            each.finding
-            | {"whole": each.phrase, "affects": len(affected.start)}
-            | {
-                "places": _listed(examination, each.start, each.end),
-                "affected": _listed(examination, *affected[:2]),
-            }
-            for each, affected in zip(examination.disputes, places, strict=True)
-        ],
+        "errors": SPAN_ERRORS,
+        "periods": [each["name"] for each in found["periods"] or ()],
+        "phrases": [each.phrase for each in examination.disputes],
+        "reach": list(map(_tally, reach)),
     }
-    room.used = len(page_json(data)) + 200  # and the fields below, when they are empty
-    data["annotators"] = room.fitting(_annotators(found, ids), _ANNOTATORS_SHARE)
-    trusted = list(trusted_records(dataset))
-    data["trusted"] = room.fitting(trusted, _TRUSTED_SHARE)
+    room.used += len(page_json(data))
+    data["sections"], trusted = _fitted(sections(examination), room), list(trusted_records(dataset))
+    data["trusted"] = room.first(trusted, _TRUSTED_SHARE)
     data["omitted_trusted"] = len(trusted) - len(data["trusted"])
-    starts = [*(each.start for each in examination.disputes), *(each.start for each in places)]
-    return data | _items(examination, [dataset.corpus.item_of[each] for each in starts], room)
+    return data | _items(examination, assessment, reach, room)
 
 
-def _annotators(found: Findings, ids: dict[str | None, int]) -> Iterable[dict[str, Any]]:
-    """The flagged first, and then the busiest."""
-    scores = {source: (found[source] or {}).get("annotators", {}) for source in ("gold", "audit")}
-    for each in sorted(
-        found["annotators"], key=lambda each: (not each["spam_evidence"], -each["answers"])
-    ):
-        own = {source: by_name.get(each["annotator"]) for source, by_name in scores.items()}
-        yield each | own | {"confusion": confusion_map(each["confusion"], ids, _MAPPED_OWN_LABELS)}
+def _tally(mentions: Sequence[Mention]) -> dict[str, Any]:
+    """How many mentions a ruling reaches, and how many of them have each label already."""
+    having = Counter(str(label) for each in mentions for label in each.labels)
+    return {"mentions": len(mentions), "having": having}
 
 
-def _items(examination: Examination, phrases: Sequence[Ints], room: Room) -> dict[str, Any]:
+def _items(
+    examination: Examination,
+    assessment: LabelAssessment,
+    reach: Sequence[Sequence[Mention]],
+    room: Room,
+) -> dict[str, Any]:
     """All the items if they fit. Otherwise the queue, and examples for every link."""
-    corpus, order = examination.assessment.consensus.dataset.corpus, examination.order
+    corpus, order = examination.dataset.corpus, examination.order
     queued = {each["item"] for each in examination.findings["queue"]}
     in_queue = np.array([item in queued for item in corpus.ids], bool)
     eligible = (np.diff(corpus.starts) <= LONGEST_ITEM) & bool(queued)
-    rows, before = ItemRows(examination), room.used
+    rows, before = ItemRows(examination, assessment, reach), room.used
     held: dict[int, list[Any]] = {}
 
     def hold(item: int, limit: float = room.size) -> bool:
@@ -144,7 +146,7 @@ def _items(examination: Examination, phrases: Sequence[Ints], room: Room) -> dic
 
     if rows.least_bytes() > room.size or not all(map(hold, np.flatnonzero(eligible).tolist())):
         held.clear()
-        room.used, need = before, example_needs(examination, phrases, eligible)
+        room.used, need = before, example_needs(examination, assessment, reach, eligible)
         turns = [
             (order[need[order] == 0], room.limit(_FIRST_EXAMPLES_SHARE)),
             (order[(in_queue & eligible)[order]], room.size),
@@ -157,41 +159,3 @@ def _items(examination: Examination, phrases: Sequence[Ints], room: Room) -> dic
     queue = [held[item] for item in ranked if in_queue[item]]
     others = [held[item] for item in ranked if not in_queue[item]]
     return {"queue": queue, "others": others, "oversized": len(queued) - len(queue)}
-
-
-def _phrase_places(examination: Examination) -> list[Spans]:
-    """For each disputed phrase, the ranges of sites to which a label for it would apply."""
-    corpus, disputes = examination.assessment.consensus.dataset.corpus, examination.disputes
-    if not disputes:
-        return []
-    labels = [Measurement("", "phrase", each.phrase, "") for each in disputes]
-    group_of, group, start, end = Matcher(corpus, examination.words).match(labels)
-    return [Spans(*(column[group == each] for column in (start, end, group))) for each in group_of]
-
-
-def _listed(examination: Examination, start: Ints, end: Ints) -> list[tuple[str, int, int]]:
-    """Ranges of sites as an item's id and positions within it, the least certain items first."""
-    corpus, place = examination.assessment.consensus.dataset.corpus, examination.place
-    first = np.argsort(place[corpus.item_of[start]], kind="stable")[:_LISTED_MENTIONS]
-    item = corpus.item_of[start[first]]
-    bounds = ((edge[first] - corpus.starts[item]).tolist() for edge in (start, end))
-    return list(zip((corpus.ids[each] for each in item), *bounds, strict=True))
-
-
-def _without_folders(notes: list[str], files: Sequence[str]) -> list[str]:
-    """The page is made to be passed on, and a full path tells of the machine that made it."""
-    folders = {each for name in files for each in PurePath(name).parents if each.root and each.name}
-    for folder in sorted(folders, key=lambda each: -len(each.parts)):
-        notes = [note.replace(f"{folder}{os.sep}", "") for note in notes]
-    return notes
-
-
-def _spelling(labels: LabelSet) -> list[dict[str, str]]:
-    """For each type, how the input's scheme spells each part of a span."""
-    parts = ("first", "middle", "last", "outside", "only", "touching")
-    tags = []
-    for kind in range(len(labels.types)):
-        spans = Spans(np.array([0, 4, 5]), np.array([3, 5, 6]), np.full(3, kind))
-        spelled = labels.spell(labels.encode(spans, len(parts)), np.arange(len(parts)) == 0)
-        tags.append(dict(zip(parts, spelled, strict=True)))
-    return tags

@@ -1,18 +1,15 @@
 """Items as the compact rows that scripts/item.js reads. Labels and annotators are indices."""
 
+from collections import defaultdict
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from crowdtk.data.consensus import DECIMALS
 from crowdtk.data.corpus import Corpus
-from crowdtk.metrics.marks import consensus_marks, has_spans
-from crowdtk.numeric.arrays import keyed
-from crowdtk.report.findings import Examination
-from crowdtk.tasks import CHOICES
-
-_PROBABILITIES = 5  # the highest of each item
-_LEAST_PROBABILITY = 0.005  # which would be shown as 0%
+from crowdtk.metrics.figures import written
+from crowdtk.report.findings import Examination, confidence_bins
+from crowdtk.tasks.interface.agreement import LabelAssessment, Mention
 
 
 def item_text(corpus: Corpus, item: int) -> list[Any]:
@@ -31,53 +28,76 @@ def item_text(corpus: Corpus, item: int) -> list[Any]:
 class ItemRows:
     """Each item with its consensus and its answers. Positions count sites from the item's first."""
 
-    def __init__(self, examination: Examination) -> None:
-        self._consensus, self._changed = examination.assessment.consensus, examination.changed
-        dataset = self._consensus.dataset
-        corpus, (outcome, given, expected) = dataset.corpus, examination.assessment.comparison
-        items = np.arange(len(corpus) + 1)
-        item, self._who = dataset.answered()
-        self._first_answer, self._first_vote = np.searchsorted(item, items), dataset.answer_starts()
-        periods = examination.periods
+    def __init__(
+        self,
+        examination: Examination,
+        assessment: LabelAssessment,
+        reach: Sequence[Sequence[Mention]],
+    ) -> None:
+        self._assessment, self._changed = assessment, examination.changed
+        self._corpus, self._tenth = (
+            examination.dataset.corpus,
+            confidence_bins(assessment.consensus),
+        )
+        corpus, (outcome, given, expected) = self._corpus, assessment.comparison
+        (item, self._who), items = examination.dataset.answered(), np.arange(len(corpus) + 1)
+        self._first_answer, periods = np.searchsorted(item, items), examination.periods
         self._period = None if periods is None else periods.find(item, self._who)
 
-        answer = keyed(corpus.item_of[given.start], given.annotator)
-        order = np.lexsort((given.type, given.end, given.start, answer))
+        order = np.lexsort((given.type, given.end, given.start, given.answer))
         first = corpus.starts[corpus.item_of[given.start]]
         columns = (given.start - first, given.end - given.start, given.type, expected.type, outcome)
         self._marks = np.column_stack([each[order].astype(np.int32) for each in columns])
-        bounds = np.searchsorted(answer[order], keyed(item, self._who))
-        self._first_mark = np.append(bounds, len(order))
+        self._first_mark = np.searchsorted(given.answer[order], np.arange(len(item) + 1))
 
-        start, end, kind = consensus_marks(self._consensus)[0]
-        order = np.lexsort((kind, end, start))
+        start, end, kind = assessment.chosen
         first = corpus.starts[corpus.item_of[start]]
-        self._agreed = np.column_stack([start - first, end - start, kind])[order]
-        self._first_agreed = np.searchsorted(corpus.item_of[start[order]], items)
+        self._agreed = np.column_stack([start - first, end - start, kind])
+        self._first_agreed = np.searchsorted(corpus.item_of[start], items)
+
+        self._mentions: dict[int, list[int]] = defaultdict(list)
+        self._ruled: dict[int, list[list[Any]]] = defaultdict(list)
+        for phrase, dispute in enumerate(examination.disputes):
+            for bounds in zip(dispute.start.tolist(), dispute.end.tolist(), strict=True):
+                at, place = self._place(*bounds)
+                self._mentions[at] += [phrase, *place]
+        for phrase, mentions in enumerate(reach):
+            for mention in mentions:
+                at, place = self._place(mention.start, mention.end)
+                replaced = [int(each - self._first_agreed[at]) for each in mention.replaced]
+                self._ruled[at].append([phrase, *place, mention.labels, replaced])
 
     def least_bytes(self) -> int:
         """A quick lower bound on the size of all the rows."""
-        corpus = self._consensus.dataset.corpus
-        texts = sum(len(text or "") for text in corpus.texts or ())
-        return 40 * len(corpus) + 2 * corpus.n_sites + texts + 2 * len(self._who)
+        texts = sum(len(text or "") for text in self._corpus.texts or ())
+        return 40 * len(self._corpus) + 2 * self._corpus.n_sites + texts + 2 * len(self._who)
 
     def row(self, item: int) -> list[Any]:
         agreed = self._agreed[self._first_agreed[item] : self._first_agreed[item + 1]]
         return [
-            *item_text(self._consensus.dataset.corpus, item),
-            round(float(self._consensus.confidence[item]), DECIMALS),
+            *item_text(self._corpus, item),
+            written(float(self._assessment.consensus.confidence[item]), "share"),
+            int(self._tenth[item]),
             int(self._changed[item]),
             agreed.ravel().tolist(),
             self._answers(item),
             self._belief(item),
+            self._mentions.get(item, []),
+            # Where two rulings meet, the longer phrase holds.
+            sorted(self._ruled.get(item, []), key=lambda each: (-each[2], each[1])),
         ]
+
+    def _place(self, start: int, end: int) -> tuple[int, tuple[int, int]]:
+        """A range's item, and its start and length there."""
+        item = int(self._corpus.item_of[start])
+        return item, (start - int(self._corpus.starts[item]), end - start)
 
     def _answers(self, item: int) -> list[list[Any]]:
         """The distinct answers, the commonest first: who gave each, when, and what it is."""
         groups: dict[tuple[bytes, tuple[int, ...]], list[Any]] = {}
         for answer in range(self._first_answer[item], self._first_answer[item + 1]):
             marks = self._marks[self._first_mark[answer] : self._first_mark[answer + 1]]
-            unseen = self._unseen(item, answer)
+            unseen = self._assessment.unseen(answer)
             if (key := (marks.tobytes(), unseen)) not in groups:
                 groups[key] = [[], marks.ravel().tolist(), [], unseen]
             groups[key][0].append(int(self._who[answer]))
@@ -86,30 +106,9 @@ class ItemRows:
         ranked = sorted(groups.values(), key=lambda group: -len(group[0]))
         return [group if any(group[2:]) else group[:2] for group in ranked]
 
-    def _unseen(self, item: int, answer: int) -> tuple[int, ...]:
-        dataset = self._consensus.dataset
-        if not has_spans(dataset):
-            return ()
-        start, end = dataset.corpus.starts[item : item + 2]
-        seen = dataset.layers[0].votes.site[self._first_vote[answer] : self._first_vote[answer + 1]]
-        if len(seen) == end - start:
-            return ()
-        return tuple(np.setdiff1d(np.arange(end - start), seen - start).tolist())
-
     def _belief(self, item: int) -> list[Any]:
-        """A rating's value and interval, or the likeliest labels with their probabilities."""
-        task, posteriors = self._consensus.dataset.task, self._consensus.posteriors
-        first = posteriors[0]
-        if task.is_sequence or not any(each.known[item] for each in posteriors):
-            return []
-        if first.value is not None and first.interval is not None:
-            return [float(f"{each:.4g}") for each in (first.value[item], *first.interval[item])]
-        shares = first.marginals[item]
-        if task is CHOICES:
-            shares = np.array([each.marginals[item, 1] for each in posteriors])
-        likeliest = np.argsort(-shares, kind="stable")[:_PROBABILITIES].tolist()
-        return [
-            [at, round(float(shares[at]), 3)]
-            for at in likeliest
-            if shares[at] >= _LEAST_PROBABILITY
-        ]
+        """A value on the scale and the ends of its interval, or labels with their probabilities."""
+        belief = self._assessment.belief(item)
+        if isinstance(belief, dict):
+            return [written(each, "number") for each in (belief["value"], *belief["interval"])]
+        return [(label, written(chance, "share")) for label, chance in belief]

@@ -1,6 +1,7 @@
 """Keeping the page's data within its size."""
 
 from collections.abc import Iterable
+from itertools import takewhile
 from typing import Any
 
 import orjson
@@ -28,6 +29,7 @@ class Room:
         """The bytes that are used once that share of what is left has gone."""
         return self.used + share * (self.size - self.used)
 
-    def fitting(self, rows: Iterable[Any], share: float) -> list[Any]:
+    def first(self, rows: Iterable[Any], share: float) -> list[Any]:
+        """As many of the first rows as fit in that share of what is left."""
         limit = self.limit(share)
-        return [row for row in rows if self.take(row, limit)]
+        return list(takewhile(lambda row: self.take(row, limit), rows))

@@ -5,38 +5,27 @@ from typing import Any
 
 import numpy as np
 
-from crowdtk.data.answers import Answer
 from crowdtk.data.dataset import Dataset
-from crowdtk.tasks import CHOICES, SPANS, TOKENS, Task
 
 
 def trusted_records(dataset: Dataset) -> Iterator[dict[str, Any]]:
     """Native JSONL records: rulings on phrases, and then answers."""
-    first = dataset.layers[0]
+    panel = dataset.panel
     for each in dataset.measurements:
-        if each.annotator in first.experts and each.kind == "phrase" and each.value == 1:
+        if each.is_ruling(panel.experts):
             yield {"annotator": each.annotator, "phrase": each.pattern, "label": each.label}
     times = _times(dataset)
-    for answer in dataset.keep_votes(first.trusted[first.votes.annotator]).answers():
+    for answer in dataset.keep_answers(panel.trusted[dataset.answered()[1]]).answers():
         record = {"item": answer.item, "annotator": answer.annotator}
-        yield (
-            record
-            | _fields(answer, dataset.task)
-            | {"time": times.get((answer.item, answer.annotator))}
-        )
-
-
-def _fields(answer: Answer, task: Task) -> dict[str, Any]:
-    if task is TOKENS:
-        return {"tokens": answer.tokens, "labels": answer.labels}
-    if task is SPANS:
-        return {"spans": [span[:3] for span in answer.spans or ()]}
-    return {"label": answer.choices if task is CHOICES else answer.label}
+        assert answer.value is not None
+        tokens = {"tokens": answer.tokens} if answer.tokens else {}
+        time = times.get((answer.item, answer.annotator))
+        yield {**record, **tokens, **answer.value.said(), "time": time}
 
 
 def _times(dataset: Dataset) -> dict[tuple[str, str | None], str]:
     """When each expert gave each answer, where that is known."""
-    history, experts = dataset.history, dataset.layers[0].experts
+    history, experts = dataset.history, dataset.panel.experts
     if history is None:
         return {}
     is_expert = np.array([name in experts for name in history.annotators], bool)

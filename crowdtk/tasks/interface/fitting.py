@@ -18,6 +18,7 @@ class Aggregation:
     consensus: Consensus
     fits: tuple[Fit[Any], ...]
     notes: tuple[str, ...] = ()
+    rulings: int = 0  # the measurements that were imposed on the consensus, whatever the method
 
 
 # Fits the configured method, one of `Task.methods`, to the task's own kind of data set. By then the

@@ -3,5 +3,6 @@
 from crowdtk.models.layered import FitByLayer
 from crowdtk.tasks.interface.fitting import Fitting
 from crowdtk.tasks.spans.data import SpanConsensus
+from crowdtk.tasks.tokens.rulings import FitWithRulings
 
-FITTING: Fitting = FitByLayer(SpanConsensus)
+FITTING: Fitting = FitWithRulings(FitByLayer(SpanConsensus))

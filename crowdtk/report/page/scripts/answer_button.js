@@ -1,6 +1,6 @@
 // The button that takes one of an item's answers.
-import { data } from "./data.js";
-import { button, el } from "./dom.js";
+import { isScale } from "./data.js";
+import { decidingButton, el } from "./dom.js";
 
 export const NUMBERED_ANSWERS = 9;
 
@@ -12,10 +12,10 @@ export function answerButton({ who }, index, { take, sought, shown, named = Stri
     el(sought.has(each) ? "mark" : "bdi", {}, named(each)),
   ];
   const parts = [
-    index < NUMBERED_ANSWERS && data.kind !== "ratings" && el("kbd", {}, index + 1),
+    index < NUMBERED_ANSWERS && !isScale && el("kbd", {}, index + 1),
     shown,
     who.length > 1 && el("b", {}, `${who.length}×`),
     el("span.who", {}, ranked.map(name)),
   ];
-  return button(parts, take, { class: "option", title: who.join(", ") });
+  return decidingButton(parts, take, { class: "option", title: who.join(", ") });
 }

@@ -1,20 +1,26 @@
 // The report's data, and the question that is on show.
 export const project = JSON.parse(document.getElementById("data").textContent);
 
-/** The question's findings and items. */
+/** The question's sections and items. */
 export let data;
+/** How its answers are shown and written; see `Editor` in Python. Some questions have none. */
+export let editor;
 /** Its labels: a scale in order, and anything else the commonest first. */
 export let labels;
 export let isSequence;
+export let hasSpans;
+export let isScale;
+
+export const questionNamed = (name) =>
+  project.questions.find((each) => each.question === (name ?? null));
 
 export function selectQuestion(name) {
-  data = project.questions.find((each) => each.question === name) ?? project.questions[0];
-  isSequence = data.kind === "spans" || data.kind === "tags";
-  labels = data.labels;
-  if (project.blind || data.kind === "ratings") return;
-  labels = data.overview.labels
-    .toSorted((a, b) => b.consensus - a.consensus || b.given - a.given)
-    .map((each) => each.label);
+  data = questionNamed(name) ?? project.questions[0];
+  editor = data.editor;
+  hasSpans = editor?.labelled === "span";
+  isSequence = hasSpans || editor?.labelled === "token";
+  isScale = editor?.scale.length > 0;
+  labels = isScale || !data.commonest ? data.labels : data.commonest.map(labelAt);
 }
 
 /** A function of the question on show, which runs only once for each. */
@@ -29,29 +35,5 @@ export function perQuestion(compute) {
 /** The label with that index; null stands for no span or choice. */
 export const labelAt = (index) => data.labels[index] ?? null;
 
-/** The alpha that suits a question's labels. */
-export const mainAlpha = ({ kind }) => (kind === "ratings" ? "interval_alpha" : "alpha");
-
-export const MEASURES = {
-  raw_agreement: "Raw agreement",
-  alpha: "Krippendorff’s α",
-  interval_alpha: "Interval α",
-  ordinal_alpha: "Ordinal α",
-  fleiss_kappa: "Fleiss’ κ",
-  cohen_kappa: "Cohen’s κ",
-  weighted_kappa: "Weighted κ",
-  icc: "ICC of one rating",
-  icc_of_mean: "ICC of the mean",
-  span_f1: "Span F1",
-  accuracy: "Accuracy",
-  f1: "F1",
-  correlation: "Correlation",
-  mae: "Mean absolute error",
-};
-
-export const SPAN_ERRORS = {
-  missed: "Missed",
-  extra: "Extra",
-  wrong_boundary: "Wrong boundary",
-  wrong_type: "Wrong type",
-};
+/** The rows of all the items that the page holds of a question. */
+export const rowsOf = ({ queue, others = [] }) => [...queue, ...others];

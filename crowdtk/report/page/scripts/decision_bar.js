@@ -1,6 +1,7 @@
 // Taking decisions out of the page and into it again, and stepping through their history.
 import { data, project } from "./data.js";
 import {
+  decide,
   decisionEvents,
   exportDecisions,
   hasAnythingToExport,
@@ -9,25 +10,18 @@ import {
   standingRecords,
 } from "./decisions.js";
 import { announce, button, counted, el, fill } from "./dom.js";
-import { heldItems } from "./item.js";
-import { fits, isDecision, WITHDRAWN } from "./records.js";
-import { preferences } from "./store.js";
+import { NOUN, reviewer, ROLE, setReviewer } from "./reviewer.js";
+import { sifted } from "./sifting.js";
+import { warning } from "./text.js";
 
 const FILE_NAME = project.blind ? "audit.jsonl" : "decisions.jsonl";
-const ROLE = project.blind ? "auditor" : "reviewer";
-const NOUN = project.blind ? "answer" : "decision";
 
 const shellWord = (word) => (/^[\w.@-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
-// Whoever made the last round's decisions is the likeliest to make this round's.
-const lastReviewer = project.questions
-  .flatMap(({ trusted = [] }) => trusted.filter((each) => each.time))
-  .sort((a, b) => Date.parse(b.time) - Date.parse(a.time))[0]?.annotator;
-const reviewer = () => preferences.get(ROLE) || lastReviewer || ROLE;
 
 /** The reviewer's name, the buttons, and the command that takes the file back. */
 export function decisionBar(signal, afterUse = () => document.activeElement.blur()) {
   const oninput = (event) => {
-    preferences.set(ROLE, event.target.value.trim());
+    setReviewer(event.target.value);
     update();
   };
   const onchange = async ({ target }) => {
@@ -44,7 +38,7 @@ export function decisionBar(signal, afterUse = () => document.activeElement.blur
     afterUse();
   };
   const saver = button("", save, { class: "primary", id: "download" });
-  const advice = el("p.advice");
+  const [advice, signer] = [el("p.advice"), el("span")];
 
   function update() {
     const records = standingRecords();
@@ -55,12 +49,13 @@ export function decisionBar(signal, afterUse = () => document.activeElement.blur
     ];
     saver.disabled = !hasAnythingToExport();
     fill(saver, `Download ${parts.filter(Boolean).join(" and ")}`);
+    fill(signer, signingOffer(records));
     fill(advice, howToUse(records));
   }
 
   update();
   decisionEvents.addEventListener("change", update, { signal });
-  return { controls: el("div.filters", {}, name, loader, picker, saver), advice };
+  return { controls: el("div.filters", {}, name, signer, loader, picker, saver), advice };
 }
 
 /** A warning that stays in view for as long as the browser keeps nothing. */
@@ -68,25 +63,36 @@ export function watchStorage() {
   const alarm = document.getElementById("alarm");
   const check = () => {
     if (isLasting() || alarm.hasChildNodes()) return;
-    const warning = `This browser is not keeping your ${NOUN}s. Download them before you leave.`;
-    fill(alarm, el("strong", { role: "alert" }, warning), button("Download", download));
+    const words = `This browser is not keeping your ${NOUN}s. Download them before you leave.`;
+    fill(alarm, el("strong", { role: "alert" }, words), button("Download", download));
   };
   decisionEvents.addEventListener("change", check);
 }
 
-function download() {
-  const file = new Blob(exportDecisions(reviewer()), { type: "application/jsonl" });
+export function saveLines(lines) {
+  const texts = lines.map((line) => `${JSON.stringify(line)}\n`);
+  const file = new Blob(texts, { type: "application/jsonl" });
   el("a", { href: URL.createObjectURL(file), download: FILE_NAME }).click();
 }
 
+function download() {
+  saveLines(exportDecisions());
+}
+
+/** Someone who gave their name only after they began may claim what they did without one. */
+function signingOffer(records) {
+  const nameless = records.filter((each) => each.annotator === ROLE);
+  const words = `Sign ${counted(nameless.length, NOUN)} of “${ROLE}” as “${reviewer()}”`;
+  return nameless.length > 0 && reviewer() !== ROLE && button(words, () => decide(...nameless));
+}
+
 function howToUse(records) {
-  const experts = new Set(records.map((each) => each.annotator ?? reviewer()));
+  const experts = new Set(records.map((each) => each.annotator));
   const trust = [...(experts.size ? experts : [reviewer()])].map(
     (each) => `--trust ${shellWord(each)}`,
   );
   const command = `crowdtk ${project.blind ? "audit" : "aggregate"} INPUT ${FILE_NAME} ${trust.join(" ")}`;
-  const isTaken = data.annotators?.some((each) => each.annotator === reviewer() && !each.trusted);
-  const warning = (text) => el("strong.warning", {}, text);
+  const isTaken = data.names?.includes(reviewer()) && !data.experts.includes(reviewer());
   return [
     isTaken && warning("An annotator has that name, and all their answers would be trusted too. "),
     data.omitted_trusted > 0 &&
@@ -94,14 +100,14 @@ function howToUse(records) {
         `${counted(data.omitted_trusted, "trusted answer")} did not fit in the page, ` +
           "so keep the files that hold them among the inputs. ",
       ),
-    `Your ${NOUN}s stay in this browser, and every download holds them all. Download them, then run `,
+    `Your ${NOUN}s stay in this browser, and every download holds all that this page shows. Download them, then run `,
     el("code", {}, command),
   ];
 }
 
 function loadDecisions(text) {
   const lines = text.split("\n").filter((line) => line.trim());
-  const usable = lines.map(parsedLine).filter((each) => isDecision(each) && belongs(each));
+  const usable = sifted(lines.map(parsedLine));
   const [taken, refused] = [merge(usable), lines.length - usable.length];
   announce(
     `Loaded ${counted(taken, NOUN)}.`,
@@ -117,12 +123,4 @@ function parsedLine(line) {
   } catch {
     return null;
   }
-}
-
-/** An item that the page does not hold cannot be checked, unless the page holds them all. */
-function belongs(record) {
-  if (record.phrase !== undefined || (record.question ?? null) !== data.question) return true;
-  const item = heldItems().get(String(record.item));
-  if (!item) return heldItems().size < (data.overview?.items ?? Infinity);
-  return record.status === WITHDRAWN || fits(record, item);
 }

@@ -4,11 +4,16 @@
 // what this browser holds. The record is null once it is withdrawn. `sent` lists the annotators
 // under whose names an answer has left the browser, which a later download must withdraw.
 import { data, project } from "./data.js";
-import { projectId, rememberProject } from "./project.js";
-import { fits, subjectOf, valueIn, WITHDRAWN } from "./records.js";
+import { subjectOf, valueIn, WITHDRAWN } from "./records.js";
+import { reviewer } from "./reviewer.js";
 import { Store } from "./store.js";
 
-const stored = new Store(`${project.blind ? "sample" : "review"}:${projectId}`);
+/** The browser keeps decisions under this and their page's identity; see identity.py. */
+export const SHELF = project.blind ? "sample" : "review";
+/** The names of each page's input files, by its identity. */
+export const inputNames = new Store("inputs");
+
+const stored = new Store(`${SHELF}:${project.identity}`);
 const trusted = new Map();
 const steps = { done: [], undone: [] };
 let isDownloaded = true;
@@ -22,26 +27,31 @@ export const canRedo = () => steps.undone.length > 0;
 /** The record that stands on an item or a phrase, if any. */
 export const recordOn = (subject) => stateOf(keyOf(subject))?.record ?? null;
 
-/** The decided value of an item of the question on show, if any, and whose it is. */
+/** The decided value of an item of the question on show, if any, with its record. */
 export function decisionOn(item) {
   const record = recordOn({ item: item.id, question: data.question });
-  if (!record || !fits(record, item)) return null;
-  return { value: valueIn(record), annotator: record.annotator };
+  return record && { value: valueIn(record), record };
 }
 
 export const standingRecords = () => allKeys().flatMap((key) => stateOf(key).record ?? []);
 
-export const decide = (record) => takeStep([change(record, record)]);
+/** Each of these is one step, and is signed by the reviewer. */
+export const decide = (...records) =>
+  takeStep(records.map((each) => change(each, { ...each, annotator: reviewer() })));
 export const withdraw = (subject) => takeStep([change(subject, null)]);
 
-/** Take the lines of a decisions file that are later than what stands; returns how many. */
-export function merge(lines) {
-  const changes = [];
-  for (const [key, state] of latestStates(lines)) {
+/** The changes that those lines of a decisions file would make, being later than what stands. */
+export function newsIn(lines) {
+  return [...latestStates(lines)].flatMap(([key, state]) => {
     const before = stateOf(key);
-    if (before && before.time >= state.time && before.time > 0) continue;
-    changes.push({ ...change(JSON.parse(key), state.record), state });
-  }
+    const isNew = before ? before.time < state.time || before.time === 0 : state.record;
+    return isNew ? { ...change(JSON.parse(key), state.record), state } : [];
+  });
+}
+
+/** Take the lines' news as one step; returns how many there were. */
+export function merge(lines) {
+  const changes = newsIn(lines);
   if (changes.length) takeStep(changes);
   return changes.length;
 }
@@ -50,25 +60,28 @@ export function merge(lines) {
 export const undo = () => replay(steps.done, steps.undone, "before");
 export const redo = () => replay(steps.undone, steps.done, "after");
 
-/** Every decision as JSONL. Those made in the page get the reviewer's name. */
-export function exportDecisions(reviewer) {
-  const lines = allKeys().flatMap((key) => {
+/** Every decision, as the lines of a file. */
+export function exportDecisions() {
+  isDownloaded = true;
+  return allKeys().flatMap((key) => {
     const { record, time, sent } = stateOf(key);
-    const [subject, stamp] = [JSON.parse(key), time ? new Date(time).toISOString() : undefined];
-    const annotator = record && (record.annotator ?? reviewer);
-    const line = (name, fields) => ({ ...subject, annotator: name, ...fields, time: stamp });
-    const isNew = record && !sent.includes(annotator);
-    if (isNew) stored.set(key, { record, time, sent: [...sent, annotator] });
+    if (record && !sent.includes(record.annotator))
+      stored.set(key, { record, time, sent: [...sent, record.annotator] });
     // Two experts' answers in the input both stand, until the reviewer decides the item anew.
     const isOwn = time > (trusted.get(key)?.time ?? -1);
-    const replaced = isOwn ? sent.filter((name) => name !== annotator) : [];
-    return [
-      ...replaced.map((name) => line(name, { status: WITHDRAWN })),
-      ...(record ? [line(annotator, record)] : []),
-    ];
+    return linesOf(key, { record, time, sent: isOwn ? sent : [] });
   });
-  isDownloaded = true;
-  return lines.map((line) => `${JSON.stringify(line)}\n`);
+}
+
+/** A state as lines: its record, after a withdrawal of each other author's that has been sent. */
+export function linesOf(key, { record, time, sent }) {
+  const [subject, stamp] = [JSON.parse(key), time ? new Date(time).toISOString() : undefined];
+  const author = record && (record.annotator ?? sent.at(-1) ?? reviewer());
+  const line = (annotator, fields) => ({ ...subject, annotator, ...fields, time: stamp });
+  return [
+    ...sent.filter((name) => name !== author).map((name) => line(name, { status: WITHDRAWN })),
+    ...(record ? [line(author, record)] : []),
+  ];
 }
 
 export const hasAnythingToExport = () =>
@@ -113,7 +126,7 @@ function write(key, record, loaded) {
 
 function changed() {
   isDownloaded = false;
-  rememberProject();
+  inputNames.set(project.identity, project.input);
   decisionEvents.dispatchEvent(new Event("change"));
 }
 
@@ -122,7 +135,8 @@ function latestStates(lines) {
   const states = new Map();
   for (const { time: stamp, status, ...fields } of lines) {
     const [key, time] = [keyOf(fields), Date.parse(stamp) || 0];
-    const record = status === WITHDRAWN ? null : { ...fields, ...subjectOf(fields) };
+    const signed = { ...fields, ...subjectOf(fields), annotator: fields.annotator ?? reviewer() };
+    const record = status === WITHDRAWN ? null : signed;
     const known = states.get(key);
     const sent = [...new Set([...(known?.sent ?? []), fields.annotator ?? []].flat())];
     const isLater = !known || time > known.time || (time === known.time && record);
@@ -135,7 +149,6 @@ for (const { question, trusted: records = [] } of project.questions) {
   const states = latestStates(records.map((record) => ({ ...record, question })));
   states.forEach((state, key) => trusted.set(key, state));
 }
-if (stored.keys().length) rememberProject();
 
 addEventListener("storage", () => {
   stored.load();

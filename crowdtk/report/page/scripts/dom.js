@@ -1,7 +1,7 @@
 // Building elements. Strings only ever become text nodes, so users' text stays text.
 
 const SVG = "http://www.w3.org/2000/svg";
-const SVG_TAGS = new Set(["svg", "path", "line", "circle", "text", "title"]);
+const SVG_TAGS = new Set(["svg", "path", "line", "circle", "text"]);
 
 /**
  * An element, from "tag.class.class", its attributes and its children.
@@ -34,6 +34,11 @@ export function button(text, onclick, attributes = {}) {
   return el("button", { type: "button", onclick, ...attributes }, text);
 }
 
+/** A button that decides. A double click is one decision, and not a second on the next item. */
+export function decidingButton(text, decide, attributes) {
+  return button(text, ({ detail }) => detail > 1 || decide(), attributes);
+}
+
 /** A titled panel; `about` says how to read it. */
 export function card(title, about, ...children) {
   const heading = [el("h2", {}, title), about && el("p.about", {}, about)];
@@ -46,16 +51,9 @@ export function points(...entries) {
   return el("ul.points", {}, entries.filter(Boolean).map(point));
 }
 
-/** A headline figure. */
-export function tile(value, name, detail) {
-  return el("div.tile", {}, el("span", {}, name), el("strong", {}, value), el("small", {}, detail));
-}
-
 export const number = (value) => value.toLocaleString("en-US");
-export const decimal = (value) =>
-  value === null ? "–" : value.toFixed(2).replace(/^-(?=0\.00$)/, "");
-export const signed = (value) => (value >= 0.005 ? "+" : "") + decimal(value);
-export const percent = (share) => (share === null ? "–" : `${Math.round(100 * share)}%`);
+/** A share as a length in CSS. */
+export const position = (share) => `${100 * Math.min(Math.max(share, 0), 1)}%`;
 export const counted = (count, noun) => `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
 export const total = (values) => values.reduce((sum, value) => sum + value, 0);
 export const largest = (values) => values.reduce((most, value) => Math.max(most, value), 0);

@@ -23,7 +23,7 @@ export function filterFields(onChange) {
   const states = Object.keys(STATES);
   const fields = {
     Label: !project.blind && menu("label", labels, labelName),
-    Annotator: data.annotators?.length && menu("annotator", data.names),
+    Annotator: data.names && menu("annotator", data.names),
     State: menu("state", project.blind ? states.slice(0, 2) : states),
     "Text or id": el("input", { type: "search", name: "text", value: query.get("text"), oninput }),
   };

@@ -1,16 +1,13 @@
 // The items, unpacked from the rows that items.py writes when they are first looked at.
-import { data, isSequence, labelAt, perQuestion } from "./data.js";
+import { data, editor, hasSpans, isSequence, labelAt, perQuestion, rowsOf } from "./data.js";
 
 const MARK_FIELDS = 5;
-const CONSENSUS_FIELDS = 3;
+const SPAN_FIELDS = 3;
 const FLAG_PART = /^[\p{Regional_Indicator}\u{E0020}-\u{E007F}]/u;
 
 /** Every item that the page holds, by id, the least certain first. */
 export const heldItems = perQuestion(() => {
-  const items = [
-    ...data.queue.map((row) => new Item(row, true)),
-    ...(data.others ?? []).map((row) => new Item(row, false)),
-  ];
+  const items = rowsOf(data).map((row, at) => new Item(row, at < data.queue.length));
   return new Map(items.map((item) => [item.id, item]));
 });
 
@@ -22,13 +19,16 @@ class Item {
   #pieces;
   #agreed;
   #given;
+  #mentions;
+  #ruled;
   #known = {};
 
   constructor(row, queued) {
-    [this.id, this.text, this.#pieces, this.confidence = null, this.changed] = row;
-    [this.#agreed = [], this.#given = [], this.belief = []] = row.slice(5);
+    [this.id, this.text, this.#pieces, this.confidence, this.tenth, this.changed] = row;
+    [this.#agreed = [], this.#given = [], this.belief = []] = row.slice(6);
+    [this.#mentions = [], this.#ruled = []] = row.slice(9);
     this.queued = queued;
-    this.tokenTexts = data.task === "tokens" ? this.#pieces : null;
+    this.tokenTexts = editor.in_characters ? null : this.#pieces;
   }
 
   get wording() {
@@ -37,7 +37,7 @@ class Item {
 
   get consensusSpans() {
     const span = ([start, length, label]) => [...this.range(start, start + length), labelAt(label)];
-    return (this.#known.spans ??= chunks(this.#agreed, CONSENSUS_FIELDS).map(span));
+    return (this.#known.spans ??= chunks(this.#agreed, SPAN_FIELDS).map(span));
   }
 
   get consensus() {
@@ -65,6 +65,37 @@ class Item {
     return (this.#known.answers ??= this.#given.map(answer));
   }
 
+  /** Where the disputed phrases occur, as `{ phrase, range }`. */
+  get mentions() {
+    return chunks(this.#mentions, SPAN_FIELDS).map((fields) => this.#mention(fields));
+  }
+
+  /** Where a ruling would apply, with the `labels` that it would not change and the `replaced`. */
+  get ruled() {
+    const settled = (fields) => {
+      return { ...this.#mention(fields), labels: fields[3].map(labelAt), replaced: fields[4] };
+    };
+    return (this.#known.ruled ??= this.#ruled.map(settled));
+  }
+
+  /** How many annotators answered, each counted once however often they did. */
+  get annotators() {
+    return new Set(this.#given.flatMap(([who]) => who)).size;
+  }
+
+  /** Whether two annotators both answered some part of it. */
+  isSharedBy(one, other) {
+    const sites = hasSpans ? this.tokenTexts?.length : 0;
+    const seenIn = ({ marks, unseen }) => {
+      if (editor.labelled === "token") return marks.map(({ span }) => span[0]);
+      const skipped = new Set(unseen);
+      return [...Array(sites || 1).keys()].filter((at) => !skipped.has(at));
+    };
+    const seenBy = (name) => this.answers.filter(({ who }) => who.includes(name)).flatMap(seenIn);
+    const first = new Set(seenBy(one));
+    return seenBy(other).some((at) => first.has(at));
+  }
+
   /** As `{ text, start, end, gap }`. A flag emoji, which may have been cut in two, is one. */
   get tokens() {
     if (this.tokenTexts)
@@ -85,7 +116,7 @@ class Item {
 
   /** A range of tokens in the units of spans. */
   range(start, end) {
-    if (data.task !== "spans") return [start, end];
+    if (!editor.in_characters) return [start, end];
     return [this.#edges[2 * start], this.#edges[2 * end - 1]];
   }
 
@@ -93,6 +124,10 @@ class Item {
   slice(start, end) {
     if (this.tokenTexts) return this.tokenTexts.slice(start, end).join(" ");
     return [...this.text].slice(start, end).join("");
+  }
+
+  #mention([phrase, start, length]) {
+    return { phrase, range: this.range(start, start + length) };
   }
 
   /** Each token's start and end in turn. */
@@ -107,7 +142,7 @@ class Item {
   }
 }
 
-const valueOf = (spans) => (isSequence ? spans : spans.map((span) => span[2]));
+export const valueOf = (spans) => (isSequence ? spans : spans.map((span) => span[2]));
 
 function chunks(values, size) {
   const chunk = (_, at) => values.slice(at * size, (at + 1) * size);

@@ -1,8 +1,8 @@
 // Showing and correcting an item's class, choices or grade.
 import { answerButton } from "./answer_button.js";
-import { bar } from "./charts.js";
-import { data, labelAt, labels, project } from "./data.js";
-import { el, fill, percent } from "./dom.js";
+import { bar } from "./plots.js";
+import { editor, isScale, labelAt, labels, project } from "./data.js";
+import { el, fill } from "./dom.js";
 import { markedText } from "./marked_text.js";
 import { chip, labelColour } from "./names.js";
 
@@ -27,7 +27,7 @@ export class LabelEditor {
 
   apply(label) {
     const value = this.review.value();
-    if (data.task !== "choices") this.#settle([label]);
+    if (!editor.is_set) this.#settle([label]);
     else if (value.includes(label)) this.review.decide(value.filter((each) => each !== label));
     else this.review.decide([...value, label].sort());
   }
@@ -52,7 +52,7 @@ export class LabelEditor {
   }
 
   #answers() {
-    const grade = (answer) => (data.kind === "ratings" ? labels.indexOf(answer.value[0]) : 0);
+    const grade = (answer) => (isScale ? labels.indexOf(answer.value[0]) : 0);
     const answers = this.item.answers.toSorted((a, b) => grade(a) - grade(b));
     const option = (answer, index) =>
       answerButton(answer, index, {
@@ -66,14 +66,14 @@ export class LabelEditor {
   #belief() {
     const { belief } = this.item;
     if (!belief.length) return null;
-    if (data.kind === "ratings") {
+    if (isScale) {
       const [value, low, high] = belief;
       const range = el("small", {}, ` 95% interval ${low} to ${high}`);
       return el("div", {}, el("h3", {}, "The model’s value"), el("b", {}, value), range);
     }
     const chance = ([at, share]) => [
       chip(labelAt(at)),
-      bar(share, percent(share), labelColour(labelAt(at))),
+      bar(share, share, labelColour(labelAt(at))),
     ];
     const chances = el("div.chances", {}, belief.map(chance));
     return el("div", {}, el("h3", {}, "The model’s probability"), chances);
@@ -81,6 +81,6 @@ export class LabelEditor {
 
   #settle(value) {
     this.review.decide(value);
-    if (data.task !== "choices") this.review.next();
+    if (!editor.is_set) this.review.next();
   }
 }

@@ -1,55 +1,55 @@
-// The sections, each built when its link is followed, the choice of question, and the theme.
+// The views, each built when its link is followed, the choice of question, and the theme.
 import { addressOf, currentView } from "./address.js";
-import { agreementSection } from "./agreement.js";
-import { annotatorsSection } from "./annotators.js";
-import { auditSection } from "./audit.js";
 import { data, project, selectQuestion } from "./data.js";
 import { watchStorage } from "./decision_bar.js";
-import { el, fill } from "./dom.js";
-import { overviewSection } from "./overview.js";
-import { phrasesSection } from "./phrases.js";
-import { questionsSection } from "./questions.js";
+import { announce, el, fill } from "./dom.js";
+import { watchOffers } from "./offers.js";
+import { drawSections } from "./parts.js";
+import { phrasesView } from "./phrases.js";
 import { Review } from "./review.js";
 import { preferences } from "./store.js";
 
 const NAMED_FILES = 3;
-const hasSeveralQuestions = project.questions.length > 1;
+const VIEWS = {
+  questions: "All questions",
+  overview: "Overview",
+  audit: "Audit",
+  agreement: "Agreement",
+  annotators: "Annotators",
+  groups: "Groups",
+  phrases: "Disputed phrases",
+  review: "Review",
+};
 
 let visit = new AbortController();
 
-function sections() {
-  const built = (id, name, build) => ({
-    id,
-    name,
-    show: (parent, signal) => fill(parent, build(signal)),
-  });
-  const review = { id: "review", name: "Review", show: (...place) => new Review(...place) };
-  if (project.blind) return [review];
-  return [
-    hasSeveralQuestions && built("questions", "All questions", questionsSection),
-    built("overview", "Overview", overviewSection),
-    data.audit && built("audit", "Audit", auditSection),
-    built("agreement", "Agreement", agreementSection),
-    built("annotators", "Annotators", annotatorsSection),
-    built("phrases", "Disputed phrases", phrasesSection),
-    review,
-  ].filter(Boolean);
-}
+const sectionsOf = (id) =>
+  [...project.sections, ...data.sections].filter(({ view }) => view === id);
+const hasView = (id) => (id === "review" ? data.editor : sectionsOf(id).length);
 
 function route() {
-  const { section, query } = currentView();
+  const { section: asked, query } = currentView();
   selectQuestion(query.get("question"));
-  const all = sections();
-  const current = all.find(({ id }) => id === section) ?? all[0];
-  const link = ({ id, name }) =>
-    el("a", { href: addressOf(id), "aria-current": id === current.id && "page" }, name);
-  fill(document.querySelector("nav"), !project.blind && all.map(link));
-  if (hasSeveralQuestions) drawQuestionMenu(current.id === "questions" ? null : current.id);
+  const views = Object.keys(VIEWS).filter(hasView);
+  const isLacking = Object.hasOwn(VIEWS, asked) && !views.includes(asked);
+  const current = [asked, isLacking && "overview", views[0]].find((id) => views.includes(id));
+  if (isLacking)
+    announce(`This question has no ${VIEWS[asked]}, so here is its ${VIEWS[current]}.`);
+  const link = (id) =>
+    el("a", { href: addressOf(id), "aria-current": id === current && "page" }, VIEWS[id]);
+  fill(document.querySelector("nav"), !project.blind && views.map(link));
+  if (project.questions.length > 1) drawQuestionMenu(current === "questions" ? null : current);
   visit.abort();
   visit = new AbortController();
   scrollTo(0, 0);
-  current.show(document.querySelector("main"), visit.signal);
+  show(current, document.querySelector("main"), visit.signal);
   if (history.state?.scrolled) scrollTo(0, history.state.scrolled);
+  else document.querySelector('.opener[aria-expanded="true"]')?.scrollIntoView();
+}
+
+function show(view, parent, signal) {
+  if (view === "review") new Review(parent, signal);
+  else fill(parent, (view === "phrases" ? phrasesView : drawSections)(sectionsOf(view), signal));
 }
 
 /** With no `section`, all the questions are on show. */
@@ -102,3 +102,4 @@ addEventListener("beforeunload", keepScrollPosition);
 addEventListener("hashchange", route);
 watchStorage();
 route();
+watchOffers();

@@ -1,5 +1,5 @@
 // How labels and annotators are shown.
-import { data, labels, perQuestion } from "./data.js";
+import { data, isScale, labels, perQuestion } from "./data.js";
 import { el } from "./dom.js";
 
 const COLOURS = 8; // --label-0 to --label-7 in theme.css
@@ -14,7 +14,7 @@ export function labelName(label) {
 export function labelColour(label) {
   const rank = labelRanks().get(label);
   if (rank === undefined) return "var(--faint)";
-  if (data.kind !== "ratings") return `var(--label-${rank % COLOURS})`;
+  if (!isScale) return `var(--label-${rank % COLOURS})`;
   const height = (100 * rank) / Math.max(labels.length - 1, 1);
   return `color-mix(in oklab, var(--label-0) ${height}%, var(--label-1))`;
 }
@@ -24,6 +24,9 @@ export function chip(label, ...more) {
   const style = { "--colour": labelColour(label) };
   return el("span.chip", { style }, el("bdi", {}, labelName(label)), more);
 }
+
+/** The chip of a label that is known by the name that it is shown under. */
+export const namedChip = (name) => chip(name === labelName("") && labelRanks().has("") ? "" : name);
 
 /** An annotator's whole name, which wraps where it must. */
 export const fullName = (name) => el("bdi.name", {}, name);

@@ -1,7 +1,8 @@
 // The list of items beside the one in hand, and the sentence that says what the queue holds.
 import { data, project } from "./data.js";
 import { decisionOn } from "./decisions.js";
-import { button, counted, el, fill, number, percent } from "./dom.js";
+import { button, counted, el, fill, number } from "./dom.js";
+import { isFinished } from "./records.js";
 
 const LISTED_ITEMS = 100;
 const PREVIEW_CHARACTERS = 80;
@@ -10,10 +11,10 @@ const PREVIEW_CHARACTERS = 80;
 export function drawQueue(list, items, at, go) {
   const first = Math.max(at - LISTED_ITEMS / 2, 0);
   const entry = (item, offset) => {
-    const open = project.blind ? first + offset + 1 : percent(item.confidence);
+    const open = project.blind ? first + offset + 1 : item.confidence;
     const preview = [...item.wording.slice(0, 2 * PREVIEW_CHARACTERS)].slice(0, PREVIEW_CHARACTERS);
     const parts = [
-      el("span", {}, decisionOn(item) ? el("b.done", {}, "✓") : open),
+      el("span", {}, isFinished(decisionOn(item)?.record) ? el("b.done", {}, "✓") : open),
       el("bdi", {}, preview.join("") || item.id),
     ];
     const attributes = { "aria-current": first + offset === at, tabindex: -1 };
@@ -30,7 +31,7 @@ export function queueExtent() {
   const queued = data.queue.length;
   if (project.blind)
     return `Answer these ${counted(queued, "item")}, which were drawn at random. Skipping the hard ones would flatter the labels.`;
-  const [all, { oversized }] = [data.overview.items, data];
+  const [all, { oversized }] = [data.items, data];
   if (queued === all)
     return `The queue holds all ${counted(all, "item")}, the least certain first.`;
   const held = queued + data.others.length;

@@ -1,5 +1,5 @@
 // Values as the records of crowdtk's JSONL, and back.
-import { data, project } from "./data.js";
+import { data, editor, hasSpans, isSequence, project } from "./data.js";
 
 export const WITHDRAWN = "withdrawn";
 
@@ -12,55 +12,40 @@ export function subjectOf({ question, item, phrase }) {
 export function answerRecord(item, value) {
   const subject = subjectOf({ item: item.id, question: data.question });
   const text = item.text ?? undefined;
-  if (data.task === "spans") return { ...subject, text, spans: value };
-  if (data.task === "tokens")
+  if (editor.in_characters) return { ...subject, text, spans: value };
+  if (isSequence)
     return { ...subject, tokens: item.tokenTexts, labels: spelled(value, item.tokenTexts.length) };
-  return { ...subject, text, label: data.task === "choices" ? value : value[0] };
+  return { ...subject, text, label: editor.is_set ? value : value[0] };
 }
 
 export function valueIn(record) {
-  if (data.task === "spans") {
-    const triple = (span) => (Array.isArray(span) ? span : [span.start, span.end, span.label]);
-    return record.spans.map((span) => triple(span).slice(0, 3));
-  }
-  if (data.task === "tokens") return parsed(record.labels);
-  return [record.label].flat().map(String);
+  if (editor.in_characters) return record.spans.map(asTriple);
+  return isSequence ? parsed(record.labels) : [record.label].flat().map(String);
 }
 
-/** Whether the record was made for the item as it reads in this page. */
-export function fits({ text, tokens, labels }, item) {
-  if (item.tokenTexts) {
-    const same = (token, at) => token === item.tokenTexts[at];
-    return labels?.length === item.tokenTexts.length && (tokens ?? []).every(same);
-  }
-  return text === undefined || item.text === null || text === item.text;
+/** An audit needs a tag on every token. */
+export const isFinished = (record) =>
+  Boolean(record) && !(project.blind && record.labels?.includes(null));
+
+export function asTriple(span) {
+  return Array.isArray(span) ? span.slice(0, 3) : [span?.start, span?.end, span?.label];
 }
 
-/** Whether a line of a file answers, rules on or withdraws something in this project's terms. */
-export function isDecision(record) {
-  const asked = project.questions.find((each) => each.question === (record?.question ?? null));
-  if (!asked || (record?.item ?? record?.phrase ?? null) === null) return false;
-  if (record.status === WITHDRAWN) return true;
-  if (record.phrase !== undefined)
-    return typeof record.phrase === "string" && typeof record.label === "string";
-  const isTag = (tag) => tag === null || typeof tag === "string";
-  const isSpan = (span) => Number.isInteger(span?.start ?? span?.[0]);
-  const isKnown = (label) =>
-    asked.labels.includes(String(label)) || (asked.slider && Number.isFinite(Number(label ?? NaN)));
-  if (asked.task === "spans") return Array.isArray(record.spans) && record.spans.every(isSpan);
-  if (asked.task === "tokens") return Array.isArray(record.labels) && record.labels.every(isTag);
-  return (asked.task === "choices" ? [record.label].flat() : [record.label]).every(isKnown);
+/** Whether a slider takes that text, which must be a plain decimal number on its scale. */
+export function isOnSlider(text, { is_slider: isSlider, scale }) {
+  const isPlain = /^[-+]?(\d+\.?\d*|\.\d+)$/.test(text);
+  return isSlider && isPlain && Number(text) >= scale[0] && Number(text) <= scale.at(-1);
 }
 
 /** Spans of tokens as tags, in the input's own scheme. */
 function spelled(spans, length) {
-  const tags = Array(length).fill(data.spelling ? data.outside : null);
+  const tags = Array(length).fill(hasSpans ? editor.outside : null);
   spans.forEach(([start, end, label], index) => {
-    if (!data.spelling) {
+    if (!hasSpans) {
       tags[start] = label;
       return;
     }
-    const parts = data.spelling[data.labels.indexOf(label)];
+    const parts = editor.spelling[data.labels.indexOf(label)];
     tags.fill(parts.middle, start, end);
     tags[end - 1] = parts.last;
     tags[start] = end - start > 1 ? parts.first : parts.only;
@@ -74,14 +59,14 @@ function spelled(spans, length) {
 
 /** The inverse of `spelled`. */
 function parsed(tags) {
-  if (!data.spelling) return tags.flatMap((tag, at) => (tag === null ? [] : [[at, at + 1, tag]]));
+  if (!hasSpans) return tags.flatMap((tag, at) => (tag === null ? [] : [[at, at + 1, tag]]));
   const spans = [];
   let open = null;
   tags.forEach((tag, at) => {
-    const type = data.spelling.findIndex((parts) =>
+    const type = editor.spelling.findIndex((parts) =>
       [parts.first, parts.middle, parts.last, parts.only, parts.touching].includes(tag),
     );
-    const parts = data.spelling[type];
+    const parts = editor.spelling[type];
     if (parts && parts === open && [parts.middle, parts.last].includes(tag)) spans.at(-1)[1] += 1;
     else if (parts) spans.push([at, at + 1, data.labels[type]]);
     open = parts;

@@ -1,20 +1,35 @@
 // The review section: a list, the item in hand, and the keys that decide it.
-import { amendView, currentView, viewLink } from "./address.js";
-import { data, isSequence, project } from "./data.js";
+import { addressOf, amendView, currentView, viewLink } from "./address.js";
+import { data, editor, isScale, isSequence, project } from "./data.js";
 import { decisionBar } from "./decision_bar.js";
-import { decide, decisionEvents, decisionOn, withdraw } from "./decisions.js";
-import { announce, button, counted, el, fill, number, percent } from "./dom.js";
+import { decide, decisionEvents, decisionOn, recordOn, withdraw } from "./decisions.js";
+import { announce, button, counted, el, fill, number } from "./dom.js";
 import { filterFields } from "./filters.js";
 import { LabelEditor } from "./label_editor.js";
 import { fullName } from "./names.js";
 import { drawQueue, queueExtent } from "./queue_list.js";
-import { answerRecord } from "./records.js";
+import { answerRecord, isFinished } from "./records.js";
+import { reviewer } from "./reviewer.js";
+import { ruledConsensus } from "./rulings.js";
 import { describe, highlights, search } from "./search.js";
 import { SequenceEditor } from "./sequence_editor.js";
 import { historyControls, isTyping } from "./stepping.js";
 import { labelKeys, toolbar } from "./toolbar.js";
 
 const REPEATING_KEYS = /^(j|k|arrow\w+)$/; // Holding any other key down acts only once.
+
+const isOpen = (item, question = data.question) => !isFinished(recordOn({ item, question }));
+
+/** The next other question whose queue has an undecided item, if any. */
+function nextQuestion() {
+  const at = project.questions.indexOf(data);
+  const others = [...project.questions.slice(at + 1), ...project.questions.slice(0, at)];
+  return others.find(({ queue, question }) => queue.some(([item]) => isOpen(item, question)));
+}
+
+function goToQuestion({ question }) {
+  location.hash = addressOf("review", { question });
+}
 
 /** Its editors hold no decision: they read `value()`, and hand a new one to `decide`. */
 export class Review {
@@ -34,7 +49,7 @@ export class Review {
     ["c", () => this.#withdraw()],
     ["x", () => this.#editor.clear?.()],
     ["/", () => this.#card.querySelector("input")?.focus()],
-    ...[..."123456789"].map((key, at) => [key, () => data.kind !== "ratings" && this.#pick(at)]),
+    ...[..."123456789"].map((key, at) => [key, () => !isScale && this.#pick(at)]),
     ...labelKeys().map(([key, label]) => [key, () => this.#editor.apply(label)]),
   ]);
 
@@ -62,13 +77,14 @@ export class Review {
   }
 
   value() {
-    return decisionOn(this.#item)?.value ?? this.#item.consensus;
+    return decisionOn(this.#item)?.value ?? ruledConsensus(this.#item);
   }
 
   heading() {
     if (project.blind) return "Your answer";
     const decision = decisionOn(this.#item);
-    return !decision ? "Consensus" : decision.annotator ? "Decision" : "Your decision";
+    if (decision) return decision.record.annotator === reviewer() ? "Your decision" : "Decision";
+    return this.value() === this.#item.consensus ? "Consensus" : "With the rulings";
   }
 
   decide(value) {
@@ -97,7 +113,7 @@ export class Review {
   }
 
   #firstUndecided() {
-    return this.#items.findIndex((item) => !decisionOn(item));
+    return this.#items.findIndex((item) => isOpen(item.id));
   }
 
   #pick(index) {
@@ -106,13 +122,14 @@ export class Review {
   }
 
   #accept() {
-    const needsLabel = data.kind !== "spans" && data.kind !== "choices";
-    if (needsLabel && !this.value().length) {
+    if (!editor.is_set && !this.value().length)
       announce("There is no label to accept. Give one, or skip the item.");
-      return;
+    else if (!isFinished(answerRecord(this.#item, this.value())))
+      announce("Some words have no tag yet. Tag them, or skip the item.");
+    else {
+      this.decide(this.value());
+      this.next();
     }
-    this.decide(this.value());
-    this.next();
   }
 
   #withdraw() {
@@ -133,6 +150,7 @@ export class Review {
     event.preventDefault();
     if (event.repeat && !REPEATING_KEYS.test(key)) return;
     if (this.#item || key === "k") action(event);
+    else if (key === "enter" && nextQuestion()) goToQuestion(nextQuestion());
     else if (this.#items.length) announce("That was the last item. Press k to go back.");
   }
 
@@ -177,32 +195,33 @@ export class Review {
       return;
     }
     const [{ id, confidence, changed }, decision] = [this.#item, decisionOn(this.#item)];
-    const byWhom = decision?.annotator && [" by ", decision.annotator];
     fill(
       this.#title,
       el("h2", {}, fullName(id)),
-      confidence !== null && el("span.badge", {}, `the model is ${percent(confidence)} confident`),
+      confidence && el("span.badge", {}, `the model is ${confidence} confident`),
       Boolean(changed) && el("span.badge", {}, "changed from the vote"),
-      decision && el("span.badge.done", {}, "✓ decided", byWhom),
+      !isOpen(id) && el("span.badge.done", {}, "✓ decided by ", decision.record.annotator),
       el("span.muted", {}, `${number(this.#at + 1)} of ${number(this.#items.length)}`),
     );
     this.#editor.draw();
   }
 
   #ending() {
-    const left = this.#items.filter((item) => !decisionOn(item)).length;
+    const left = this.#items.filter((item) => isOpen(item.id)).length;
+    const next = nextQuestion();
+    const done = next ? "This question’s are all decided." : "All are decided. Download them.";
+    const onward = () =>
+      button([el("kbd", {}, "Enter"), `Go on to “${next.question}”`], () => goToQuestion(next), {
+        class: "primary",
+      });
     const resume = button("Go to the first undecided", () => this.#go(this.#firstUndecided()));
     const back = button([el("kbd", {}, "k"), "Back"], () => this.#go(this.#at - 1));
     return el(
       "div.ending",
       {},
       el("h2", {}, "That was the last item"),
-      el(
-        "p",
-        {},
-        left ? `You skipped ${counted(left, "item")}.` : "All are decided. Download them.",
-      ),
-      el("div.filters", {}, back, this.#stepButtons, left > 0 && resume),
+      el("p", {}, left ? `You skipped ${counted(left, "item")}.` : done),
+      el("div.filters", {}, next && onward(), back, this.#stepButtons, left > 0 && resume),
     );
   }
 }

@@ -2,52 +2,53 @@
 //
 // A hit is `{ range, who }`, where either may be missing. A link's count is a number of hits.
 import { viewLink } from "./address.js";
-import { data, isSequence, SPAN_ERRORS } from "./data.js";
+import { data, isSequence, labelAt } from "./data.js";
 import { decisionOn } from "./decisions.js";
 import { counted, el, number } from "./dom.js";
 import { heldItems } from "./item.js";
 import { chip, fullName } from "./names.js";
+import { isFinished } from "./records.js";
+import { isChanged } from "./rulings.js";
 
-const NO_LABEL = "∅"; // in an address
 const TENTHS = 10;
 
 export const STATES = {
-  Undecided: (item) => !decisionOn(item),
-  Decided: (item) => decisionOn(item),
+  Undecided: (item) => !isFinished(decisionOn(item)?.record),
+  Decided: (item) => isFinished(decisionOn(item)?.record),
   "Changed from the vote": (item) => item.changed,
 };
 
-/** Filters that only a link sets, each with the words that describe it. */
+/** Filters that only a link sets, with the words for each. Labels and phrases are indices. */
 const LINKED = {
-  phrase: (phrase) => ["mentions of ", el("q", {}, phrase)],
-  ruling: (phrase) => ["affected by a ruling on ", el("q", {}, phrase)],
-  consensus: (label) => ["the consensus has ", chip(fromAddress(label))],
-  given: (label) => ["answered ", chip(fromAddress(label))],
-  error: (name) => SPAN_ERRORS[name]?.toLowerCase() ?? "differs from the consensus",
+  phrase: (at) => ["mentions of ", el("q", {}, data.phrases?.[at])],
+  ruling: (at) => ["settled by a ruling on ", el("q", {}, data.phrases?.[at])],
+  changes: (at) => ["changed by the ruling on ", el("q", {}, data.phrases?.[at])],
+  consensus: (at) => ["the consensus has ", chip(labelAt(at))],
+  given: (at) => ["answered ", chip(labelAt(at))],
+  error: (name) => data.errors?.[name]?.toLowerCase() ?? "differs from the consensus",
   with: (name) => ["also answered by ", fullName(name)],
-  period: (at) => `in ${data.periods?.[at]?.name}`,
+  period: (at) => `in ${data.periods?.[at]}`,
   tenths: (range) => {
     const [low, high] = bounds(range);
     return `confidence from ${10 * low}% to ${high < TENTHS - 1 ? "below " : ""}${10 * high + 10}%`;
   },
-  answers: (range) => `${[...new Set(bounds(range))].join(" to ")} answers`,
+  answers: (range) => `${[...new Set(bounds(range))].join(" to ")} annotators`,
   id: (id) => ["item ", fullName(id)],
 };
-const FILTERS = [...Object.keys(LINKED), "token", "label", "annotator", "state", "text"];
+const FILTERS = [...Object.keys(LINKED), "label", "annotator", "state", "text"];
 
-/** A link to the items behind `count` hits. A label may be null, for "nothing". */
+/** A link to the items behind `count` hits. */
 export function reviewLink(text, filters, count) {
   if (count === 0 || !data.queue.length) return text;
-  const values = Object.entries(filters).map(([name, value]) => [
-    name,
-    value === null ? NO_LABEL : value,
-  ]);
-  return viewLink(text, "review", { ...Object.fromEntries(values), count });
+  return viewLink(text, "review", { ...filters, count });
 }
 
 /** The items that pass the filters, each with its hits. With no filter, they are the queue. */
 export function search(query) {
   const filters = Object.fromEntries([...query].filter(([name]) => FILTERS.includes(name)));
+  // A quoted mistake whose item is missing leads to the other mistakes of its kind.
+  if (heldItems().has(query.get("example")))
+    Object.assign(filters, { id: query.get("example"), token: query.get("token") });
   const [hitsIn, passes] = [hitFinder(filters), itemTest(filters)];
   const found = new Map();
   for (const item of heldItems().values()) {
@@ -65,8 +66,8 @@ export function describe({ filters, found }, expected) {
   const lacking =
     expected > hits
       ? `The page has room for ${number(hits)} of the ${number(expected)}.`
-      : `The page holds ${number(held)} of the ${counted(data.overview?.items ?? held, "item")}.`;
-  const isShort = expected === null ? held < data.overview?.items : expected > hits;
+      : `The page holds ${number(held)} of the ${counted(data.items, "item")}.`;
+  const isShort = expected === null ? held < data.items : expected > hits;
   return [
     el("b", {}, noun && `${counted(hits, noun)} in `, counted(found.size, "item")),
     conditions.map((name) => el("span.condition", {}, LINKED[name](filters[name]))),
@@ -74,32 +75,21 @@ export function describe({ filters, found }, expected) {
   ];
 }
 
-/** The places of a disputed phrase in the items that the page holds, as `{ item, range }`. */
-export function placesOf(phrase, field) {
-  const places = data.phrases?.find((each) => each.whole === phrase)?.[field] ?? [];
-  return places.flatMap(([id, start, end]) => {
-    const item = heldItems().get(id);
-    return item ? [{ item, range: isSequence ? item.range(start, end) : undefined }] : [];
-  });
-}
-
-const fromAddress = (label) => (label === NO_LABEL ? null : label);
 const bounds = (range) => [0, -1].map((at) => Number(range.split("-").at(at)));
 const within = (value, range) => value >= bounds(range)[0] && value <= bounds(range)[1];
 const plain = (text) => text.toLowerCase().replace(/\s+/g, " ");
+const phraseIn = ({ phrase, ruling, changes }) => Number(phrase ?? ruling ?? changes);
 const annotatorsOf = (item) => item.answers.flatMap((answer) => answer.who);
 
 function itemTest(filters) {
-  const tenth = ({ confidence }) =>
-    confidence > 0 ? Math.min(Math.floor(confidence * TENTHS), TENTHS - 1) : -1;
   const tests = {
     id: (item, id) => item.id === id,
     state: (item, state) => Object.hasOwn(STATES, state) && STATES[state](item),
     text: (item, text) => plain(`${item.id} ${item.wording}`).includes(plain(text)),
-    tenths: (item, range) => within(tenth(item), range),
-    answers: (item, range) => within(annotatorsOf(item).length, range),
+    tenths: (item, range) => within(item.tenth, range),
+    answers: (item, range) => within(item.annotators, range),
     annotator: (item, name) => annotatorsOf(item).includes(name),
-    with: (item, name) => annotatorsOf(item).includes(name),
+    with: (item, name) => item.isSharedBy(filters.annotator, name),
     label: (item, label) => labelled(item, label).length,
   };
   const asked = Object.keys(tests).filter((name) => name in filters);
@@ -115,21 +105,20 @@ function labelled(item, label) {
 /** What the filters count: mentions, annotators' marks, the consensus's, answers, or items. */
 function hitKind(filters) {
   const has = (...names) => names.some((name) => name in filters);
-  if (has("phrase", "ruling")) return "mention";
+  if (has("phrase", "ruling", "changes")) return "mention";
   if (has("given", "error") || (has("consensus") && has("annotator"))) return "mark";
   if (has("consensus")) return "consensus";
-  return has("period") ? "answer" : "item";
+  return has("period", "annotator") && !has("with") ? "answer" : "item";
 }
 
 function hitNoun(filters) {
-  const mark = { spans: "span", tags: "tag", choices: "choice" }[data.kind];
-  const mention = isSequence && "mention";
-  return { mention, mark: mark ?? "answer", consensus: mark, answer: "answer" }[hitKind(filters)];
+  const [mention, consensus] = [isSequence && "mention", data.noun !== "answer" && data.noun];
+  return { mention, mark: data.noun, consensus, answer: "answer" }[hitKind(filters)];
 }
 
 function hitFinder(filters) {
-  const { annotator, period, error, phrase, ruling, token } = filters;
-  const is = (name, label) => !(name in filters) || fromAddress(filters[name]) === label;
+  const { annotator, period, error, token } = filters;
+  const is = (name, label) => !(name in filters) || labelAt(filters[name]) === label;
   const rangeOf = (span) => (isSequence ? span.slice(0, 2) : undefined);
   const authors = ({ who, periods }) =>
     who.filter(
@@ -142,12 +131,12 @@ function hitFinder(filters) {
     (!error || (error === "any" ? outcome !== "exact" : outcome === error));
   const startsAtToken = (item, { span }) =>
     token === undefined || span[0] === item.range(Number(token), Number(token) + 1)[0];
-  const places = Map.groupBy(
-    placesOf(phrase ?? ruling, phrase === undefined ? "affected" : "places"),
-    (place) => place.item,
-  );
+  const mentionsIn = (item) =>
+    ("phrase" in filters ? item.mentions : item.ruled)
+      .filter((each) => each.phrase === phraseIn(filters))
+      .filter((each) => !("changes" in filters) || isChanged(each));
   return {
-    mention: (item) => places.get(item) ?? [],
+    mention: (item) => mentionsIn(item).map(({ range }) => ({ range: rangeOf(range) })),
     mark: (item) =>
       item.answers.flatMap((answer) =>
         answer.marks
@@ -172,7 +161,7 @@ export function highlights({ filters, found }, item) {
   return {
     ranges: ranges.sort((a, b) => a[0] - b[0] || a[1] - b[1]),
     annotators: new Set([...hits.map((hit) => hit.who), filters.with]),
-    label: filters.label ?? filters.consensus,
-    words: filters.phrase ?? filters.ruling ?? filters.text,
+    label: filters.label ?? data.labels[filters.consensus],
+    words: data.phrases?.[phraseIn(filters)] ?? filters.text,
   };
 }

@@ -1,6 +1,6 @@
 // Showing and correcting an item's tags or spans.
 import { answerButton, NUMBERED_ANSWERS } from "./answer_button.js";
-import { data, project } from "./data.js";
+import { editor, hasSpans, project } from "./data.js";
 import { button, counted, el, fill, total } from "./dom.js";
 import { sameRange } from "./item.js";
 import { Lanes, tokenRange } from "./lanes.js";
@@ -38,14 +38,14 @@ export class SequenceEditor {
     this.sought = sought;
     this.tokens = item.tokens;
     this.votes = tallied(item.answers);
-    const voters = data.kind === "spans" ? total(item.answers.map(({ who }) => who.length)) : 0;
+    const voters = hasSpans ? total(item.answers.map(({ who }) => who.length)) : 0;
     const isDisputed = (votes) => votes.length > 1 || votes[0][3] < voters;
     const disputes = [...this.votes.values()].filter(isDisputed).map((votes) => votes[0]);
     const inTokens = (spans) => inOrder(spans.map((span) => tokenRange(this.tokens, span)));
     this.found = inTokens(sought.ranges);
     this.stops = inOrder([...this.found, ...inTokens(disputes)]);
     [this.#anchor, this.#cursor] = this.found[0] ?? this.stops[0] ?? [0, 0];
-    if (data.kind === "spans" && !data.covering) this.clear = () => this.#clear();
+    if (hasSpans && !editor.covering) this.clear = () => this.#clear();
   }
 
   pick(answer) {
@@ -55,7 +55,7 @@ export class SequenceEditor {
   apply(label) {
     const selected = this.#selected();
     if (!selected.length) return;
-    const pieces = data.kind === "tags" ? selected.map((token) => [token]) : [selected];
+    const pieces = hasSpans ? [selected] : selected.map((token) => [token]);
     const spans = pieces.map((piece) => [piece[0].start, piece.at(-1).end, label]);
     const relabelled = this.#labelInHand();
     this.#chosenLabel = label;
@@ -101,7 +101,7 @@ export class SequenceEditor {
       return isShown ? [{ name: index, heading, spans, unseen, adopt, always }] : [];
     };
     const shown = answers.flatMap(lane);
-    const crowded = data.kind === "tags" && answers.length > NUMBERED_ANSWERS;
+    const crowded = !hasSpans && answers.length > NUMBERED_ANSWERS;
     const ranked = (rank) => [...this.votes.values()].map((votes) => votes[rank]).filter(Boolean);
     const showAll = () => {
       this.#allLanes = true;

@@ -1,40 +1,56 @@
 // What marking and removing do to an item's spans.
-import { data } from "./data.js";
+import { editor, hasSpans } from "./data.js";
 import { overlap, sameRange } from "./item.js";
+
+const holds = (outer, inner) => outer[0] <= inner[0] && inner[1] <= outer[1];
 
 export const inOrder = (spans) => spans.toSorted((a, b) => a[0] - b[0] || a[1] - b[1]);
 
 /**
- * Add consecutive spans of one label, which replace those that they overlap. Where spans nest,
- * other types stay, but for one on the very same words if that is being `relabelled`.
+ * Add consecutive spans of one label, which replace those that they overlap. Where spans nest, they
+ * replace only the one that is `relabelled`, or else the nearest of their type, whose ends they move.
  */
 export function withSpans(value, spans, relabelled = null) {
   const [start, end, label] = [spans[0][0], spans.at(-1)[1], spans[0][2]];
+  const range = [start, end];
+  const isBeyondInner = (old) =>
+    value.some((inner) => holds(old, inner) && !sameRange(old, inner) && holds(inner, range));
+  const isMeant = (old) =>
+    sameRange(old, range)
+      ? old[2] === relabelled || old[2] === label
+      : relabelled === null && old[2] === label && !isBeyondInner(old);
   const remains = (old) => {
-    const isRelabelled = sameRange(old, [start, end]) && old[2] === relabelled;
-    const nests = data.nested && old[2] !== label && !isRelabelled;
-    if (nests || !overlap(old, [start, end])) return [old];
+    if (!overlap(old, range) || (editor.nested && !isMeant(old))) return [old];
     // A segmentation may have no gaps, so there the rest of a cut span stays.
     const rest = [
       [old[0], start, old[2]],
       [end, old[1], old[2]],
     ];
-    return data.covering ? rest.filter((span) => span[0] < span[1]) : [];
+    return editor.covering ? rest.filter((span) => span[0] < span[1]) : [];
   };
   return inOrder([...value.flatMap(remains), ...spans]);
 }
 
-/** Remove the span on exactly that range that has `label`, or failing that all that touch it. */
+/**
+ * Remove the span on exactly that range that has `label`. Failing that, remove those within the
+ * range, or the innermost around it, or else all that touch it.
+ */
 export function withoutSpan(value, range, label) {
-  const isMeant = (span) => sameRange(span, range) && span[2] === label;
-  return value.filter((span) => !(value.some(isMeant) ? isMeant(span) : overlap(span, range)));
+  const shortestFirst = value.toSorted((a, b) => a[1] - a[0] - (b[1] - b[0]));
+  const meant = [
+    value.filter((span) => sameRange(span, range) && span[2] === label),
+    editor.nested ? value.filter((span) => holds(range, span)) : [],
+    shortestFirst.filter((span) => holds(span, range)).slice(0, 1),
+    value.filter((span) => overlap(span, range)),
+  ].find((spans) => spans.length);
+  return value.filter((span) => !meant?.includes(span));
 }
 
 /** An annotator's answer, but with the present spans wherever they did not look. */
 export function withAnswer(value, { value: theirs, unseen }) {
   const skipped = new Set(unseen);
   const stays = (span) =>
-    (data.kind === "tags" || skipped.has(span[0])) && !theirs.some((each) => overlap(each, span));
+    (!hasSpans || skipped.has(span[0])) && !theirs.some((each) => overlap(each, span));
   return inOrder([...value.filter(stays), ...theirs]);
 }
 

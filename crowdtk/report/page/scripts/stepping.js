@@ -9,7 +9,7 @@ export function historyControls(signal, show) {
   const step = (replay, verb) => () => {
     const subjects = replay();
     if (subjects.length !== 1) {
-      const done = `${verb} the loading of ${counted(subjects.length, "decision")}.`;
+      const done = `${verb} a change to ${counted(subjects.length, "decision")}.`;
       announce(subjects.length ? done : `Nothing to ${replay === undo ? "undo" : "redo"}.`);
       return;
     }

@@ -1,68 +1,63 @@
-// A table that sorts by any column and grows on request. Its state is kept in the address.
+// A table that sorts, filters and grows on request. Its state is kept in the address.
 import { amendView, currentView } from "./address.js";
-import { button, el, fill, number, scroller } from "./dom.js";
+import { button, counted, el, fill, largest, number, position, scroller } from "./dom.js";
+import { bar, gauge } from "./plots.js";
+import { amountIn, drawText, wordsOf } from "./text.js";
 
 const PAGE = 25;
+const MOST_GAUGES = 3; // columns in one table
 
-/**
- * Each column is `{ name, cell(row), key(row), numeric, rising }`, and sorts if it has a key.
- * `detail(row)`, if given, builds what opens beneath a row, which its first column's key names.
- */
-export function table({ id, columns, rows, sortedBy = null, detail = null }) {
-  const root = el("div");
-  const state = (name) => currentView().query.get(`${id}.${name}`);
-  const keep = (name, value) => amendView({ [`${id}.${name}`]: value });
-  const startsRising = (column) => column.rising || typeof column.key(rows[0]) === "string";
+/** From a table of plain.py. `detail(row)`, if given, builds what opens beneath a row. */
+export function table({ name, columns, rows, omitted, sorted_by: sortedBy }, detail) {
+  const state = (key) => currentView().query.get(`${name}.${key}`);
+  const keep = (key, value) => amendView({ [`${name}.${key}`]: value });
+  const [kinds, list] = [columnKinds(columns, rows), el("div")];
 
   function order() {
-    const named = (name) => columns.find((each) => each.name === name && each.key);
-    const column = named(state("sort")) ?? named(sortedBy);
-    if (!column || !rows.length) return {};
-    return { column, sign: startsRising(column) === (state("reversed") === null) ? 1 : -1 };
+    const column = columns.findIndex(({ title }) => title === (state("sort") ?? sortedBy));
+    const rises = kinds[column]?.isNumeric === (state("reversed") !== null);
+    return { column, sign: rises ? 1 : -1 };
   }
 
-  function sorted({ column, sign }) {
-    const compare = (a, b) => {
-      const [first, second] = [column.key(a), column.key(b)];
-      if (first === null || second === null) return (first === null) - (second === null);
-      const isText = typeof first === "string";
-      return (
-        sign * (isText ? first.localeCompare(second, "en", { numeric: true }) : first - second)
-      );
-    };
-    return column ? rows.toSorted(compare) : rows;
+  function shownRows() {
+    const [words, remark] = [(state("find") ?? "").toLowerCase(), state("remark")];
+    const passes = (row) =>
+      nameOf(row).toLowerCase().includes(words) && (!remark || remarksIn(row).includes(remark));
+    const { column, sign } = order();
+    const compare = (a, b) => compareCells(a.cells[column], b.cells[column], kinds[column], sign);
+    return column < 0 ? rows.filter(passes) : rows.filter(passes).sort(compare);
   }
 
-  function heading(column, index) {
-    const { column: current, sign } = order();
+  function heading({ title }, index) {
+    const { column, sign } = order();
     const sort = () => {
-      keep("reversed", current === column && state("reversed") === null ? "yes" : undefined);
-      keep("sort", column.name);
+      keep("reversed", column === index && state("reversed") === null ? "yes" : undefined);
+      keep("sort", title);
       draw();
-      root.querySelector("thead tr").children[index].firstChild.focus();
+      list.querySelector("thead tr").children[index].firstChild.focus();
     };
-    const direction = current === column && (sign > 0 ? "ascending" : "descending");
-    const attributes = { scope: "col", "aria-sort": direction, class: column.numeric && "numeric" };
-    return el("th", attributes, column.key ? button(column.name, sort) : column.name);
+    const direction = column === index && (sign > 0 ? "ascending" : "descending");
+    const attributes = { scope: "col", "aria-sort": direction, class: kinds[index].alignment };
+    return el("th", attributes, button(title, sort));
   }
 
   function line(row) {
-    const cells = columns.map((each) =>
-      el("td", { class: each.numeric && "numeric" }, each.cell(row)),
+    const cells = row.cells.map((cell, at) =>
+      el("td", { class: kinds[at].alignment }, kinds[at].draw(cell)),
     );
     if (!detail) return el("tr", { tabindex: -1 }, cells);
-    const [name, beneath] = [columns[0].key(row), el("tr.detail")];
-    const opener = button(null, () => {}, { class: "opener", "aria-label": name });
+    const [own, beneath] = [nameOf(row), el("tr.detail")];
+    const opener = button(null, () => {}, { class: "opener", "aria-label": own });
     const show = () => {
-      const isOpen = state("open") === name;
+      const isOpen = state("open") === own;
       opener.setAttribute("aria-expanded", String(isOpen));
       fill(beneath, isOpen && el("td", { colspan: columns.length }, el("div", {}, detail(row))));
     };
     const onclick = ({ target, currentTarget }) => {
       if (target.closest("a")) return;
       const { top } = currentTarget.getBoundingClientRect();
-      keep("open", state("open") === name ? undefined : name);
-      root.querySelector('.opener[aria-expanded="true"]')?.dispatchEvent(new Event("refresh"));
+      keep("open", state("open") === own ? undefined : own);
+      list.querySelector('.opener[aria-expanded="true"]')?.dispatchEvent(new Event("refresh"));
       show();
       scrollBy(0, currentTarget.getBoundingClientRect().top - top);
     };
@@ -73,28 +68,79 @@ export function table({ id, columns, rows, sortedBy = null, detail = null }) {
   }
 
   function draw() {
-    const all = sorted(order());
-    const opened = detail ? all.findIndex((row) => columns[0].key(row) === state("open")) : -1;
+    const all = shownRows();
+    const opened = all.findIndex((row) => nameOf(row) === state("open"));
     const shown = Math.max(Number(state("rows")) || PAGE, opened + 1);
     const head = el("thead", {}, el("tr", {}, columns.map(heading)));
     const body = el("tbody", {}, all.slice(0, shown).map(line));
     const more = () => {
       keep("rows", shown + 4 * PAGE);
       draw();
-      root.querySelectorAll("tbody > [tabindex]")[shown].focus();
+      list.querySelectorAll("tbody > [tabindex]")[shown].focus();
     };
     return fill(
-      root,
-      scroller(el("table.list", {}, head, body)),
-      rows.length > shown && button(`Show more (${number(rows.length - shown)} left)`, more),
+      list,
+      all.length ? scroller(el("table.list", {}, head, body)) : "No row passes these filters.",
+      all.length > shown && button(`Show more (${number(all.length - shown)} left)`, more),
     );
   }
 
-  return draw();
+  const oninput = ({ target }) => {
+    keep(target.name, target.value || undefined);
+    draw();
+  };
+  const left = `The page leaves out ${counted(omitted, "more row")}; --json has all.`;
+  return [rowFilters(rows, state, oninput), draw(), omitted > 0 && el("p.omission", {}, left)];
 }
 
-/** A column of figures, which `format` writes; `wrap(text, row)` may make each a link. */
-export function figureColumn(name, key, format = number, wrap = (text) => text) {
-  const cell = (row) => (key(row) === null ? "–" : wrap(format(key(row)), row));
-  return { name, numeric: true, key, cell };
+const nameOf = (row) => wordsOf(row.cells[0]);
+
+function remarksIn({ cells }) {
+  const remarks = cells.flat().filter(({ style }) => style === "remark" || style === "flag");
+  return remarks.map(({ text }) => text);
+}
+
+function rowFilters(rows, state, oninput) {
+  const remarks = [...new Set(rows.flatMap(remarksIn))];
+  const option = (value) =>
+    el("option", { value, selected: value === (state("remark") ?? "") }, value || "All");
+  const fields = [
+    rows.length > PAGE && [
+      "Find",
+      el("input", { type: "search", name: "find", value: state("find") }),
+    ],
+    remarks.length > 0 && [
+      "Remark",
+      el("select", { name: "remark" }, ["", ...remarks].map(option)),
+    ],
+  ];
+  const labelled = fields.filter(Boolean).map((field) => el("label.field", {}, field));
+  return labelled.length > 0 && el("div.filters", { oninput }, labelled);
+}
+
+/** How each column is sorted, aligned and drawn, which follows from its cells. */
+function columnKinds(columns, rows) {
+  const amountsAt = (at) =>
+    rows.flatMap(({ cells }) => (cells[at][0]?.value === undefined ? [] : cells[at][0]));
+  const fitsGauge = ({ interval, unit }) =>
+    interval && (unit === "share" || unit === "coefficient");
+  const gauged = columns.map((_, at) => amountsAt(at).some(fitsGauge));
+  const hasRoom = gauged.filter(Boolean).length <= MOST_GAUGES;
+  return columns.map(({ has_bars: hasBars }, at) => {
+    const [isNumeric, isGauged] = [amountsAt(at).length > 0, gauged[at] && hasRoom];
+    const most = largest(amountsAt(at).map(({ value }) => value)) || 1;
+    const draw = (cell) => {
+      if (hasBars) return bar(position(cell[0].value / most), drawText(cell));
+      return isGauged && fitsGauge(cell[0] ?? {}) ? gauge(cell[0]) : drawText(cell);
+    };
+    return { isNumeric, draw, alignment: isNumeric && !hasBars && !isGauged && "numeric" };
+  });
+}
+
+/** Empty cells come last in either direction. */
+function compareCells(first, second, { isNumeric }, sign) {
+  const key = (cell) => (isNumeric ? (amountIn(cell)?.value ?? null) : wordsOf(cell) || null);
+  const [a, b] = [key(first), key(second)];
+  if (a === null || b === null) return (a === null) - (b === null);
+  return sign * (isNumeric ? a - b : a.localeCompare(b, "en", { numeric: true }));
 }

@@ -5,19 +5,20 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit, logit
 
-from crowdtk.data.evidence import Evidence, Votes
+from crowdtk.data.evidence import Evidence
 from crowdtk.data.posterior import Posterior
+from crowdtk.metrics.figures import Estimate, Measure
 from crowdtk.metrics.reliability.checks import (
     MOST_LOG_ODDS,
     PRIOR_VOTES,
     Checked,
-    Estimate,
     group_totals,
     wilson,
 )
 from crowdtk.metrics.roles import Roles
 from crowdtk.numeric.arrays import Floats, Ints, distinct, sums
 
+ACCURACY = Measure("accuracy", "accuracy", "share")
 _ROUNDS = 2  # of weighing the others anew; more would drift from the method's consensus
 _NEWTON_STEPS = 8
 _SHRINKAGE_VOTES = 4.0  # pull the precision of one label toward what the accuracy implies
@@ -32,6 +33,7 @@ class LabelChecks:
     item: Ints  # [checked votes]
     annotator: Ints
     label: Ints
+    weight: Floats
     ratio: Floats  # P(the others' votes | this vote is right) / P(the others' votes | it is wrong)
     agrees: Floats  # the share of the others who gave the same label
     shares: Floats  # [labels] of the true labels
@@ -47,27 +49,28 @@ class LabelChecks:
         n_labels, checked = len(evidence.labels), Checked.of(evidence.votes, roles.family)
         votes = checked.votes
         cell = distinct(votes.site.astype(np.int64) * n_labels + votes.label)[1]
-        who, cell_votes = votes.annotator, np.bincount(cell)[cell]
-        knows_more = evidence.trusted.any() or roles.covers is not None or roles.blocks
+        who, cell_votes = votes.annotator, group_totals(cell, checked.weight)
+        knows_more = evidence.panel.trusted.any() or roles.covers is not None or roles.blocks
         if roles.accuracy is not None and knows_more:
             believed = posterior.marginals[votes.site, votes.label].astype(np.float64)
             right = np.clip(believed, _LEAST_DOUBT, 1 - _LEAST_DOUBT)
-            weight, shares = _weights(evidence, votes, right, cell_votes, roles.accuracy)
+            weight, shares = _weights(evidence, checked, right, cell_votes, roles.accuracy)
             odds = np.exp(logit(right) - weight)
         else:
             right = (posterior.best[votes.site] == votes.label).astype(np.float64)
             # Between two who differ the consensus must choose, but that says little about either.
-            right[(np.bincount(votes.site)[votes.site] == 2) & (cell_votes == 1)] = 0.5
+            voters = group_totals(votes.site, checked.weight).round()
+            right[(voters == 2) & (cell_votes <= 1)] = 0.5
             for _ in range(_ROUNDS):
-                accuracy = _smoothed_mean(who, len(evidence.annotators), right)
-                weight, shares = _weights(evidence, votes, right, cell_votes, accuracy)
+                accuracy = _smoothed_mean(who, len(evidence.annotators), right, checked.weight)
+                weight, shares = _weights(evidence, checked, right, cell_votes, accuracy)
                 odds = _odds_without_own(checked, weight * checked.share, cell, shares)
                 right = expit(np.log(odds) + weight)
         ratio = odds * np.exp(-logit(shares))[votes.label]
         alike = distinct(checked.kin.astype(np.int64) * n_labels + votes.label)[1]
         seconding = group_totals(cell, checked.share) - group_totals(alike, checked.share)
         agrees = seconding / checked.of_others(checked.share)
-        return cls(item_of[votes.site], who, votes.label, ratio, agrees, shares)
+        return cls(item_of[votes.site], who, votes.label, checked.weight, ratio, agrees, shares)
 
     def estimate(self, group: Ints, size: int) -> Estimate:
         """The share of right votes that best explains what the others said on the same sites.
@@ -75,40 +78,58 @@ class LabelChecks:
         It maximises sum(log(accuracy * ratio + 1 - accuracy)). Unlike a count of agreements, this
         allows for the others' own mistakes.
         """
-        n_labels, count = len(self.shares), sums(group, size)
+        n_labels, count = len(self.shares), sums(group, size, self.weight)
         responses, response = distinct(group.astype(np.int64) * n_labels + self.label)
-        (owner, label), uses = np.divmod(responses, n_labels), np.bincount(response)
+        (owner, label), uses = np.divmod(responses, n_labels), sums(response, 0, self.weight)
         # Where nearly every label is the same, the ratios say little, and plain agreement decides.
-        prior = _smoothed_mean(group, size, self.agrees)
-        pooled, information = _mixture_share(self.ratio, group, prior, 2 * PRIOR_VOTES)
+        prior = _smoothed_mean(group, size, self.agrees, self.weight)
+        pooled, information = self._mixture_share(group, prior, 2 * PRIOR_VOTES)
         # A rare label is more often wrong, and tells more, so each label needs a share of its own.
         expected = _implied_precision(pooled[owner], uses / (count[owner] + 1), self.shares[label])
-        precision, _ = _mixture_share(self.ratio, response, expected, _SHRINKAGE_VOTES)
+        precision, _ = self._mixture_share(response, expected, _SHRINKAGE_VOTES)
         value = sums(owner, size, uses * precision) / np.maximum(count, 1)
         return wilson(value, np.minimum(information * value * (1 - value), count), count > 0)
 
+    def _mixture_share(self, group: Ints, prior: Floats, votes: float) -> tuple[Floats, Floats]:
+        """Each group's likeliest share of right votes, by Newton's method, and the curvature there.
 
-def _smoothed_mean(group: Ints, size: int, right: Floats) -> Floats:
-    return (sums(group, size, right) + PRIOR_VOTES) / (sums(group, size) + 2 * PRIOR_VOTES)
+        The prior is worth so many `votes`.
+        """
+        size, excess, share = len(prior), self.ratio - 1, prior
+        for _ in range(_NEWTON_STEPS):
+            slopes = excess / (1 + share[group] * excess)
+            weighted = self.weight * slopes
+            for_right, for_wrong = votes * prior / share, votes * (1 - prior) / (1 - share)
+            slope = sums(group, size, weighted) + for_right - for_wrong
+            curvature = sums(group, size, weighted * slopes)
+            curvature += for_right / share + for_wrong / (1 - share)
+            share = np.clip(share + slope / curvature, share / 4, (3 + share) / 4)
+        return share, curvature
+
+
+def _smoothed_mean(group: Ints, size: int, right: Floats, weight: Floats) -> Floats:
+    hits, count = sums(group, size, weight * right), sums(group, size, weight)
+    return (hits + PRIOR_VOTES) / (count + 2 * PRIOR_VOTES)
 
 
 def _weights(
-    evidence: Evidence, votes: Votes, right: Floats, cell_votes: Ints, accuracy: Floats
+    evidence: Evidence, checked: Checked, right: Floats, cell_votes: Floats, accuracy: Floats
 ) -> tuple[Floats, Floats]:
     """[votes] The log likelihood ratio of each for its label, and [labels] the true shares.
 
     `right` is the chance that a vote is right, and `cell_votes` counts the votes like it on its
     site. A response is an annotator and a label that they gave.
     """
+    votes, own, _ = checked
     n_labels, who = len(evidence.labels), votes.annotator
-    shares = sums(votes.label, n_labels, right / cell_votes) + PRIOR_VOTES
+    shares = sums(votes.label, n_labels, own * right / cell_votes) + PRIOR_VOTES
     shares /= shares.sum() + (n_labels == 1) * PRIOR_VOTES  # A lone label can still be wrong.
     response = distinct(who.astype(np.int64) * n_labels + votes.label)[1]
-    uses, count = np.bincount(response)[response], np.bincount(who)[who]
+    uses, count = group_totals(response, own), group_totals(who, own)
     expected = _implied_precision(accuracy[who], uses / (count + 1), shares[votes.label])
-    hits = group_totals(response, right) - right + _SHRINKAGE_VOTES * expected
-    weight = logit(hits / (uses - 1 + _SHRINKAGE_VOTES)) - logit(shares)[votes.label]
-    weight[evidence.trusted[who]] = np.log(_EXPERT_ODDS * n_labels)
+    hits = group_totals(response, own * right) - own * right + _SHRINKAGE_VOTES * expected
+    weight = logit(hits / (uses - own + _SHRINKAGE_VOTES)) - logit(shares)[votes.label]
+    weight[evidence.panel.trusted[who]] = np.log(_EXPERT_ODDS * n_labels)
     return weight, shares
 
 
@@ -122,7 +143,7 @@ def _odds_without_own(checked: Checked, weight: Floats, cell: Ints, shares: Floa
 
     Each vote multiplies its label's probability by exp(weight).
     """
-    votes, kin = checked
+    votes, _, kin = checked
     site, share, cell_votes = votes.site, shares[votes.label], np.bincount(cell)[cell]
     score = group_totals(cell, weight)
     top = np.zeros(site.max(initial=-1) + 1)
@@ -138,17 +159,3 @@ def _odds_without_own(checked: Checked, weight: Floats, cell: Ints, shares: Floa
         rivals -= group_totals(kin, added / np.bincount(alike)[alike]) - added
     odds: Floats = mass * np.exp(-weight) / np.maximum(rivals, np.exp(-MOST_LOG_ODDS))
     return odds
-
-
-def _mixture_share(
-    ratio: Floats, group: Ints, prior: Floats, prior_votes: float
-) -> tuple[Floats, Floats]:
-    """Each group's likeliest share of right votes, by Newton's method, and the curvature there."""
-    size, excess, share = len(prior), ratio - 1, prior
-    for _ in range(_NEWTON_STEPS):
-        slopes = excess / (1 + share[group] * excess)
-        for_right, for_wrong = prior_votes * prior / share, prior_votes * (1 - prior) / (1 - share)
-        slope = sums(group, size, slopes) + for_right - for_wrong
-        curvature = sums(group, size, slopes**2) + for_right / share + for_wrong / (1 - share)
-        share = np.clip(share + slope / curvature, share / 4, (3 + share) / 4)
-    return share, curvature
