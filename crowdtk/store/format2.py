@@ -25,7 +25,8 @@ def _question(plain: Any, place: Place) -> dict[str, Any]:
     unused = ["choices"] * (task != "choices") + ["words"] * (task not in _TAGGERS)
     of_labels = ["scheme", "covering"] if task == "ratings" else ["values"]
     layers = [_layer(each, place.at("layers")) for each in place.expect(plain.get("layers"), list)]
-    return _without(plain, unused) | {"labels": _without(labels, of_labels), "layers": layers}
+    own = _without(plain, unused) | ({"rulings": None} if task in _TAGGERS else {})
+    return own | {"labels": _without(labels, of_labels), "layers": layers}
 
 
 def _layer(plain: Any, place: Place) -> dict[str, Any]:

@@ -111,6 +111,7 @@ def _question(examination: Examination, room: Room) -> dict[str, Any]:
         "periods": [each["name"] for each in found["periods"] or ()],
         "phrases": [each.phrase for each in examination.disputes],
         "reach": list(map(_tally, reach)),
+        "is_all_answered": found["overview"]["overlap"][0]["answers"] > 0,
     }
     room.used += len(page_json(data))
     data["sections"], trusted = _fitted(sections(examination), room), list(trusted_records(dataset))

@@ -18,6 +18,8 @@ from crowdtk.numeric.intervals import best_intervals
 from crowdtk.tasks.tokens import TOKENS
 from crowdtk.tasks.tokens.answer import Tags
 
+_CERTAIN = 1 - 1e-6
+
 
 class TokenDataset(LayeredDataset):
     task = TOKENS
@@ -95,6 +97,12 @@ class TokenConsensus(SequenceConsensus):
 
 
 def _one_of_each_type(spans: Spans, confidence: Floats, n_sites: int) -> Ints:
-    """Two layers can each hold a variant of one span: keep the likelier where a type overlaps."""
-    apart = spans.type * n_sites
-    return np.flatnonzero(best_intervals(spans.start + apart, spans.end + apart, 1 + confidence))
+    """Two layers can each hold a variant of one span: keep the likelier where a type overlaps.
+
+    A span that is certain, as an expert's is, is no variant of another.
+    """
+    apart, is_certain = spans.type * n_sites, confidence > _CERTAIN
+    scores = np.where(is_certain, 0, 1 + confidence)
+    kept = np.flatnonzero(best_intervals(spans.start + apart, spans.end + apart, scores))
+    kept = np.append(np.flatnonzero(is_certain), kept)
+    return kept[np.unique(np.array(spans)[:, kept], axis=1, return_index=True)[1]]

@@ -1,28 +1,30 @@
 """An expert's rulings: that a phrase always has one label, or is never a span.
 
-A ruling is imposed on the consensus after the fit, so it changes its own mentions and nothing else.
-The report's page lists those by the same `reach`.
+A ruling is imposed on the consensus after the fit, and the report's page lists its mentions by the
+same `reach`. Where every item has votes, nothing else changes.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cache, partial
-from typing import Any
+from itertools import compress
+from typing import Any, TypeVar
 
 import numpy as np
 
 from crowdtk.config import Config
-from crowdtk.data.evidence import Measurement
+from crowdtk.data.dataset import Dataset
+from crowdtk.data.evidence import Evidence, Matches, Measurement
 from crowdtk.data.labels import OUTSIDE, LabelSet, Spans
 from crowdtk.data.layers import LayeredDataset
 from crowdtk.data.posterior import Posterior
 from crowdtk.metrics.marks import touching
-from crowdtk.models.fit import Fit, Model
 from crowdtk.models.layered import FitByLayer, unmatched_notes, with_matches
 from crowdtk.numeric.arrays import Bools, Ints, offsets, ranges, sums
 from crowdtk.tasks.interface.fitting import Aggregation
 from crowdtk.tasks.tokens.data import SequenceConsensus
 from crowdtk.text.matching import Matcher, WordSettings
+
+C = TypeVar("C", bound=SequenceConsensus)
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,60 +69,58 @@ def reach(
 
 @dataclass(frozen=True)
 class FitWithRulings:
-    """Rulings reach the fit only where there are no votes to learn from, or to train a model."""
+    """Any method heeds rulings, since they are imposed on what it finds."""
 
     fit: FitByLayer
 
     def __call__(self, dataset: LayeredDataset, config: Config) -> Aggregation:
-        rulings = [each for each in dataset.measurements if each.is_ruling(dataset.panel.experts)]
-        if not rulings:
+        if not (rulings := rulings_of(dataset)):
             return self.fit(dataset, config)
         words = config.section(WordSettings)
         whole = with_matches(dataset, words)
-        shown = _without_rulings(whole) if len(dataset.evidence.votes) else whole
-        result = self.fit(shown, config)
-        fits = result.fits if shown is whole else self._taught(result.fits, whole, config)
+        result = self.fit(held_back(whole), config)
         consensus: Any = replace(result.consensus, dataset=whole)
-        notes = (*unmatched_notes(whole), *(note for fit in fits for note in fit.notes))
-        return Aggregation(_imposed(consensus, rulings, words), fits, notes, len(rulings))
-
-    def _taught(
-        self, fits: Sequence[Fit], whole: LayeredDataset, config: Config
-    ) -> tuple[Fit, ...]:
-        """The same fits, but a model that is asked of one comes from a fit that saw the rulings."""
-        refitted = cache(lambda: self.fit(whole, config).fits)
-
-        def model(layer: int) -> Model[Posterior]:
-            build = refitted()[layer].model
-            assert build is not None
-            return build()
-
-        return tuple(
-            replace(fit, model=fit.model and partial(model, at)) for at, fit in enumerate(fits)
-        )
+        notes = (*unmatched_notes(whole), *(note for fit in result.fits for note in fit.notes))
+        count = sum(each.is_ruling(dataset.panel.experts) for each in dataset.measurements)
+        return Aggregation(imposed(consensus, rulings, words), result.fits, notes, count)
 
 
-def _without_rulings(dataset: LayeredDataset) -> LayeredDataset:
-    def others(given: Sequence[Measurement]) -> tuple[Measurement, ...]:
-        return tuple(each for each in given if not each.is_ruling(dataset.panel.experts))
-
-    layers = (
-        replace(each, measurements=others(each.measurements), matches=None)
-        for each in dataset.layers
-    )
-    return replace(dataset, layers=tuple(layers), measurements=others(dataset.measurements))
+def rulings_of(dataset: Dataset) -> dict[str, str]:
+    """Each ruled phrase with its label."""
+    experts = dataset.panel.experts
+    return {each.pattern: each.label for each in dataset.measurements if each.is_ruling(experts)}
 
 
-def _imposed(
-    consensus: SequenceConsensus, rulings: Sequence[Measurement], words: WordSettings
-) -> SequenceConsensus:
+def held_back(dataset: LayeredDataset) -> LayeredDataset:
+    """Rulings inform a model only where nobody voted, so that it learns from a list of names.
+
+    The data set has its matches. Where every mention has votes, the model meets no ruling at all.
+    """
+    experts, voted = dataset.panel.experts, dataset.evidence.voted(dataset.corpus.n_sites)
+
+    def layer(evidence: Evidence) -> Evidence:
+        if evidence.matches is None:
+            return evidence
+        group_of, group, start, end = evidence.matches
+        is_other = np.array([not each.is_ruling(experts) for each in evidence.measurements])
+        stays = np.isin(group, group_of[is_other]) | ~voted[start]
+        keep = is_other | np.isin(group_of, group[~voted[start]])
+        matches = Matches(group_of[keep], group[stays], start[stays], end[stays])
+        kept = tuple(compress(evidence.measurements, keep))
+        return replace(evidence, measurements=kept, matches=matches if kept else None)
+
+    return replace(dataset, layers=tuple(map(layer, dataset.layers)))
+
+
+def imposed(consensus: C, rulings: Mapping[str, str], words: WordSettings) -> C:
+    """Where two rulings meet and spans do not nest, the longer phrase holds."""
     dataset, chosen = consensus.dataset, consensus.spans()[0]
     labels, found = (
         dataset.evidence.labels,
-        reach(dataset, chosen, [each.pattern for each in rulings], words),
+        reach(dataset, chosen, list(rulings), words),
     )
     layers = [_Layer(each, labels, dataset.corpus.opens) for each in consensus.posteriors]
-    is_ruled = np.zeros(dataset.corpus.n_sites, bool)
+    ruled, is_ruled = list(rulings.values()), np.zeros(dataset.corpus.n_sites, bool)
     settled = []
     for at in np.lexsort((found.start, found.start - found.end)).tolist():  # the longest first
         sites = slice(found.start[at], found.end[at])
@@ -132,7 +132,7 @@ def _imposed(
     for layer in layers:
         layer.keep_only(kept, is_ruled)
     for at in settled:
-        sites, label = slice(found.start[at], found.end[at]), rulings[found.phrase[at]].label
+        sites, label = slice(found.start[at], found.end[at]), ruled[found.phrase[at]]
         next((each for each in layers if each.is_free(sites)), layers[-1]).settle(sites, label)
     return type(consensus)(dataset, tuple(each.posterior() for each in layers))
 

@@ -18,6 +18,7 @@ from crowdtk.models.schema import (
     Field,
     Flag,
     ListOf,
+    MapOf,
     Names,
     Number,
     OneOf,
@@ -25,6 +26,7 @@ from crowdtk.models.schema import (
     Place,
     Record,
     Text,
+    require,
 )
 from crowdtk.tasks import SPANS, TOKENS, Task
 from crowdtk.tasks.interface.fitting import Aggregation
@@ -32,6 +34,7 @@ from crowdtk.tasks.interface.training import Concern, Training, Where
 from crowdtk.tasks.spans.data import SpanConsensus, SpanDataset
 from crowdtk.tasks.tokens.data import TokenConsensus, TokenDataset
 from crowdtk.tasks.tokens.model import tagger
+from crowdtk.tasks.tokens.rulings import held_back, imposed, rulings_of
 from crowdtk.tasks.tokens.schema import KINDS
 from crowdtk.text.matching import WordSettings
 
@@ -64,16 +67,19 @@ class SavedTagger(LayeredModel):
     schema: ClassVar[Mapping[str, Field]] = {
         "labels": LABELS,
         "words": OrNone(_WORDS),
+        "rulings": OrNone(MapOf(Text())),
         "layers": ListOf(OneOf(**KINDS)),
     }
 
     words: WordSettings | None  # how word labels match; None where the model cannot use them
+    rulings: Mapping[str, str] | None  # from training; None where it imposes none on its labels
 
     @classmethod
     def learned(cls, result: Aggregation, config: Config) -> dict[str, Any]:
         uses_words = "measurements" in config.method_for(cls.task).uses
         words = config.section(WordSettings) if uses_words else None
-        return super().learned(result, config) | {"words": words}
+        rulings = rulings_of(result.consensus.dataset) if uses_words else None
+        return super().learned(result, config) | {"words": words, "rulings": rulings}
 
     @classmethod
     def imitating(cls, corpus: Corpus, evidence: Evidence, fit: Fit, config: Config) -> Model:
@@ -81,6 +87,11 @@ class SavedTagger(LayeredModel):
 
     def suits_task(self) -> bool:
         return len(self.layers) == 1
+
+    def check(self) -> None:
+        known = {*self.label_names, *[OUTSIDE] * self.labels.has_spans}
+        require(known.issuperset((self.rulings or {}).values()), "a ruling has an unknown label")
+        super().check()
 
     def output_task(self, given: Task, earlier: Task | None) -> Task | None:
         if given is not TOKENS and not (given is SPANS and self.labels.has_spans):
@@ -105,8 +116,12 @@ class SavedTagger(LayeredModel):
 
     def predict(self, dataset: Dataset) -> LayeredConsensus[Any]:
         assert isinstance(dataset, LayeredDataset)
-        consensus = TokenConsensus if dataset.task is TOKENS else SpanConsensus
-        return consensus(dataset, self.posteriors(dataset))
+        kind = TokenConsensus if dataset.task is TOKENS else SpanConsensus
+        if self.words is None or self.rulings is None:
+            return kind(dataset, self.posteriors(dataset))
+        consensus = kind(dataset, self.posteriors(held_back(dataset)))
+        rulings = {**self.rulings, **rulings_of(dataset)}
+        return imposed(consensus, rulings, self.words) if rulings else consensus
 
     def concerns(self, given: Dataset, own: Dataset) -> Iterator[Concern]:
         yield from super().concerns(given, own)

@@ -78,9 +78,10 @@ function effects(phrase) {
     ],
     ". ",
     hasSpans && "A mention that is only part of a longer span is left alone. ",
-    isSequence
+    !isSequence && "Only the method auto heeds it. ",
+    isSequence && data.is_all_answered
       ? "Nothing else changes. "
-      : "The method auto also learns from it, so that similar items may change; mv and ir ignore it. ",
+      : "The model also learns from it, so other items may change a little. ",
     "Your decision on a whole item outranks it.",
   );
 }
