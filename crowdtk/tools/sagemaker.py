@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+from crowdtk.data.account import listed
 from crowdtk.data.answers import Revision
 from crowdtk.errors import DataError, Source
 from crowdtk.format import Format
-from crowdtk.reading.account import listed
 from crowdtk.reading.join.collector import Collector
 from crowdtk.reading.sources import json_values as records
 from crowdtk.reading.sources.inputs import File, Folder

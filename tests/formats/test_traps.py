@@ -5,12 +5,13 @@ import math
 
 import pytest
 
-from crowdtk.data.answers import Answer, Span
+from crowdtk.data.answers import Span
 from crowdtk.errors import Source
 from crowdtk.reading.join.assemble import assemble
 from crowdtk.reading.join.collector import Collector
 from crowdtk.reading.settings import InputSettings
-from crowdtk.tasks.spans.answer import TextSpans
+from crowdtk.tools.export.responses import Marked, Response, deliver
+from crowdtk.tools.subjects import Subject
 
 HEADER = "item,annotator,label\n"
 
@@ -127,8 +128,8 @@ def test_a_hash_can_be_a_token(write, load, line):
 def test_offsets_are_checked_against_the_surface(text, given, expected, note):
     collector = Collector(InputSettings())
     collector.begin(None, "label-studio")
-    answer = Answer("d", "ann", text, value=TextSpans([Span(*given, "PER")]), source=Source("f", 1))
-    collector.add(answer, surfaces=["Bob"])
+    marked = Marked([Span(*given, "PER")], ["Bob"])
+    deliver([Response(Subject("item", "d"), "ann", text, marked, Source("f", 1))], collector)
     reading = assemble(collector)
     assert next(reading.dataset.answers()).spans[0][:2] == expected
     assert [note in each for each in reading.account.notes()] == [True] * (note is not None)

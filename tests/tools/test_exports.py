@@ -77,7 +77,10 @@ def test_each_question_is_read_on_request_with_its_own_fields(write, export):
     settings = InputSettings(questions=("stars", "topic"), keep_columns=("split",))
     readings = read_questions([write(*export("jobs", 4))], settings)
     found = [answer for each in readings for answer in each.dataset.answers()]
-    assert [(each.question, each.label) for each in found] == [("stars", "4"), ("topic", "jobs")]
+    assert [(each.question, each.value.said()["label"]) for each in found] == [
+        ("stars", "4"),
+        ("topic", "jobs"),
+    ]
     assert all((each.text, each.kept) == (TEXT, {"split": "dev"}) for each in found)
     is_rating = export in (label_studio, label_studio_csv, argilla)
     assert (readings[0].dataset.task is RATINGS) == is_rating

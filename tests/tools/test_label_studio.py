@@ -315,3 +315,20 @@ def test_cloud_storage_is_one_export_with_all_its_controls(load, write):
     path = write("bucket/2", json.dumps(by(2, choice("x"), span(0, 3, "PER"), task=one)))
     votes = load(path.parent, questions=("label",)).votes
     assert votes == {("1", "1"): [], ("1", "2"): [("Bob", "PER")]}
+
+
+def test_a_file_that_each_person_uploaded_to_their_own_project_is_one_item(load, write):
+    def export(name, project, pets):
+        result = [{"from_name": "kind", "to_name": "image", "value": {"choices": [name]}}]
+        annotations = [{"completed_by": 1, "result": result}]
+        paths = (
+            f"/data/upload/{project}/{project}{at:07}-{pet}.jpg" for at, pet in enumerate(pets)
+        )
+        tasks = [
+            {"id": at, "data": {"image": path}, "annotations": annotations}
+            for at, path in enumerate(paths, 1)
+        ]
+        return write(f"{name}.json", tasks)
+
+    read = load(export("ann", 1, ["cat", "dog"]), export("bo", 2, ["dog", "cat"]))
+    assert (len(read.items), read.annotators, len(read.votes)) == (2, ["ann", "bo"], 4)

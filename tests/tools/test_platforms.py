@@ -241,3 +241,14 @@ def test_rows_that_add_up_alike_may_be_counts_and_are_not_mace(write):
 def test_an_unknown_status_stops_the_run(refusal, write_table, header):
     message = refusal(write_table("batch.csv", [header, ["1", "w", "x", "Disputed"]]))
     assert f"batch.csv:2: this {header[-1]} is unknown" in message
+
+
+def test_settings_say_what_a_status_or_a_label_means(load, write_table):
+    rows = [
+        [*MTURK, "Answer.q"],
+        ["h", "u", "Held", "x"],
+        ["h", "v", "", "skip"],
+        ["h", "w", "", "y"],
+    ]
+    read = load(write_table("batch.csv", rows), statuses={"Held": "rejected"}, missing=("skip",))
+    assert (read.votes, read.skipped) == ({("h", "w"): "y"}, {"rejected": 1, "missing": 1})

@@ -130,3 +130,17 @@ def test_each_row_of_a_grid_is_a_question_even_where_all_agree(load, output):
     folder = output(quality={"fluency": "3", "accuracy": "5"})
     read = load(folder, label_column="quality.accuracy")
     assert (read.votes, read.dataset.task) == ({("d1", "ann"): "5"}, RATINGS)
+
+
+@pytest.mark.parametrize(
+    ("text", "start"),
+    [("  So  Ida left", 3), ("🎉🎉 Ida left", 5), ("a\tb\r\n\nIda", 4), ("\n 🎉  \t Ida", 3)],
+)
+def test_offsets_count_in_the_text_as_it_was_shown(load, write, output, text, start):
+    read = load(output([span(start, start + 3)]), write("data.jsonl", [{"id": "d1", "text": text}]))
+    assert (read.votes, read.texts) == ({("d1", "ann"): [("Ida", "PER")]}, [text])
+
+
+def test_clicks_in_no_known_order_are_all_kept(load, output):
+    answers = load(output(tone={"5": "5", "4": "4"})).dataset.answers()
+    assert sorted(each.value.name for each in answers) == ["4", "5"]

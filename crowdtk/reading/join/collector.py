@@ -251,24 +251,8 @@ class Collector:
         if len(self._labels) > MAX_LABELS and len(places):
             self.check_labels(len(self._labels), places[0])
 
-    def add(
-        self,
-        answer: Answer,
-        *,
-        gold: bool = False,
-        surfaces: Sequence[str | None] | None = None,  # TRANSITIONAL
-        utf16: bool = False,  # TRANSITIONAL
-    ) -> None:
+    def add(self, answer: Answer, *, gold: bool = False) -> None:
         """Take an answer, or an item alone. The caller must not change it afterwards."""
-        if answer.text is not None and answer.spans is not None and (surfaces or utf16):
-            from crowdtk.tasks.spans import offsets  # TRANSITIONAL
-
-            spans = offsets.from_utf16(answer.text, answer.spans) if utf16 else answer.spans
-            if surfaces and any(surfaces):
-                source = answer.source or Source(self.part.name)
-                spans = offsets.checked(answer.text, spans, surfaces, self.account, source)
-            answer = replace(answer)
-            answer.spans = spans
         if answer.item:
             self.saw_ids()
         self._hold(replace(answer, gold=True) if gold else answer)

@@ -1,5 +1,6 @@
 """What each version of an item says, in the form in which versions are compared."""
 
+import re
 from functools import cached_property
 
 import numpy as np
@@ -7,6 +8,9 @@ import numpy as np
 from crowdtk.data.items import ItemVersions
 from crowdtk.numeric.arrays import Bools
 from crowdtk.text.alignment import squeezed
+
+# Label Studio puts each copy of an uploaded file under its project's number and a random prefix.
+_UPLOAD = re.compile(r"/data/upload/\d+/[0-9a-f]{8}-")
 
 
 def has_content(versions: ItemVersions) -> Bools:
@@ -30,6 +34,8 @@ class Contents:
     def of(self, version: int) -> str:
         """The text without its white space, which tools and tokenisers change freely."""
         text = self.versions.texts[version]
+        if text and (upload := _UPLOAD.match(text)):
+            text = text[upload.end() :]
         return squeezed(self.tokens(version) or () if text is None else [text])
 
     @cached_property

@@ -1,6 +1,6 @@
 """What an answer of the spans task says."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from crowdtk.data.answers import Record, Span, Value, present_fields
@@ -14,6 +14,9 @@ class TextSpans(Value):
     task = SPANS
 
     spans: Sequence[Span] | None = None
+    # For a tool that counts offsets in its own way and saves no text: what turns the spans into
+    # code points of the item's text, once another input has given that.
+    located: Callable[[str, Sequence[Span]], list[Span]] | None = None
 
     @property
     def is_given(self) -> bool:

@@ -45,7 +45,8 @@ def _moved(spans: list[Span], old: str, new: str, joined: JoinedAnswers, row: in
 
 def _cleaned(joined: JoinedAnswers, row: int, version: int, text: str) -> list[Span]:
     kept: dict[tuple[int, int, str], Span] = {}
-    for span in joined.table.whole[row].spans:
+    value = joined.table.whole[row]
+    for span in value.located(text, value.spans) if value.located else value.spans:
         start, end, label = span.start, span.end, joined.renamed(span.label)
         if label != span.label and label in ("", OUTSIDE):
             continue

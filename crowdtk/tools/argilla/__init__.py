@@ -79,7 +79,7 @@ def _submissions(record: ArgillaRecord, collector: Collector) -> Iterator[Submis
         if status == "draft":
             account.skip(status, source)
         else:
-            withdrawn = status if status == "discarded" else None
+            withdrawn = None if status in ("submitted", "approved") else status
             yield Submission(task, record.id, source, user, answers, revision, withdrawn)
     if not collector.settings.predictions:
         account.skip("suggested", source, len(record.suggestions))

@@ -14,13 +14,14 @@ from crowdtk.tools.export import Submission
 from crowdtk.tools.export.fields import Fields, Rows, status_of, without_point
 
 _ANSWERED = ("submitted", "approved", "rejected")
+_WITHDRAWN = ("withdrawn", "tainted")  # which also end an answer's earlier copies
 
 
 class ColumnMap(NamedTuple):
     """The platform's name for each of its own columns, in any spelling. Only `worker` is needed.
 
     `statuses` gives each of the platform's statuses as submitted, approved or rejected, or as the
-    adjective under which such rows are left out. `tainted` also ends an answer's earlier copies.
+    adjective under which such rows are left out.
     """
 
     worker: str
@@ -74,8 +75,8 @@ def assignments(
             batch=cell(row, columns.batch) or None,
             approved=status == "approved",
         )
-        if status in _ANSWERED or status == "tainted":
-            withdrawn = None if status in _ANSWERED else status
+        if status in _ANSWERED or status in _WITHDRAWN:
+            withdrawn = status if status in _WITHDRAWN else None
             submissions.append(Submission(task, item, source, worker, answers, revision, withdrawn))
         else:
             collector.account.skip(status, source)

@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterable, Sequence
 from enum import IntEnum
 from typing import Any, NamedTuple
 
+from crowdtk.data.account import listed
 from crowdtk.data.name_patterns import matching
 from crowdtk.errors import Source, suggest
-from crowdtk.reading.account import listed
 from crowdtk.reading.join.collector import Collector
 from crowdtk.reading.layout.pinning import AmbiguousLayoutError, Pins
 from crowdtk.reading.sources.columns import UnclearColumnsError, plain
@@ -66,7 +66,7 @@ def questions_among(
     by_name = {each.name: each for each in controls}
     usable = [each.name for each in controls if each.priority <= Priority.SIDE]
     is_chosen = collector.settings.questions or collector.settings.label_column
-    known = collector.wanted or (() if is_chosen else collector.ledger.questions)
+    known = collector.wanted or (() if is_chosen else collector.questions)
     found = [name for name in known if name in by_name]
     missing = []
     for pattern in collector.settings.questions:

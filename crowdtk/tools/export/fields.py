@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+from crowdtk.data.account import listed
 from crowdtk.errors import DataError, Source
-from crowdtk.reading.account import listed
 from crowdtk.reading.join.collector import Collector
 from crowdtk.reading.sources import json_values as records
 from crowdtk.reading.sources.tables import Table
@@ -91,11 +91,12 @@ def status_of(
     """What a tool's status means, such as `rejected`. One that is unknown must not vote."""
     if not given:
         return "submitted"
-    for name, meaning in known.items():
+    for name, meaning in (*collector.settings.statuses.items(), *known.items()):
         if name.casefold() == given.strip().casefold():
             return meaning
+    remedy = f"make it one of {listed(known, 30)}, or say what it means in input.statuses"
     # The cell is not quoted: in a row that has slipped, it may hold a worker's address.
-    raise DataError(f"this {field} is unknown", f"make it one of {listed(known, 30)}", source)
+    raise DataError(f"this {field} is unknown", remedy, source)
 
 
 def split_at_commas(cell: str, separator: str | None) -> list[str]:

@@ -12,9 +12,10 @@ from crowdtk.data.labels import OUTSIDE
 from crowdtk.errors import DataError, Source, counted
 from crowdtk.reading.join.collector import Collector
 from crowdtk.reading.sources import json_values as records
-from crowdtk.tasks import CHOICES, RATINGS, Task
+from crowdtk.tasks import CHOICES, CLASSES, RATINGS, Task
 from crowdtk.tasks.choices.answer import Choices
 from crowdtk.tasks.classes.answer import Label
+from crowdtk.tasks.spans import offsets
 from crowdtk.tasks.spans.answer import TextSpans
 from crowdtk.tools.subjects import Subject
 
@@ -59,12 +60,15 @@ def deliver(responses: Sequence[Response], collector: Collector, task: Task | No
 
     Choosing nothing is an answer only where several may be chosen.
     """
+    if missing := set(collector.settings.missing):
+        _drop_missing(responses, missing, collector)
     on_items = [each for each in responses if each.subject.kind == "item"]
     listed = [(each.question, each.value) for each in on_items if isinstance(each.value, list)]
     several = {question for question, labels in listed if len(labels) > 1}
     for question in dict.fromkeys(each.question for each in responses):
         collector.ask(question, task if task is RATINGS else None)
-        if CHOICES in (task, collector.expected) and collector.settings.task != "classes":
+        stated = collector.stated_task(question)
+        if CHOICES in (task, stated or collector.expected) and stated is not CLASSES:
             several.add(question)
     for response in responses:
         if response.subject.kind == "item":
@@ -107,6 +111,13 @@ def settle_empty(responses: Iterable[Response], collector: Collector) -> None:
             each.value = None
 
 
+def _drop_missing(responses: Sequence[Response], missing: set[str], collector: Collector) -> None:
+    for each in responses:
+        if isinstance(each.value, list) and not missing.isdisjoint(each.value):
+            each.value = [label for label in each.value if label not in missing] or None
+            collector.account.skip("missing", each.source, each.value is None)
+
+
 def _point_out_checkbox(answers: Sequence[list[str]], collector: Collector) -> None:
     """Without the answers that left it unticked, a lone checkbox is unanimous on every item."""
     counts = Counter(labels[0] if labels else None for labels in answers)
@@ -127,8 +138,8 @@ def _add_answer(response: Response, collector: Collector, several: bool) -> None
     if response.withdrawn:
         collector.withdraw(answer, response.withdrawn)
     elif isinstance(value, Marked):
-        answer.value = TextSpans(value.spans)
-        collector.add(answer, gold=response.gold, surfaces=value.surfaces, utf16=value.utf16)
+        answer.value = TextSpans(_in_code_points(value, response, collector), value.located)
+        collector.add(answer, gold=response.gold)
     elif not isinstance(value, list):
         answer.value = value
         collector.add(answer, gold=response.gold and value is not None)
@@ -138,6 +149,15 @@ def _add_answer(response: Response, collector: Collector, several: bool) -> None
     else:
         answer.value = Choices(value) if several else Label(value[0])
         collector.add(answer, gold=response.gold)
+
+
+def _in_code_points(marked: Marked, response: Response, collector: Collector) -> Sequence[Span]:
+    if (text := response.text) is None:
+        return marked.spans
+    spans = offsets.from_utf16(text, marked.spans) if marked.utf16 else marked.spans
+    if marked.surfaces and any(marked.surfaces):
+        return offsets.checked(text, spans, marked.surfaces, collector.account, response.source)
+    return spans
 
 
 def _add_measurements(response: Response, collector: Collector) -> None:

@@ -5,8 +5,8 @@ from collections import defaultdict
 from collections.abc import Collection, Sequence
 from operator import ne
 
+from crowdtk.data.account import Account
 from crowdtk.data.answers import Span
-from crowdtk.reading.account import Account
 from crowdtk.tasks.spans import offsets
 from crowdtk.tools.export.fields import Fields
 from crowdtk.tools.export.responses import Marked, Response

@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from crowdtk.data.account import Interpretation
 from crowdtk.data.answers import Span
 from crowdtk.errors import DataError, Source
 from crowdtk.format import Format
-from crowdtk.reading.account import Interpretation
 from crowdtk.reading.join.collector import Collector
 from crowdtk.reading.sources.inputs import File, Folder
 from crowdtk.reading.sources.probe import Probe

@@ -7,8 +7,8 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 from xml.parsers import expat
 
+from crowdtk.data.account import Account
 from crowdtk.errors import DataError, Source
-from crowdtk.reading.account import Account
 from crowdtk.reading.sources import json_values as records
 from crowdtk.reading.sources.inputs import File
 from crowdtk.tools.export.fields import label_names, objects_in

@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
+from crowdtk.data.account import Account, listed
 from crowdtk.data.answers import Revision
 from crowdtk.errors import DataError, Source
-from crowdtk.reading.account import Account, listed
 from crowdtk.reading.join.collector import Collector
 from crowdtk.reading.sources import json_values as records
 from crowdtk.reading.sources.inputs import File, Folder, unpacked
@@ -145,7 +145,9 @@ def _progress(
                 if each.get("state") not in (None, "CURATION_FINISHED"):
                     reasons[str(each.get("name")), CURATOR] = "unfinished curation"
     # Some teams never press "Finish", and then their work in progress is all that there is.
-    counted = ("submitted",) if "submitted" in states.values() else ("unfinished",)
+    counted = (
+        ("submitted", "approved") if "submitted" in states.values() else ("unfinished", "approved")
+    )
     return reasons | {key: state for key, state in states.items() if state not in counted}, times
 
 

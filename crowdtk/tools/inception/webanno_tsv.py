@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from crowdtk.data.account import Account
 from crowdtk.errors import DataError, Source
-from crowdtk.reading.account import Account
 from crowdtk.reading.sources.inputs import File
 from crowdtk.tools.inception.documents import Document, Mark, pieced_together
 

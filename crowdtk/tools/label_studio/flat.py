@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from itertools import dropwhile
 from typing import Any
 
+from crowdtk.data.account import listed
 from crowdtk.errors import DataError, Source
-from crowdtk.reading.account import listed
 from crowdtk.reading.join.collector import Collector
 from crowdtk.reading.sources import json_values as records
 from crowdtk.reading.sources.inputs import File

@@ -8,8 +8,8 @@ from typing import Any, BinaryIO
 
 import orjson
 
+from crowdtk.data.account import listed
 from crowdtk.data.answers import Answer
-from crowdtk.reading.account import listed
 from crowdtk.tasks import RATINGS, Task
 from crowdtk.tools.imports import labels_of, number_of, spans_of
 from crowdtk.tools.label_studio.project import (

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
+from crowdtk.data.account import listed
 from crowdtk.errors import DataError, Source
 from crowdtk.format import Format
-from crowdtk.reading.account import listed
 from crowdtk.reading.join.collector import Collector
 from crowdtk.reading.sources.inputs import File, Folder
 from crowdtk.reading.sources.probe import Probe

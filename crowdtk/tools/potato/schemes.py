@@ -11,7 +11,7 @@ from dataclasses import replace
 from typing import Any
 
 from crowdtk.reading.join.collector import Collector
-from crowdtk.tasks import RATINGS
+from crowdtk.tasks import CLASSES, RATINGS, Task
 from crowdtk.text.times import duration
 from crowdtk.tools.export import Submission
 from crowdtk.tools.export.controls import Control, Priority, priority_of
@@ -32,7 +32,7 @@ def answered(pages: Sequence[Page], collector: Collector) -> tuple[list[Submissi
         for scheme, inputs in page.inputs.items():
             by_scheme[scheme] += [inputs] if inputs else []
     buttons = {scheme for scheme, own in by_scheme.items() if _are_buttons(own)}
-    single = {each for each in buttons if _takes_one(each, pages, collector.settings.task)}
+    single = {each for each in buttons if _takes_one(each, pages, collector.stated_task(each))}
     submissions, given, ungraded = [], defaultdict(list), set()
     for page in pages:
         answers: dict[str, Any] = defaultdict(list, page.spans)
@@ -70,10 +70,10 @@ def _are_buttons(pages: Sequence[Mapping[str, str]]) -> bool:
     return len(pairs) == len(names) and all(map(_KEY_BINDING.fullmatch, values)) and not is_grid
 
 
-def _takes_one(scheme: str, pages: Sequence[Page], task: str) -> bool:
+def _takes_one(scheme: str, pages: Sequence[Page], task: Task | None) -> bool:
     """Only a radio button's click records the value before it, and only a checkbox is unticked."""
-    if task != "auto":
-        return task in ("classes", "ratings")
+    if task is not None:
+        return task in (CLASSES, RATINGS)
     clicks = [each for page in pages for each in page.clicks if each.get("schema_name") == scheme]
     if any(each.get("action") == "deselect" for each in clicks):
         return False

@@ -4,9 +4,9 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
+from crowdtk.data.account import listed
 from crowdtk.data.answers import Span
 from crowdtk.errors import Source
-from crowdtk.reading.account import listed
 from crowdtk.reading.join.collector import Collector
 from crowdtk.reading.layout.pinning import AmbiguousLayoutError, Pins
 from crowdtk.reading.sources import json_values as records

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Mapping
 
-from crowdtk.reading.account import Account, listed
+from crowdtk.data.account import Account, listed
 
 OUR_DATASET = "crowdtk-"
 _UNNAMED = re.compile(r"\d{4}-\d\d-\d\d_\d\d-\d\d-\d\d$")

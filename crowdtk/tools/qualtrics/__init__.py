@@ -1,23 +1,24 @@
 """Qualtrics: a row for each response to a survey, under two or three rows of headers."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
+from functools import cache
 
-from crowdtk.errors import DataError, Source
+from crowdtk.data.account import Interpretation
+from crowdtk.errors import DataError
 from crowdtk.format import Format
 from crowdtk.reading.join.collector import Collector
 from crowdtk.reading.sources.inputs import File
 from crowdtk.reading.sources.probe import Probe
 from crowdtk.reading.sources.tables import Table
-from crowdtk.text.times import shared_among
 from crowdtk.tools.export import Export, Submission
 from crowdtk.tools.export.assignments import ColumnMap, Content, assignments
-from crowdtk.tools.export.controls import Control, Priority, unknown
+from crowdtk.tools.export.controls import Control, Priority, spelled, unknown
 from crowdtk.tools.export.fields import Rows, label_names, split_at_commas, split_choices
 from crowdtk.tools.qualtrics.header import Header, SurveyQuestion, is_header
 from crowdtk.tools.qualtrics.items import choose_items
+from crowdtk.tools.qualtrics.votes import Answers, add_votes
 
 # Each type of response as the numeric export has it, in words, and what it means here.
 _RESPONSE_TYPES = (
@@ -57,34 +58,63 @@ def read(file: File, collector: Collector) -> None:
     table, settings = Table(file, header=False), collector.settings
     header, rows = _header_and_rows(table)
     fields = header.fields([*settings.columns.values(), *settings.keep_columns])
+    given = assignments(
+        rows, _COLUMNS, lambda row, _: Content({name: row[name] for name in fields}, row), collector
+    )
+    responses = [each for each in given if each.counts]
+    for each in given:
+        collector.account.skip(
+            each.withdrawn or "rejected", each.source, bool(each.answers and not each.counts)
+        )
+    if settings.annotator_column:
+        if (who := spelled(settings.annotator_column, fields)) is None:
+            raise unknown("--annotator-column", settings.annotator_column, fields, header.source)
+        responses = [replace(each, annotator=each.task[who]) for each in responses]
+    answers = {each.name: _labels(each, responses, table, collector) for each in header.asked}
+    read_as = _read_rows if settings.item_column else _read_columns
+    read_as(header, responses, answers, collector)
 
-    def content(row: dict[str, Any], source: Source) -> Content:
-        answers = {each.name: _labels(each, row, table, collector, source) for each in header.asked}
-        return Content({name: row[name] for name in fields}, answers)
 
-    responses = assignments(rows, _COLUMNS, content, collector)
-    if settings.item_column:
-        controls = [
-            Control(each.name, label_names, Priority.UNLIKELY if each.is_typed else Priority.MAIN)
-            for each in header.asked
-            if each.name not in settings.columns.values() or each.name == settings.label_column
-        ]
-        if not fields:
-            raise unknown("--item-column", settings.item_column, header.names, header.source)
-        Export(responses, collector, header.source, metadata=fields).read(controls)
-        return
-    labels = {
-        each.name: {label for one in responses for label in (one.answers or {}).get(each.name, ())}
-        for each in header.asked
-    }
+def _read_columns(
+    header: Header, responses: Sequence[Submission], answers: Answers, collector: Collector
+) -> None:
+    settings = collector.settings
+    if settings.layout not in ("auto", "transposed") or settings.text_column:
+        cause = "this survey has a column for each item, whose wording is its text"
+        remedy = (
+            "if each response is about one item, name its column with --item-column; "
+            "to read it as any other table, add --from csv"
+        )
+        raise DataError(cause, remedy, header.source)
+    labels = {name: {label for each in set(own) for label in each} for name, own in answers.items()}
     chosen = choose_items(header.asked, labels, settings, header.source)
-    read_names = {each.name for items in chosen.values() for each in items.values()}
-    unread = (each for each in header.asked if each.name not in read_names)
-    export = Export(list(_by_item(responses, chosen)), collector, header.source)
-    export.unread = {
-        each.name: "free text" if each.is_typed else "see --wide-columns" for each in unread
+    for question, items in chosen.items():
+        add_votes(question, items, answers, responses, collector, header.source)
+    names = {each.name: None for items in chosen.values() for each in items.values()}
+    unread = {
+        each.name: "free text" if each.is_typed else "see --wide-columns"
+        for each in header.asked
+        if each.name not in names and each.name != settings.annotator_column
     }
-    export.read([Control(name, label_names, texts=["question"]) for name in chosen])
+    roles = {"annotator": [settings.annotator_column or _COLUMNS.worker], "items": list(names)}
+    collector.account.describe(header.source.file, Interpretation("transposed", roles, unread))
+
+
+def _read_rows(
+    header: Header, responses: Sequence[Submission], answers: Answers, collector: Collector
+) -> None:
+    settings = collector.settings
+    if not header.fields([settings.item_column or ""]):
+        raise unknown("--item-column", settings.item_column or "", header.names, header.source)
+    for at, each in enumerate(responses):
+        each.answers = {name: list(own[at]) for name, own in answers.items()}
+    taken = {name for role, name in settings.columns.items() if role != "label"}
+    controls = [
+        Control(each.name, label_names, Priority.UNLIKELY if each.is_typed else Priority.MAIN)
+        for each in header.asked
+        if each.name not in taken
+    ]
+    Export(responses, collector, header.source, metadata=header.names).read(controls)
 
 
 def _header_and_rows(table: Table) -> tuple[Header, Rows]:
@@ -101,50 +131,29 @@ def _header_and_rows(table: Table) -> tuple[Header, Rows]:
 
 
 def _labels(
-    question: SurveyQuestion,
-    row: Mapping[str, str],
-    table: Table,
-    collector: Collector,
-    source: Source,
-) -> list[str]:
-    missing = collector.settings.missing or (_SEEN_BUT_UNANSWERED,)
+    question: SurveyQuestion, responses: Sequence[Submission], table: Table, collector: Collector
+) -> list[tuple[str, ...]]:
+    """What each response chose."""
+    rows, settings = [each.answers or {} for each in responses], collector.settings
+    missing = {*(settings.missing or [_SEEN_BUT_UNANSWERED])} - {""}
     if question.boxes:
-        unticked = ("", "0", *missing)
-        return [label for name, label in question.boxes.items() if row[name] not in unticked]
-    cell = row[question.name]
-    if cell and cell in missing:
-        collector.account.skip(f"unanswered ({cell})", source)
-        return []
-    is_decimal = table.delimiter == ";" and re.fullmatch(r"-?\d+,\d+", cell)
-    if question.is_typed or is_decimal:
-        return split_choices(cell, collector.settings.choice_separator)
-    return split_at_commas(cell, collector.settings.choice_separator)
+        unticked = {"", "0", *missing}
+        return [
+            tuple(label for name, label in question.boxes.items() if row[name] not in unticked)
+            for row in rows
+        ]
 
+    @cache
+    def labels(cell: str) -> tuple[str, ...]:
+        is_decimal = table.delimiter == ";" and re.fullmatch(r"-?\d+,\d+", cell)
+        split = split_choices if question.is_typed or is_decimal else split_at_commas
+        return () if cell in missing else tuple(split(cell, settings.choice_separator))
 
-def _by_item(
-    responses: Sequence[Submission], chosen: Mapping[str, Mapping[str, SurveyQuestion]]
-) -> Iterator[Submission]:
-    """Each item, and then the part of each response that is about it."""
-    texts = {item: each.text for items in chosen.values() for item, each in items.items()}
-    for item, text in texts.items() if responses else ():
-        yield Submission({"question": text}, item, responses[0].source)
-    for response in responses:
-        given: dict[str, dict[str, list[str]]] = {}
-        for name, items in chosen.items() if response.answers else ():
-            for item, question in items.items():
-                if labels := (response.answers or {})[question.name]:
-                    given.setdefault(item, {})[name] = labels
-        revision = response.revision and shared_among(response.revision, len(given) or 1)
-        for item, answers in given.items():
-            task = {**response.task, "question": texts[item]}
-            yield replace(
-                response,
-                task=task,
-                task_id=item,
-                answers=answers,
-                revision=revision,
-                is_partial=True,
-            )
+    cells = [row[question.name] for row in rows]
+    for cell in sorted(missing.intersection(cells)):
+        places = [each.source for each, own in zip(responses, cells, strict=True) if own == cell]
+        collector.account.skip_all(f"blank ({cell})", places)
+    return list(map(labels, cells))
 
 
 FORMAT = Format("qualtrics", __name__, is_export)

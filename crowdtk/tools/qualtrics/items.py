@@ -24,7 +24,7 @@ def choose_items(
     labels: Mapping[str, set[str]],
     settings: InputSettings,
     source: Source,
-) -> dict[str, dict[str, SurveyQuestion]]:
+) -> dict[str | None, dict[str, SurveyQuestion]]:
     """For each question to read, the column of each item. `labels` has what each was answered."""
     if settings.questions:
         return _by_question(asked, settings.questions, source)
@@ -34,7 +34,7 @@ def choose_items(
         closed = [each for each in asked if not each.is_typed and labels[each.name]]
         closed = [each for each in closed if each.name != settings.annotator_column]
         items = _only_series(closed, labels, source)
-    return {settings.label_column or "answer": {each.name: each for each in items}}
+    return {None: {each.name: each for each in items}}
 
 
 def _named(asked: Sequence[SurveyQuestion], pattern: str, source: Source) -> _Series:
@@ -47,7 +47,7 @@ def _named(asked: Sequence[SurveyQuestion], pattern: str, source: Source) -> _Se
 
 def _by_question(
     asked: Sequence[SurveyQuestion], patterns: Sequence[str], source: Source
-) -> dict[str, dict[str, SurveyQuestion]]:
+) -> dict[str | None, dict[str, SurveyQuestion]]:
     """`3_Q5` is the question Q5 in round 3 of a loop, and `Q5_3` is row 3 of the matrix Q5."""
     found: dict[str, dict[str, SurveyQuestion]] = defaultdict(dict)
     for each in asked:
