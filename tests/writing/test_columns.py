@@ -2,8 +2,11 @@
 
 import csv
 import json
+from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
+import pyarrow.parquet as pq
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
@@ -14,11 +17,14 @@ from crowdtk.data.evidence import Evidence, Votes
 from crowdtk.data.labels import LabelSet
 from crowdtk.data.posterior import Posterior
 from crowdtk.tasks.classes.data import ClassConsensus, ClassDataset
+from crowdtk.tasks.interface.columns import Columns
 from crowdtk.text.spreadsheet import unguarded
 from crowdtk.writing import batches, lines
+from crowdtk.writing.output import Output
 from crowdtk.writing.outputs import consensus_output
 from crowdtk.writing.records import records
-from crowdtk.writing.write import write_consensus
+from crowdtk.writing.rows import consensus_rows
+from crowdtk.writing.write import write_answers, write_consensus
 
 AWKWARD = st.text("a1=+-@'\"\\,;\t\r\n #é李😀\x01", max_size=4) | st.text("a1-_", max_size=3)
 NUMBERS = st.floats(0, 1) | st.sampled_from([0.0, -0.0, 1.0, 1e-6, 4e-7, 0.1, 0.9999996, 2.5e-6])
@@ -111,3 +117,27 @@ def test_the_size_of_a_batch_changes_nothing(run, questions, monkeypatch, comman
     whole = run(*command, questions, "--to", to).stdout
     monkeypatch.setattr(batches, "_WINDOW_ITEMS", 1)
     assert run(*command, questions, "--to", to).stdout == whole
+
+
+def test_records_that_are_not_about_items_need_only_their_columns(tmp_path):
+    class Ranked(Columns):
+        def of_consensus(self, consensus):
+            types = {"option": str, "interval": [float], "shares": columns.ByLabel("share:")}
+            yield columns.Rows.of_records(ranked, types)
+
+        def flat(self, rows):
+            return rows.with_ends("interval")
+
+    ranked = [{"option": "A", "interval": [-1.5, 2.0], "shares": {"x": 0.25, "y": 0.75}}]
+    task = SimpleNamespace(columns=Ranked({}, {}))
+    dataset = SimpleNamespace(corpus=Corpus(["prompt"], None), kept={})
+    for to in ("jsonl", "csv", "parquet"):
+        output = Output(task, ())
+        rows = consensus_rows(output, SimpleNamespace(dataset=dataset, tied=None))
+        write_answers(replace(output, rows=[rows]), tmp_path / f"out.{to}")
+    assert [json.loads((tmp_path / "out.jsonl").read_text())] == ranked
+    assert pq.read_table(tmp_path / "out.parquet").to_pylist() == ranked
+    assert (tmp_path / "out.csv").read_text().splitlines() == [
+        "option,interval_low,interval_high,share:x,share:y",
+        "A,-1.5,2.0,0.25,0.75",
+    ]
