@@ -6,7 +6,7 @@ from typing import Any, BinaryIO
 import orjson
 
 from crowdtk.data.columns import Column, ObjectColumn, ProbabilityColumn, Rows
-from crowdtk.numeric.arrow import Array, from_bytes, from_numpy
+from crowdtk.numeric.arrow import Array, from_bytes, from_numpy, from_texts
 from crowdtk.writing import lines
 from crowdtk.writing.batches import batches_of, order_of
 from crowdtk.writing.output import Output
@@ -44,4 +44,6 @@ def _cells(column: Column) -> list[Array | str]:
 
 
 def _spelled(values: Sequence[Any]) -> Array:
+    if set(map(type, values)) == {str} and b"\\" not in orjson.dumps(list(values)):  # no escapes
+        return lines.joined(['"', from_texts(values), '"'])
     return from_bytes([orjson.dumps(each, option=orjson.OPT_SERIALIZE_NUMPY) for each in values])

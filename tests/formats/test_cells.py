@@ -63,8 +63,8 @@ def test_cells_with_line_breaks_are_read_by_column_across_blocks(monkeypatch):
 def test_a_cell_past_the_limit_is_refused(monkeypatch):
     monkeypatch.setattr(cells, "MAX_BLOCK_BYTES", 100)
     monkeypatch.setattr(tables, "MAX_CELL_CHARACTERS", 500)
-    table = tables.Table(file_of("item,text\na,b\nc," + "x" * 501 + "\n"))
-    with pytest.raises(DataError, match="v:3: a cell may hold 500 characters"):
+    table = tables.Table(file_of("item,text\n" + "a,b\n" * 300 + "c," + "x" * 501 + "\n"))
+    with pytest.raises(DataError, match="v:302: a cell may hold 500 characters"):
         cells.read_cells(table)
 
 
@@ -107,3 +107,12 @@ def test_an_index_that_parquet_holds_as_a_range_gives_the_ids(tmp_path, name):
     pd.DataFrame(votes, pd.RangeIndex(2, 5, name=name)).to_parquet(tmp_path / "v.parquet")
     found = crowdtk.aggregate(tmp_path / "v.parquet", method="mv")
     assert [each["item"] for each in found] == ["2", "3", "4"]
+
+
+@pytest.mark.parametrize("labels", [["NA", "[1]", "a|b", " x"], [1, 2, 1, 3], [True, False] * 2])
+def test_bare_votes_read_by_column_as_they_do_by_record(write, load, labels):
+    rows = zip(["t", " t", "u", "u"], "abab", labels, strict=True)
+    text = "".join(json.dumps({"task": t, "worker": w, "label": x}) + "\n" for t, w, x in rows)
+    by_column, by_record = load(write("v.jsonl", text)), load(write("w.jsonl", "\n" + text))
+    assert (by_column.items, by_column.votes) == (by_record.items, by_record.votes)
+    assert len(by_column.votes) == 4

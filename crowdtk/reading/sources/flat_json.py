@@ -9,7 +9,7 @@ from crowdtk.reading.sources.frames import frame_grid
 from crowdtk.reading.sources.grid import Grid
 from crowdtk.reading.sources.inputs import File
 
-BLOCK_BYTES = 8 << 20
+BLOCK_BYTES = 4 << 20
 
 _TYPES = {str: pa.string(), int: pa.int64(), float: pa.float64(), bool: pa.bool_()}
 

@@ -18,6 +18,8 @@ from crowdtk.reading.sources.grid import Coded, Grid
 from crowdtk.reading.sources.inputs import as_json
 from crowdtk.reading.sources.nested import GrowingColumn, cell_of
 
+_THREADED_ROWS = 50_000
+
 
 def frame_grid(name: str, frame: Any) -> Grid:
     """A row's position, from 1, stands for its line."""
@@ -30,6 +32,8 @@ def frame_grid(name: str, frame: Any) -> Grid:
 
 
 def coded_columns(columns: Sequence[Array | list[Any]]) -> list[Coded]:
+    if not columns or len(columns[0]) < _THREADED_ROWS:
+        return list(map(_coded, columns))
     with ThreadPoolExecutor(os.cpu_count()) as threads:
         return list(threads.map(_coded, columns))
 

@@ -21,6 +21,7 @@ from crowdtk.reading.join.rows import kept_fields
 from crowdtk.reading.sources import fields, json_values, revisions
 from crowdtk.reading.sources.columns import UnclearColumnsError, unused_confidence
 from crowdtk.reading.sources.fields import MEASUREMENT_KINDS
+from crowdtk.reading.sources.grid import first_rows
 from crowdtk.reading.sources.inputs import File
 from crowdtk.reading.sources.nested import cell_of, found_at, joined_id
 from crowdtk.reading.sources.record_runs import Record, RecordRun, parsed_values
@@ -28,6 +29,7 @@ from crowdtk.text.times import duration, timestamp
 
 RUN_RECORDS = 4096
 
+_VOTE = ("item", "annotator", "label")
 _ROLES = {"labels": "label", "spans": "label", "tokens": "text", "seconds": "duration"}
 _TOLD = ("item", "text", "annotator", "label", "question", "status", "time", "duration", "batch")
 
@@ -37,7 +39,7 @@ Located = tuple[Record, Source]
 def read(file: File, collector: Collector) -> None:
     """A file with a record on each line, and no questions."""
     reader = RecordReader(collector)
-    for first, values in json_values.blocks(file):
+    for first, values in () if reader.add_bare_votes(file) else json_values.blocks(file):
         if set(map(type, values)) == {dict}:
             reader.add(values, Places.in_file(file.name, np.arange(len(values)) + first))
         else:
@@ -86,6 +88,35 @@ class RecordReader:
             run = self._without_measurements(run)
         if len(run):
             self._add_answers(run)
+
+    def add_bare_votes(self, file: File) -> bool:
+        """Read the file by column, if each line has just an item, an annotator and a label."""
+        from crowdtk.reading.sources.flat_json import flat_grid
+
+        first = next((record for record, _ in json_values.objects(file)), {})
+        keys = [self._renaming(tuple(first)).get(field, field) for field in _VOTE] if first else []
+        if not first or set(keys) != first.keys() or len(first) != len(_VOTE):
+            return False
+        if self.settings.keep_columns or float in map(type, first.values()):
+            return False
+        if (grid := flat_grid(file)) is None:
+            return False
+        item, annotator, label = (grid.columns[key] for key in keys)
+        if item.blank.any() or annotator.blank.any() or label.blank.any():
+            return False
+        places = Places.in_file(file.name, grid.lines)
+        said = [{"annotator": "", "label": each} for each in label.values or label.words]
+        run = RecordRun(said, said, places.take(first_rows(label.codes)[0]), {"annotator", "label"})
+        value = parsed_values(run, self.tasks, self.collector)
+        if (value.task.codes < 0).any():  # a label that means no vote
+            return False
+        self.collector.saw_ids()
+        lines, are_distinct = grid.lines[first_rows(item.codes)[0]], item.names == item.words
+        start = self.collector.add_items(item.names, lines, are_distinct=are_distinct)
+        who = NameColumn(annotator.codes, annotator.names)
+        answers = AnswerColumns(item.codes + start, who, value.take(label.codes), places)
+        self.collector.add_columns(answers)
+        return True
 
     def describe(self) -> None:
         """Tell which fields had which role, and which were not read."""
