@@ -136,7 +136,7 @@ def test_the_documents_state_says_whether_curation_is_finished(load, write_zip, 
 def test_each_conll_layout(load, write_zip, suffix, line, column, expected):
     path = write_zip("project.zip", {f"annotation/d.txt/ann.{suffix}": line.replace("~", "\t")})
     (answer,) = load(path, label_column=column).dataset.answers()
-    assert (answer.tokens, answer.labels) == (["Ida"], [expected])
+    assert (answer.tokens, answer.value.tags) == (["Ida"], [expected])
 
 
 def test_a_token_keeps_its_backslash(load, write):

@@ -77,7 +77,7 @@ def test_offsets_are_code_points_in_the_untouched_text(
 ):
     read = load(export(task(1, text, by(1, span(start, end, "X", surface)))))
     (answer,) = read.dataset.answers()
-    assert (answer.text, [each[:2] for each in answer.spans]) == (text, [expected])
+    assert (answer.text, [each[:2] for each in answer.value.spans]) == (text, [expected])
 
 
 def test_a_taxonomy_beside_spans_is_read_only_when_named(load, export):

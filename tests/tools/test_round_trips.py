@@ -85,8 +85,8 @@ def test_a_consensus(tmp_path, tool, task):
     write_labelling(Labelling(task, answers), path, tool)
 
     def essence(each):
-        spans = each.spans and [span[:3] for span in each.spans]
-        return each.item, each.text, each.label, each.choices and list(each.choices), spans
+        is_given = each.value is not None and each.value.is_given
+        return each.item, each.text, (each.value.task, each.value.content()) if is_given else None
 
     back = read_labelling(path).answers
     assert list(map(essence, back)) == list(map(essence, answers))

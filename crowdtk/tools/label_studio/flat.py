@@ -37,7 +37,7 @@ def read_rows(found: Rows, file: File, collector: Collector, is_csv: bool) -> No
     rows = []
     for cells, source in found:
         row = {_key(name): cell for name, cell in cells.items()}
-        if all(_whole(row.get(key)) in (None, "") for key in ("id", "annotation_id")):
+        if _whole(row.get("id")) in (None, "") and _whole(row.get("annotator")) in (None, ""):
             collector.account.skip("empty", source)
         else:
             rows.append((row, source))

@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import cache
 
 from crowdtk.data.account import Interpretation
-from crowdtk.errors import DataError
+from crowdtk.errors import DataError, Source
 from crowdtk.format import Format
 from crowdtk.reading.join.collector import Collector
 from crowdtk.reading.sources.inputs import File
@@ -58,14 +58,16 @@ def read(file: File, collector: Collector) -> None:
     table, settings = Table(file, header=False), collector.settings
     header, rows = _header_and_rows(table)
     fields = header.fields([*settings.columns.values(), *settings.keep_columns])
-    given = assignments(
-        rows, _COLUMNS, lambda row, _: Content({name: row[name] for name in fields}, row), collector
-    )
-    responses = [each for each in given if each.counts]
-    for each in given:
-        collector.account.skip(
-            each.withdrawn or "rejected", each.source, bool(each.answers and not each.counts)
-        )
+
+    def content(row: dict[str, str], _: Source) -> Content:
+        return Content({name: row[name] for name in fields}, row)
+
+    responses = []
+    for each in assignments(rows, _COLUMNS, content, collector):
+        if each.counts:
+            responses.append(each)
+        elif each.answers is not None:  # input.statuses rules it out
+            collector.account.skip(each.withdrawn or "rejected", each.source)
     if settings.annotator_column:
         if (who := spelled(settings.annotator_column, fields)) is None:
             raise unknown("--annotator-column", settings.annotator_column, fields, header.source)

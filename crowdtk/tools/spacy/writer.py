@@ -15,9 +15,11 @@ from spacy.vocab import Vocab
 
 from crowdtk.data.answers import Answer
 from crowdtk.errors import DataError, UsageError, counted
-from crowdtk.tasks import CHOICES, SPANS, TOKENS
+from crowdtk.tasks import SPANS, TOKENS
 from crowdtk.tasks.spans.conversion import with_spans
+from crowdtk.tasks.tokens.answer import Tags
 from crowdtk.text.tokens import tokenise
+from crowdtk.tools.imports import labels_of, spans_of
 from crowdtk.writing.output import Output
 from crowdtk.writing.outputs import only_question
 from crowdtk.writing.records import kept_fields
@@ -33,10 +35,9 @@ def write_questions(outputs: Sequence[Output], stream: BinaryIO, settings: Outpu
         raise UsageError(cause, "write it with `crowdtk aggregate`")
     docs, vocabulary, counts = DocBin(store_user_data=True), Vocab(), Counter[str]()
     for answer in output.answers:
-        said = (answer.label, answer.choices, answer.labels, answer.spans)
         if not ((answer.text or "").strip() or any(answer.tokens or ())):
             counts["no text"] += 1
-        elif all(each is None for each in said) or _is_unseen(answer):
+        elif answer.value is None or not answer.value.is_given or _is_unseen(answer):
             counts["no label"] += 1
         else:
             doc = _doc(answer, output, vocabulary)
@@ -55,32 +56,33 @@ def write_questions(outputs: Sequence[Output], stream: BinaryIO, settings: Outpu
 
 def _is_unseen(answer: Answer) -> bool:
     """A consensus gives confidence 0 where nobody saw a token."""
-    if answer.labels is None:
-        return answer.spans == [] and answer.confidence == 0
-    return not any(answer.labels) or not any(answer.confidences or [1])
+    if isinstance(answer.value, Tags):
+        return not any(answer.value.tags or ()) or not any(answer.value.confidences or [1])
+    return spans_of(answer) == [] and answer.confidence == 0
 
 
 def _doc(answer: Answer, output: Output, vocabulary: Any) -> Any:
     if output.task is TOKENS:
         return _tagged(answer, output, vocabulary)
     text = answer.text or ""
-    edges = np.array([edge for span in answer.spans or () for edge in span[:2]], np.int64)
+    edges = np.array([edge for span in spans_of(answer) or () for edge in span[:2]], np.int64)
     words = tokenise([text], (np.zeros_like(edges), edges)).of_item(0)
     doc = Doc(vocabulary, *get_words_and_spaces(words, text))
     if output.task is SPANS:
         _mark(doc, answer, [], output.notes)
     else:
-        chosen = answer.choices if output.task is CHOICES else [answer.label]
-        doc.cats = {label: float(label in (chosen or ())) for label in output.labels}
+        chosen = labels_of(answer) or ()
+        doc.cats = {label: float(label in chosen) for label in output.labels}
     return doc
 
 
 def _tagged(answer: Answer, output: Output, vocabulary: Any) -> Any:
-    spanned, tokens, tags = with_spans(answer, output.labels), answer.tokens or (), answer.labels
-    assert tags is not None
+    assert isinstance(answer.value, Tags)
+    spanned, tokens = with_spans(answer, output.labels), answer.tokens or ()
+    tags = answer.value.tags or ()
     words = [token for token in tokens if token.strip()]
     doc = Doc(vocabulary, *get_words_and_spaces(words, spanned.text))
-    confidences = answer.confidences or [1] * len(tokens)
+    confidences = answer.value.confidences or [1] * len(tokens)
     seen = [tag if confidence else None for tag, confidence in zip(tags, confidences, strict=True)]
     seen = [tag for tag, token in zip(seen, tokens, strict=True) if token.strip()]
     pairs = list(zip((token for token in doc if token.text.strip()), seen, strict=True))
@@ -94,7 +96,7 @@ def _tagged(answer: Answer, output: Output, vocabulary: Any) -> Any:
 
 def _mark(doc: Any, answer: Answer, unseen: list[int], notes: list[str]) -> None:
     """Tokens that nobody saw are marked as missing, so that spaCy learns nothing from them."""
-    found = (doc.char_span(*span[:3], alignment_mode="expand") for span in answer.spans or ())
+    found = (doc.char_span(*span[:3], alignment_mode="expand") for span in spans_of(answer) or ())
     doc.spans[SPAN_KEY] = spans = [span for span in found if span]
     if len(entities := filter_spans(spans)) < len(spans):
         notes.append(
