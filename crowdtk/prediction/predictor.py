@@ -44,17 +44,21 @@ class Predictor:
         self.settings = _reading_settings(model, given)
         tasks = {each.question: each.task for each in model.questions}
         self.tasks = tasks.get(None, tasks)
+        self.labels = {each.question: each.label_names for each in model.questions}
 
     def read(self, inputs: Sequence[Given]) -> tuple[Reading, ...]:
         """A reading for each of the model's questions."""
-        return read_questions(inputs, self.settings, self.config.run.trust, self.tasks)
+        trust = self.config.run.trust
+        return read_questions(inputs, self.settings, trust, self.tasks, labels=self.labels)
 
     def batches(self, inputs: Sequence[Given]) -> Iterator[tuple[Reading, ...]]:
         """As `read`, a batch at a time where the input allows it."""
         n_labels = sum(each.width for each in self.model.questions)
         size = streaming.BATCH_BYTES // (1 + n_labels // _USUAL_LABELS)
         trust = self.config.run.trust
-        return streaming.question_batches(inputs, self.settings, self.tasks, trust, size)
+        return streaming.question_batches(
+            inputs, self.settings, self.tasks, trust, size, self.labels
+        )
 
     def predict(self, readings: Sequence[Reading]) -> tuple[Consensus, ...]:
         pairs = zip(self.questions, readings, strict=True)

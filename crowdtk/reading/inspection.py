@@ -9,12 +9,11 @@ from typing import Any
 import numpy as np
 import yaml
 
-from crowdtk.data.answers import Answer
 from crowdtk.data.dataset import Dataset
 from crowdtk.errors import counted
 from crowdtk.reading.account import Account, Interpretation, listed
 from crowdtk.reading.join.assemble import Reading
-from crowdtk.tasks import CHOICES
+from crowdtk.tasks import TASKS
 
 SHOWN_ITEMS = 3
 SHOWN_ANSWERS = 6  # of each of those items
@@ -89,24 +88,11 @@ def _question(reading: Reading) -> dict[str, Any]:
         "answers_per_item": [int(per_item.min()), int(per_item.max())] if len(per_item) else [0, 0],
         "annotators": {k: v for k, v in by_annotator.items() if k not in dataset.anonymous},
         "anonymous_answers": sum(by_annotator.get(name, 0) for name in dataset.anonymous),
-        "labels": _label_counts(dataset),
+        "labels": dataset.task.values.label_counts(dataset),
         "measurements": len(dataset.measurements),
         "gold_items": 0 if reading.gold is None else len(reading.gold.answers),
         "examples": list(_examples(dataset.take(shown))),
     }
-
-
-def _label_counts(dataset: Dataset) -> dict[str, int]:
-    """How often each was given: as a vote, as a choice, or as the type of a span."""
-    names, layer = dataset.label_names, dataset.layers[0]
-    if dataset.task is CHOICES:
-        counts = [int(each.votes.label.sum()) for each in dataset.layers]
-    elif dataset.marks is not None:
-        counts = np.bincount(dataset.marks.type, minlength=len(names)).tolist()
-    else:
-        found = np.bincount(layer.votes.label, minlength=len(layer.labels))
-        counts = (found[layer.labels.begin_of] if layer.labels.has_spans else found).tolist()
-    return dict(zip(names, counts, strict=False))
 
 
 def _examples(dataset: Dataset) -> Iterator[dict[str, Any]]:
@@ -116,22 +102,12 @@ def _examples(dataset: Dataset) -> Iterator[dict[str, Any]]:
         said = [
             {
                 "annotator": None if each.annotator in dataset.anonymous else each.annotator,
-                "answer": _said(each),
+                "answer": dataset.task.values.preview(each),
             }
             for each in answers
             if each.annotator is not None
         ]
         yield {"item": item, "text": text, "answers": said}
-
-
-def _said(answer: Answer) -> Any:
-    if answer.spans is not None:
-        return [
-            f"{(answer.text or '')[each.start : each.end]}/{each.label}" for each in answer.spans
-        ]
-    if answer.labels is not None:
-        return [each or "?" for each in answer.labels]
-    return answer.label if answer.choices is None else list(answer.choices)
 
 
 def _input_lines(found: dict[str, Any]) -> Iterator[str]:
@@ -156,6 +132,7 @@ def _question_lines(found: dict[str, Any]) -> Iterator[str]:
     name = (
         "The data set" if found["question"] is None else f"Question {listed([found['question']])}"
     )
+    values = TASKS[found["task"]].values
     least, most = found["answers_per_item"]
     each = f"{least:,}" if least == most else f"{least:,} to {most:,}"
     yield name
@@ -167,7 +144,7 @@ def _question_lines(found: dict[str, Any]) -> Iterator[str]:
     if found["anonymous_answers"]:
         yield f"  anonymous   {counted(found['anonymous_answers'], 'answer')}"
     if found["labels"]:
-        yield f"  labels      {_tallied(found['labels'], by_count=found['task'] != 'ratings')}"
+        yield f"  labels      {_tallied(found['labels'], by_count=not values.is_declared)}"
     if found["measurements"]:
         yield f"  rules       {counted(found['measurements'], 'measurement')}"
     if found["gold_items"]:
@@ -178,11 +155,7 @@ def _question_lines(found: dict[str, Any]) -> Iterator[str]:
         )
         for answer in example["answers"][:SHOWN_ANSWERS]:
             said = answer["answer"]
-            said = (
-                said
-                if isinstance(said, str)
-                else (" " if found["task"] == "tokens" else ", ").join(said)
-            )
+            said = said if isinstance(said, str) else (" " if values.on_tokens else ", ").join(said)
             yield f"    {_cut(answer['annotator'] or 'anonymous')}: {_cut(said) or '(nothing)'}"
         if (more := len(example["answers"]) - SHOWN_ANSWERS) > 0:
             yield f"    and {more:,} more"

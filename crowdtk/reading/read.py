@@ -16,7 +16,7 @@ from crowdtk.reading.collecting import find as find
 from crowdtk.reading.join import gold
 from crowdtk.reading.join.assemble import Reading as Reading
 from crowdtk.reading.join.assemble import assemble, assemble_questions, only_one
-from crowdtk.reading.join.collector import Collector, Expected
+from crowdtk.reading.join.collector import Collector, Expected, KnownLabels
 from crowdtk.reading.join.gold import Scored
 from crowdtk.reading.join.labellings import assemble_labellings
 from crowdtk.reading.join.warnings import check_names as check_names
@@ -58,13 +58,17 @@ def read_questions(
     trust: Sequence[str] = (),
     task: Expected = None,
     fields: Sequence[str] = (),
+    labels: KnownLabels | None = None,
 ) -> tuple[Reading, ...]:
     """Merge files, folders, archives, `-` and records into one data set per question.
 
     `task` says what unlabelled text is to be prepared for. If it maps questions to tasks, those
-    questions are returned, in that order. `fields` are the columns for `Dataset.fields`.
+    questions are returned, in that order. `fields` are the columns for `Dataset.fields`, and
+    `labels` are those of a model.
     """
-    return _read(inputs, Collector(settings, None, task, fields=fields), trust, task)
+    collector = Collector(settings, None, task, fields=fields)
+    collector.know_labels(labels or {})
+    return _read(inputs, collector, trust, task)
 
 
 @_uncollected()
@@ -184,8 +188,8 @@ def _explain_silence(inputs: Sequence[Given], collector: Collector) -> None:
         return
     if table.versions.ids:
         account.warn(
-            'there are no answers; a record gives one as "annotator" with "label", "labels" or '
-            '"spans", and --label-column names another field'
+            f"{parts[0].name}: there are no answers; a record gives one as "
+            '"annotator" with "label", "labels" or "spans", and --label-column names another field'
         )
     elif not any(isinstance(each, Records) for each in inputs):
         source = Source(next(iter(account.files), str(inputs[0])), 1)

@@ -11,7 +11,7 @@ from crowdtk.reading.account import Account
 from crowdtk.reading.conll import crowd
 from crowdtk.reading.conll.sentences import Parser
 from crowdtk.reading.join.assemble import Reading, assemble_questions
-from crowdtk.reading.join.collector import Collector, Expected
+from crowdtk.reading.join.collector import Collector, Expected, KnownLabels
 from crowdtk.reading.layout.objects import json_sample
 from crowdtk.reading.layout.own_records import are_own
 from crowdtk.reading.read import Given, collect, find
@@ -33,6 +33,7 @@ def question_batches(
     task: Expected,
     trust: Sequence[str] = (),
     size: int = BATCH_BYTES,
+    labels: KnownLabels | None = None,
 ) -> Iterator[tuple[Reading, ...]]:
     """Readings of about `size` bytes, one per question, in order and with one shared account.
 
@@ -41,6 +42,7 @@ def question_batches(
     """
     whole = Collector(settings, expected=task)
     whole.trust = trust
+    whole.know_labels(labels or {})
     found = find(inputs, whole)
     file, kind = found[0] if len(found) == 1 else (None, None)
     if not isinstance(file, File) or kind is None or not _streams(file, kind.name, whole, size):
@@ -51,6 +53,7 @@ def question_batches(
 
     def fresh() -> Collector:
         collector = Collector(settings, whole.account, task)
+        collector.know_labels(labels or {})
         collector.begin(file, kind.name)
         collector.origin["format"], collector.numbered = kind.name, numbered
         return collector

@@ -210,3 +210,9 @@ def test_one_long_document_without_breaks(write, load):
     loaded = load(*paths)
     assert loaded.tokens == [words]
     assert 19_900 <= loaded.votes["1", "cy"].count("O") < 20_000
+
+
+@pytest.mark.parametrize("copies", [1, 10])
+def test_entities_are_read_beside_chunks_in_a_file_of_any_length(write, load, copies):
+    sentence = "Maria B-NP B-PER\nLopez I-NP I-PER\nleft B-VP O\n\n"
+    assert set(load(write("a.conll", sentence * copies)).votes.values()) == {"B-PER I-PER O"}

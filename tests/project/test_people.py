@@ -3,13 +3,16 @@
 import json
 import zipfile
 from collections import Counter
+from contextlib import suppress
+from itertools import product
 
 import numpy as np
 import pytest
 
+import crowdtk
+from crowdtk.data.answer_table import ANONYMOUS
 from crowdtk.data.answers import Answer, Revision
-from crowdtk.errors import UsageError
-from crowdtk.reading.join.ledger import ANONYMOUS
+from crowdtk.errors import DataError, UsageError
 from crowdtk.reading.read import read
 from crowdtk.reading.settings import InputSettings
 from crowdtk.tasks.classes.answer import Label
@@ -192,3 +195,85 @@ def test_sentences_without_ids_are_not_repeated_by_a_later_week(write, tmp_path,
     dataset = reading(tmp_path).dataset
     assert dataset.corpus.ids == [f"week{1 + at // 3}-{at + 1}" for at in range(6)]
     assert (dataset.annotators, dataset.label_names) == (("ann", "bo"), ("NEW",))
+
+
+def folders(write, pattern):
+    """Two people who answer the same two documents differently."""
+    for who, label in (("ann", "x"), ("bo", "y")):
+        for topic, document in (("news", "d1"), ("blogs", "d2")):
+            rows = "".join(f"{document}-{at},{label}\n" for at in range(3))
+            write(pattern.format(who=who, topic=topic, document=document), "item,label\n" + rows)
+
+
+@pytest.mark.parametrize("mode", ["auto", "folder"])
+@pytest.mark.parametrize(
+    "pattern",
+    [
+        "{who}/plain/{document}.csv",
+        "{who}/{topic}/{document}.csv",
+        "{who}/out/{topic}/result.csv",
+        "team/{who}/a/b/{document}.csv",
+    ],
+)
+def test_a_folder_per_person_is_found_at_any_depth(write, tmp_path, pattern, mode):
+    folders(write, pattern)
+    found = reading(tmp_path, annotator_from=mode)
+    assert (found.dataset.annotators, found.account.used["answers"]) == (("ann", "bo"), 12)
+    assert found.account.unnamed == {"ann", "bo"}
+
+
+def test_the_level_of_the_folder_can_be_stated(write, tmp_path):
+    folders(write, "{who}/{who}-{topic}/{document}.csv")
+    assert reading(tmp_path, annotator_from="folder:2").dataset.annotators == ("ann", "bo")
+    assert len(reading(tmp_path, annotator_from="folder:1").dataset.annotators) == 4
+
+
+def offers(error):
+    return [pins["annotator_from"] for _, pins in error.value.readings]
+
+
+def test_several_peoples_files_do_not_become_one_annotator(write):
+    rows = "item,annotator,label\n1,admin,{}\n"
+    files = [write(f"{who}.csv", rows.format(label)) for who, label in (("ann", "x"), ("bo", "y"))]
+    with pytest.raises(DataError, match="would both count as the annotator 'admin'") as error:
+        reading(*files)
+    found = [reading(*files, annotator_from=each).dataset.annotators for each in offers(error)]
+    assert found == [("ann", "bo"), ("admin",)]
+
+
+@pytest.mark.parametrize(("stem", "second"), [("maria", "yyyyyy"), ("rater1", "xxxxxx")])
+def test_answers_that_belie_the_paths_stop_the_run(write, tmp_path, stem, second):
+    for team, labels in (("north", "xxxxxx"), ("south", second)):
+        write(f"{team}/{stem}.csv", sheet(labels))
+        write(f"{team}/{stem}2.csv", sheet(labels))
+    with pytest.raises(DataError, match="choose a reading") as error:
+        reading(tmp_path)
+    found = (reading(tmp_path, annotator_from=each).dataset.annotators for each in offers(error))
+    assert sorted(map(len, found)) == [2, 4]
+
+
+@pytest.mark.parametrize(
+    "pattern",
+    ["c{n}/{who}.csv", "round{n}/{who}.csv", "{who}/round{n}.csv", "t{n}/rater_{who}.csv"],
+)
+def test_the_answers_never_choose_the_annotators(write, tmp_path, pattern):
+    rng, found = np.random.default_rng(0), set()
+    for changed in (0, 0.1, 0.5, 1):
+        for n, who in product("12", "ab"):
+            labels = np.where(rng.random(20) < changed, rng.choice(list("yz"), 20), "x")
+            items = range(20) if who == "a" else range(20, 40)
+            rows = "".join(f"{item},{x}\n" for item, x in zip(items, labels, strict=True))
+            write(pattern.format(n=n, who=who), "item,label\n" + rows)
+        with suppress(DataError):
+            found.add(reading(tmp_path).dataset.annotators)
+    assert len(found) == 1
+
+
+def test_gold_in_brat_subfolders_matches_the_items(write, tmp_path):
+    documents = ("news/d1", "blogs/d1", "blogs/d2")
+    for path in (*product(("project/ann", "project/bo", "gold"), documents), ("few", "blogs/d2")):
+        write("/".join(path) + ".txt", "Ana left.")
+        write("/".join(path) + ".ann", "T1\tPER 0 3\tAna\n")
+    for gold, items in (("gold", 3), ("few", 1)):
+        scores = crowdtk.aggregate(tmp_path / "project", gold=tmp_path / gold, method="mv").scores
+        assert (scores["f1"], scores["items"]) == (1, items)

@@ -101,7 +101,7 @@ def test_gold_is_matched_per_question(mixed, write):
     gold, notes = write("g.jsonl", [{"item": "1", **each} for each in lines]), []
     names, topic, stars = read_golds(gold, InputSettings(), notes, datasets)
     assert (names.answers[0].text, topic, stars.answers[0].value.number) == ("Bo ran", None, 2)
-    assert notes == ["the gold has no answers to 'topic'"]
+    assert notes == [f"{gold}: the gold has no answers to 'topic'"]
     assert [
         each.question for each in read_labellings(mixed, InputSettings(questions=("topic",)))
     ] == ["topic"]
@@ -179,3 +179,15 @@ def test_questions_on_different_items_are_written_in_input_order(run, write):
     votes = write("v.csv", "item,annotator,question,label\n1,a,q,x\n2,a,r,y\n3,a,q,x\n")
     rows = run("aggregate", votes, "--question-column", "question", "--to", "csv").stdout
     assert [row[0] for row in rows.splitlines()[1:]] == ["1", "2", "3"]
+
+
+def test_each_question_may_be_given_its_task(write, run):
+    rows = [[item, who, name, 1 + item] for item in range(2) for who in "ab" for name in "pqr"]
+    lines = "".join(",".join(map(str, row)) + "\n" for row in rows)
+    path = write("v.csv", "item,annotator,question,label\n" + lines)
+    told = run("convert", path, "--task", "q=ratings", "--task", "r=choices").stderr
+    assert "'p' (classes), 'q' (ratings), 'r' (choices)" in told
+    told = run("convert", path, "--task", "ratings", "--task", "p=classes").stderr
+    assert "'p' (classes), 'q' (ratings), 'r' (ratings)" in told
+    for wrong, message in (("x=ratings", "no question 'x'"), ("p=spans", "does not fit")):
+        assert message in run("convert", path, "--task", wrong, code=2).stderr

@@ -140,7 +140,7 @@ class _Chooser:
         raise AmbiguousLayoutError.among("several columns could be the answer", offered, source)
 
     def _agrees(self, at: int, columns: list[int]) -> bool:
-        """Whether another column often has the tag that this one gives."""
+        """Whether another column often has the tag that this one gives. If not, the run asks."""
         words = np.array(self.sample.words, object)
         rows = self.rows[:20_000]
         own = words[self.sample.cell[rows + at]]
@@ -175,7 +175,7 @@ def _candidates(tags: dict[int, set[str]]) -> list[int]:
     """The columns that say anything. Beside parts of speech and chunks, the entities."""
     telling = [column for column, seen in tags.items() if seen - _SILENT]
     spans = [column for column, seen in tags.items() if _spell_spans(seen)]
-    if not spans or set(telling) <= set(spans):
+    if not spans or (set(telling) <= set(spans) and not _has_chunks_apart(list(tags.values()))):
         return telling
     entities = [column for column in spans if tags[column].isdisjoint(_CHUNKS)]
     return [column for column in entities if column in telling] or entities or spans
@@ -195,7 +195,16 @@ def _are_layers(columns: list[set[str]]) -> bool:
     columns = [tags - {UNSEEN_TAG} for tags in columns]
     plain = [tags for tags in columns if tags and not any(_spell_spans({tag}) for tag in tags)]
     # One stray label in a short file is a mistake, not a layer.
-    return has_spans and any(len(tags) > 1 or tags == {"_"} for tags in plain)
+    has_plain = any(len(tags) > 1 or tags == {"_"} for tags in plain)
+    return has_spans and (has_plain or _has_chunks_apart(columns))
+
+
+def _has_chunks_apart(columns: list[set[str]]) -> bool:
+    """Whether a column has the tags of noun phrases, and another marks only other spans."""
+    chunks = set().union(*(tags for tags in columns if not tags.isdisjoint(_CHUNKS))) - _SILENT
+    types = {tag[2:] for tag in chunks}
+    others = ({tag[2:] for tag in tags - _SILENT} for tags in columns if _spell_spans(tags))
+    return bool(chunks) and any(own and own.isdisjoint(types) for own in others)
 
 
 def _position(given: str, names: list[str], parser: Parser) -> int:

@@ -65,7 +65,7 @@ def single_column(file: File, collector: Collector) -> Copy | None:
 
 def _drop_blank_tokens(answer: Answer, file: File, collector: Collector) -> None:
     """Remove the lines that have a tag and no token. A span that began there begins below."""
-    tokens, tags = list(answer.tokens or ()), [*(answer.labels or ()), None]
+    tokens, tags = list(answer.tokens or ()), [*(answer.value or Tags()).labels(), None]
     first_line = (answer.source or Source(file.name)).line or 0
     for at in (at for at, token in enumerate(tokens) if not token):
         collector.account.repair(
@@ -75,4 +75,4 @@ def _drop_blank_tokens(answer: Answer, file: File, collector: Collector) -> None
         if here and here[0] == "B" and following == ("I", here[1]):
             tags[at + 1] = tags[at]
     answer.tokens = [token for token in tokens if token]
-    answer.labels = [tag for token, tag in zip(tokens, tags, strict=False) if token]
+    answer.value = Tags([tag for token, tag in zip(tokens, tags, strict=False) if token])

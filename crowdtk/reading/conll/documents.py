@@ -4,12 +4,11 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from itertools import pairwise
 
-from crowdtk.data.answers import Answer
+from crowdtk.data.answer_table import GOLD_NAME
 from crowdtk.reading.conll import crowd, universal
 from crowdtk.reading.conll.copies import Copy, single_column
 from crowdtk.reading.conll.matching import match
 from crowdtk.reading.join.collector import Collector
-from crowdtk.reading.join.ledger import GOLD_NAME
 from crowdtk.reading.sources.inputs import File
 
 
@@ -33,7 +32,7 @@ def read_files(
         if all(each.item for each in copy.sentences):
             collector.begin(copy.file, copy.format)
             for answer in copy.sentences:
-                collector.add(_or_unseen(answer))
+                collector.add(answer)
     unnamed = [copy for copy in copies if not all(each.item for each in copy.sentences)]
     _add_matched(_documents(unnamed, one_author), collector)
 
@@ -45,16 +44,10 @@ def _add_matched(documents: dict[str, list[Copy]], collector: Collector) -> None
             for number, answer in sentences:
                 if len(documents) > 1:
                     answer.item = f"{title}-{number + 1}"
-                    collector.add(_or_unseen(answer))
+                    collector.add(answer)
                 else:
                     collector.numbered = number
-                    collector.add_next(_or_unseen(answer))
-
-
-def _or_unseen(answer: Answer) -> Answer:
-    if not any(answer.labels or ()):
-        answer.labels = None
-    return answer
+                    collector.add_next(answer)
 
 
 def _documents(copies: list[Copy], one_author: bool) -> dict[str, list[Copy]]:

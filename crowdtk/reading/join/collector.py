@@ -47,6 +47,7 @@ BUFFERED_ROWS = 4096
 
 # What an input is read for: one task, or the task of each question.
 Expected = Task | Mapping[str | None, Task] | None
+KnownLabels = Mapping[str | None, Sequence[str]]  # by question
 
 
 class Collector:
@@ -158,6 +159,11 @@ class Collector:
         asked = self.question(question)
         asked.is_for_all = True
         asked.expected, asked.scale = asked.expected or task, asked.scale or tuple(scale)
+
+    def know_labels(self, labels: KnownLabels) -> None:
+        """Give each question a model's labels, whose spelling then holds."""
+        for name, own in labels.items():
+            self.question(name).labels = tuple(own)
 
     def mention(self, question: str | None, versions: Ints) -> None:
         """Say that a question was put to these items, though nobody may have answered it."""

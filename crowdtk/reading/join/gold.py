@@ -1,9 +1,12 @@
 """Gold from a file of its own, matched to the questions that it is to score."""
 
+import re
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from copy import deepcopy
 from dataclasses import dataclass, replace
+from itertools import chain
 from typing import Any
 
 from crowdtk.data.account import Account, listed
@@ -92,7 +95,8 @@ class Search:
     def _warn_of_missing(self, scored: Sequence[Corpus | Scored], golds: Golds) -> None:
         pairs = zip(scored, golds, strict=True)
         if missing := [_question(each) or "" for each, gold in pairs if gold is None]:
-            self.account.warn(f"the gold has no answers to {listed(missing)}")
+            gold = next(iter(self.account.files))
+            self.account.warn(f"{gold}: the gold has no answers to {listed(missing)}")
 
     @contextmanager
     def _undone_on_error(self) -> Iterator[None]:
@@ -113,7 +117,7 @@ def prepare(collector: Collector, scored: Sequence[Corpus | Scored]) -> None:
         if isinstance(each, Dataset):
             labels = each.label_names
         elif not is_declared:
-            said = {label for value in filter(None, each.values) for label in value.labels()}
+            said = {label for value in each.values if value for label in value.labels()}
             labels = tuple(sorted(filter(None, said)))
         for name in (each.question, None) if len(scored) == 1 else (each.question,):
             question = collector.question(name)
@@ -134,6 +138,7 @@ def _assemble_for(scored: Sequence[Corpus | Scored], collector: Collector) -> Go
             else "choose one with --questions"
         )
         raise DataError(f"the gold {found}", remedy, Source(table.catalogue.parts[0].name, 1))
+    _complete_paths(scored, table.versions)
     _lend_texts(scored, table.versions, collector)
     collector.wanted = tuple(name or "" for name in names)
     if is_plain:
@@ -144,6 +149,23 @@ def _assemble_for(scored: Sequence[Corpus | Scored], collector: Collector) -> Go
 
 def _question(scored: Corpus | Scored) -> str | None:
     return None if isinstance(scored, Corpus) else scored.question
+
+
+def _ids(scored: Corpus | Scored) -> Sequence[str]:
+    return scored.corpus.ids if isinstance(scored, Dataset) else scored.ids
+
+
+def _complete_paths(scored: Sequence[Corpus | Scored], versions: ItemVersions) -> None:
+    """Where no id of the gold is an item's, `d1` stands for the only item called `FOLDER/d1`."""
+    if not any("/" in item for each in scored for item in _ids(each)[:1]):
+        return
+    if not (ids := set(chain.from_iterable(map(_ids, scored)))).isdisjoint(versions.ids):
+        return
+    ending_in = defaultdict(set)
+    for item in ids:
+        for found in re.finditer("/", item):
+            ending_in[item[found.end() :]].add(item)
+    versions.ids[:] = [min(ending_in[x]) if len(ending_in[x]) == 1 else x for x in versions.ids]
 
 
 def _lend_texts(

@@ -69,7 +69,7 @@ def _found_aliases(joined: JoinedAnswers, given: Mapping[str, str]) -> dict[str,
     if not found or len(found) < pairs.shape[1]:
         return {}
     number, name = next(iter(found.items()))
-    joined.account.warn(
+    joined.account.note(
         f"{counted(len(found), 'numbered user')} took the name that another export gives the "
         f"same annotations, as {number} is {listed([name])}"
     )
@@ -135,8 +135,10 @@ def _warn_of_clones(joined: JoinedAnswers, is_included: Bools | None, trust: Seq
     others = np.triu(~are_alike, 1)
     usual = (agreed[others].sum() + 1) / (shared[others].sum() + 1)
     for one, other in np.argwhere(are_alike & (usual**agreed < MAX_CLONE_CHANCE))[:3].tolist():
+        first, second = (table.catalogue.parts[held[each].argmax()].name for each in (one, other))
         joined.account.warn(
-            f"{listed([names[one]])} and {listed([names[other]])} come from different inputs and "
+            f"{listed([names[one]])} and {listed([names[other]])} come from {first} and "
+            f"{second}, and "
             f"agree on {agreed[one, other]:,} of {int(shared[one, other]):,} items; if they are "
             "one annotator, merge them with input.aliases"
         )

@@ -57,7 +57,7 @@ def read_folder(folder: Folder, collector: Collector) -> None:
         raise DataError("no .ann files here", "name the annotators' folders", Source(folder.name))
     texts = {_path(file): file for file in folder.files if file.suffix == ".txt"}
     text_of = _texts_of(annotations, texts)
-    roles = _roles(text_of, Path(folder.name).resolve().stem, collector.settings.annotator_from)
+    roles = _roles(text_of, Path(folder.name).resolve().stem, collector)
     labels = _spelled_labels(folder)
     responses = [
         _response(*roles[path], annotations[path], text_of[path], labels, collector)
@@ -102,12 +102,18 @@ def _texts_of(annotations: Mapping[_Path, File], texts: Mapping[_Path, File]) ->
     return found
 
 
-def _roles(text_of: Mapping[_Path, File], root: str, named_by: str) -> dict[_Path, tuple[str, str]]:
+def _roles(
+    text_of: Mapping[_Path, File], root: str, collector: Collector
+) -> dict[_Path, tuple[str, str]]:
     """Each file's item and annotator: annotator/document, or document/annotator."""
+    named_by, _, up = collector.settings.annotator_from.partition(":")
+    if up:
+        tails = {path: (root, *path)[-1 - int(up) :] for path in text_of}
+        return {path: (unquote("/".join(x[1:])), unquote(x[0])) for path, x in tails.items()}
     levels = zip(*(path[:-1] for path in text_of), strict=False)
     shared = len(list(takewhile(lambda names: len(set(names)) == 1, levels)))
     in_splits = all(_SPLIT.fullmatch(path[shared]) for path in text_of)
-    if in_splits or any(len(path) == shared + 1 for path in text_of):
+    if in_splits or collector.one_author or any(len(path) == shared + 1 for path in text_of):
         shared -= 1  # it is all one annotator's
     paths = {path: (root, *path)[shared + 1 :] for path in text_of}
     if named_by == "file" or (named_by != "folder" and _one_text_a_folder(text_of)):
