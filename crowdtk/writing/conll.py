@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from itertools import groupby
 from typing import BinaryIO
 
+from crowdtk.data.account import listed
 from crowdtk.data.answers import Answer
 from crowdtk.errors import DataError
-from crowdtk.reading.account import listed
 from crowdtk.reading.conll.sentences import COMMENT, UNSEEN_TAG
+from crowdtk.tasks.tokens.answer import Tags
 from crowdtk.writing.output import Output
 from crowdtk.writing.outputs import only_question
 from crowdtk.writing.settings import OutputSettings
@@ -31,6 +32,9 @@ def write_questions(outputs: Sequence[Output], stream: BinaryIO, settings: Outpu
         comments = f"# id = {_one_line(item)}\n" if settings.comments else ""
         if not settings.comments and output.annotators:
             given = {answer.annotator: answer for answer in answers}  # a column each, by position
+            if len(given) < len(answers):
+                cause = f"an annotator has several answers to item {item!r}"
+                raise DataError(cause, "keep CoNLL's comments, or use --to jsonl")
             answers = [given.get(name) or Answer(item) for name in output.annotators]
         elif output.annotators:
             names = [answer.annotator or output.annotators[0] for answer in answers]
@@ -47,9 +51,10 @@ def _lost_with_comments(output: Output) -> list[str]:
 
 
 def _token_lines(item: str, tokens: Sequence[str], answers: list[Answer]) -> str:
+    given = (each.value.tags if isinstance(each.value, Tags) else None for each in answers)
     columns = (
-        [UNSEEN_TAG if tag is None else tag for tag in answer.labels or [None] * len(tokens)]
-        for answer in answers
+        [UNSEEN_TAG if tag is None else tag for tag in tags or [None] * len(tokens)]
+        for tags in given
     )
     text = "\n".join(map("\t".join, zip(tokens, *columns, strict=True)))
     breaks = text.count("\n") + text.count("\r") + 1

@@ -10,12 +10,12 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from crowdtk.data.account import listed
 from crowdtk.data.answers import Answer, Labelling
 from crowdtk.data.columns import Rows
 from crowdtk.data.consensus import Consensus
 from crowdtk.data.dataset import Dataset
 from crowdtk.errors import UsageError
-from crowdtk.reading.account import listed
 from crowdtk.tasks import TASKS
 from crowdtk.writing import rows
 from crowdtk.writing.output import KeptColumn, Output

@@ -11,12 +11,15 @@ from importlib.util import find_spec
 from pathlib import Path, PurePath
 from typing import Any, BinaryIO, TypeVar
 
+import numpy as np
+
 from crowdtk import files
 from crowdtk.data.answers import Answer, Labelling
 from crowdtk.data.consensus import Consensus
 from crowdtk.data.dataset import Dataset
-from crowdtk.errors import UsageError, counted
+from crowdtk.errors import Caution, UsageError, counted
 from crowdtk.format import Format
+from crowdtk.numeric.arrays import keyed
 from crowdtk.reading import registry
 from crowdtk.tasks import Task
 from crowdtk.writing.output import Output
@@ -58,6 +61,9 @@ def write_dataset(
     if gold and not kind.keeps_gold:
         notes.append(f"{counted(len(gold), 'gold answer')} left out; --to jsonl keeps them")
         gold = ()
+    if kind.name in ("csv", "tsv") and any(map(_repeats_sequences, datasets)):
+        cause = "a table does not keep an annotator's repeated answers to a text apart"
+        notes.append(Caution(f"{cause}; --to jsonl does"))
     outputs = [
         dataset_output(each, [g for g in gold if not datasets[1:] or g.question == each.question])
         for each in datasets
@@ -142,6 +148,10 @@ def suffix_of(path: str | Path) -> str:
 
 def _each(given: T | Sequence[T]) -> Sequence[T]:
     return given if isinstance(given, Sequence) else [given]
+
+
+def _repeats_sequences(dataset: Dataset) -> bool:
+    return dataset.task.is_sequence and not np.diff(keyed(*dataset.answered())).all()
 
 
 def _misnamed(path: Target, to: str | None, kind: Format) -> Iterator[str]:

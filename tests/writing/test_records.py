@@ -100,3 +100,11 @@ def test_conll_without_comments_has_only_tokens_and_a_column_per_annotator(run, 
 def test_a_setting_that_the_format_ignores_is_told(run, samples, setting):
     result = run("aggregate", samples / "votes.csv", *VOTE, "--set", setting)
     assert f"{setting.split('=')[0]} has no effect" in result.stderr
+
+
+def test_repeated_tags_are_kept_apart_or_the_loss_is_told(run, write):
+    given = {"item": "s", "annotator": "a", "tokens": ["Oslo"]}
+    path = write("r.jsonl", [given | {"labels": [tag]} for tag in ("O", "B-LOC")])
+    assert "repeated answers to a text apart" in run("convert", path, "--to", "csv").stderr
+    bare = ("--to", "conll", "--set", "output.comments=false")
+    assert "several answers to item 's'" in run("convert", path, *bare, code=1).stderr

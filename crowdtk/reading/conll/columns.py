@@ -20,7 +20,7 @@ _LEAST_AGREEMENT = 0.2  # on the marked tokens, below which two columns are laye
 
 
 @dataclass(frozen=True)
-class Columns:
+class ColumnChoice:
     token: int = 0
     label: int | None = None  # one annotator's column
     voters: tuple[int, ...] = ()  # without either, each column after the token is an annotator
@@ -28,7 +28,7 @@ class Columns:
 
 def choose(
     parser: Parser, sample: Sentences, settings: InputSettings, among_copies: bool = False
-) -> Columns:
+) -> ColumnChoice:
     """`among_copies` says that there are several files, so a header row names no annotators."""
     if (header := sample.headers[0]) is not None:
         if settings.wide_columns and set(settings.wide_columns).isdisjoint(header):
@@ -37,15 +37,17 @@ def choose(
         if unread := {name: "" for name in header if name not in (settings.wide_columns or header)}:
             told = Interpretation(None, {"annotators": settings.wide_columns}, unread)
             parser.file.account.describe(parser.file.name, told)
-        return Columns()
+        return ColumnChoice()
     names = list(parser.heading or map(str, range(1, int(sample.widths[0]) + 1)))
     columns = _Chooser(parser, sample, names).columns(settings, among_copies)
-    if parser.heading or (len(names) > 2 and columns != Columns()):  # else it is our own format
+    if parser.heading or (
+        len(names) > 2 and columns != ColumnChoice()
+    ):  # else it is our own format
         parser.file.account.describe(parser.file.name, _interpretation(columns, names))
     return columns
 
 
-def _interpretation(columns: Columns, names: list[str]) -> Interpretation:
+def _interpretation(columns: ColumnChoice, names: list[str]) -> Interpretation:
     voters = columns.voters or range(columns.token + 1, len(names))
     read = [names[at] for at in (voters if columns.label is None else [columns.label])]
     roles = {
@@ -56,7 +58,7 @@ def _interpretation(columns: Columns, names: list[str]) -> Interpretation:
     return Interpretation(None, roles, unread, flags=as_flags(_pins(columns, names)))
 
 
-def _pins(columns: Columns, names: list[str]) -> Pins:
+def _pins(columns: ColumnChoice, names: list[str]) -> Pins:
     pins: dict[str, str | list[str]] = {"text_column": names[columns.token]}
     if columns.label is not None:
         pins["label_column"] = names[columns.label]
@@ -71,23 +73,23 @@ class _Chooser:
         self.is_even = sample.widths == len(names)
         self.rows = sample.first[np.repeat(self.is_even, sample.lengths)]
 
-    def columns(self, settings: InputSettings, among_copies: bool) -> Columns:
+    def columns(self, settings: InputSettings, among_copies: bool) -> ColumnChoice:
         token = self._token(settings)
         if settings.wide_columns:
             chosen = (_position(each, self.names, self.parser) for each in settings.wide_columns)
-            return Columns(token, voters=tuple(sorted(set(chosen))))
+            return ColumnChoice(token, voters=tuple(sorted(set(chosen))))
         if settings.label_column is not None:
-            return Columns(token, _position(settings.label_column, self.names, self.parser))
+            return ColumnChoice(token, _position(settings.label_column, self.names, self.parser))
         cells = {at: self._cells(at) for at in range(token + 1, len(self.names))}
         tags = {at: cells[at] - {UNSEEN_TAG} for at in cells}
         if len(tags) < 2:
-            return Columns(token, token + 1 if tags and among_copies else None)
+            return ColumnChoice(token, token + 1 if tags and among_copies else None)
         if _are_layers(list(cells.values())) or (among_copies and self.parser.heading):
             return self._among_layers(token, _candidates(tags) or [token + 1], among_copies)
         if len(self.rows) >= _LEAST_TOKENS and _share_nothing(list(tags.values())):
             return self._among_layers(token, _candidates(tags), among_copies)
         voters = _sharing(tags)
-        return Columns(token, voters=() if len(voters) == len(tags) else voters)
+        return ColumnChoice(token, voters=() if len(voters) == len(tags) else voters)
 
     def _codes(self, at: int) -> Ints:
         codes: Ints = self.sample.cell[self.rows + at]
@@ -120,20 +122,22 @@ class _Chooser:
         is_tagged = _spell_spans(second) or (is_short and 2 * len(second & later) >= len(second))
         return bool((steps == 1).all()) and len(second) > 1 and not is_tagged
 
-    def _among_layers(self, token: int, candidates: list[int], among_copies: bool) -> Columns:
+    def _among_layers(self, token: int, candidates: list[int], among_copies: bool) -> ColumnChoice:
         """Beside parts of speech and chunks, the one column of entities, or the several people."""
         if len(candidates) == 1:
             self.parser.file.account.warn(
                 f"the answers are from the CoNLL column {self.names[candidates[0]]!r} of "
                 f"{listed(self.names)}; --label-column chooses another"
             )
-            return Columns(token, candidates[0])
-        crowd = Columns(token, voters=tuple(candidates))
+            return ColumnChoice(token, candidates[0])
+        crowd = ColumnChoice(token, voters=tuple(candidates))
         if not (among_copies and self.parser.heading) and all(
             self._agrees(at, candidates) for at in candidates
         ):
             return crowd
-        readings = [(f"{self.names[at]!r} is the answer", Columns(token, at)) for at in candidates]
+        readings = [
+            (f"{self.names[at]!r} is the answer", ColumnChoice(token, at)) for at in candidates
+        ]
         readings.insert(0, (f"{listed(self.names[at] for at in candidates)} are annotators", crowd))
         offered = [(meaning, _pins(each, self.names)) for meaning, each in readings]
         source = self.parser.file.source(int(self.sample.lines[0]))

@@ -10,7 +10,7 @@ from crowdtk.data.answer_table import UNSEEN, AnswerColumns, ValueColumn
 from crowdtk.data.table_columns import NameColumn
 from crowdtk.errors import DataError
 from crowdtk.numeric.arrays import Ints, offsets, ranges
-from crowdtk.reading.conll.columns import Columns, choose
+from crowdtk.reading.conll.columns import ColumnChoice, choose
 from crowdtk.reading.conll.sentences import UNSEEN_TAG, Parser, Sentences
 from crowdtk.reading.join.collector import Collector
 from crowdtk.reading.settings import InputSettings
@@ -21,7 +21,7 @@ from crowdtk.tasks import TOKENS
 class Block(NamedTuple):
     file: File
     sentences: Sentences
-    columns: Columns
+    columns: ColumnChoice
     heading: tuple[str, ...] | None
     settings: InputSettings
 

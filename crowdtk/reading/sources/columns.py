@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterable, Sequence
 
+from crowdtk.data.account import listed
 from crowdtk.errors import DataError
-from crowdtk.reading.account import listed
 
 
 class UnclearColumnsError(DataError):

@@ -12,8 +12,8 @@ from importlib import import_module
 from pathlib import Path, PurePosixPath
 from typing import IO, Any, NamedTuple
 
+from crowdtk.data.account import Account
 from crowdtk.errors import DataError, Source
-from crowdtk.reading.account import Account
 from crowdtk.reading.sources.decoding import SAMPLE_BYTES, WESTERN, encoding_of, utf8_blocks
 from crowdtk.reading.sources.own_outputs import is_own_output
 

@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 import orjson
 
+from crowdtk.data.table_columns import Names
 from crowdtk.errors import DataError, Source
 from crowdtk.numeric.arrays import Ints
-from crowdtk.reading.join.columns import Names
 from crowdtk.reading.sources.grid import Coded, Grid
 
 Record = Mapping[str, Any]

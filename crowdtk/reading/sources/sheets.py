@@ -4,8 +4,8 @@ import shlex
 from collections.abc import Sequence
 from dataclasses import replace
 
+from crowdtk.data.account import listed
 from crowdtk.errors import Caution, DataError, counted
-from crowdtk.reading.account import listed
 from crowdtk.reading.layout import names
 from crowdtk.reading.sources.columns import plain
 from crowdtk.reading.sources.header import SAMPLE_ROWS, find_header

@@ -4,8 +4,8 @@ import csv
 from collections.abc import Iterator, Sequence
 from itertools import chain, islice
 
+from crowdtk.data.account import listed
 from crowdtk.errors import DataError, Source
-from crowdtk.reading.account import listed
 from crowdtk.reading.sources import dialect
 from crowdtk.reading.sources.columns import UnclearColumnsError, column_called
 from crowdtk.reading.sources.header import SAMPLE_ROWS, find_header

@@ -25,14 +25,14 @@ def with_spans(answer: Answer, types: tuple[str, ...]) -> Answer:
     if text is None or starts is None:
         text = " ".join(tokens)
         starts = _located(tokens, text) or []
-    if answer.labels is None:
-        return replace(answer, text=text)
-    confidences = answer.span_confidences
-    if set(answer.labels) <= {*types, None}:
-        found = [(at, at + 1, tag) for at, tag in enumerate(answer.labels) if tag is not None]
-        confidences = answer.confidences and [answer.confidences[at] for at, _, _ in found]
+    if not isinstance(value := answer.value, Tags) or value.tags is None:
+        return replace(answer, text=text, value=None)
+    confidences = value.span_confidences
+    if set(value.tags) <= {*types, None}:
+        found = [(at, at + 1, tag) for at, tag in enumerate(value.tags) if tag is not None]
+        confidences = value.confidences and [value.confidences[at] for at, _, _ in found]
     else:
-        found = tag_spans([tag or OUTSIDE for tag in answer.labels])
+        found = tag_spans([tag or OUTSIDE for tag in value.tags])
     scores: Sequence[float | None] = confidences or [None for _ in found]
     spans = [
         Span(starts[first], starts[last - 1] + len(tokens[last - 1]), kind or UNTYPED, confidence)
@@ -45,13 +45,15 @@ def with_tags(answers: Iterable[Answer], notes: list[str]) -> Iterator[Answer]:
     """BIO tags, on tokens that are cut wherever one of the item's spans starts or ends."""
     for _, grouped in groupby(answers, lambda answer: answer.item):
         group = list(grouped)
-        edges = np.array([at for each in group for s in each.spans or () for at in s[:2]], np.int64)
+        edges = np.array(
+            [at for each in group for s in spans_of(each) or () for at in s[:2]], np.int64
+        )
         tokens = tokenise([group[0].text or ""], (np.zeros_like(edges), edges))
         assert tokens.offsets is not None
         for answer in group:
-            tags = None if answer.spans is None else [OUTSIDE] * len(tokens.word)
+            tags = None if (spans := spans_of(answer)) is None else [OUTSIDE] * len(tokens.word)
             done = 0
-            for span in sorted(answer.spans or (), key=lambda each: (each.start, -each.end)):
+            for span in sorted(spans or (), key=lambda each: (each.start, -each.end)):
                 first, last = np.searchsorted(tokens.offsets[:, 0], span[:2]).tolist()
                 if first < done:
                     notes.append(
@@ -64,6 +66,10 @@ def with_tags(answers: Iterable[Answer], notes: list[str]) -> Iterator[Answer]:
                     ]
                     done = last
             yield replace(answer, tokens=tokens.of_item(0), value=Tags(tags))
+
+
+def spans_of(answer: Answer) -> Sequence[Span] | None:
+    return answer.value.spans if isinstance(answer.value, TextSpans) else None
 
 
 def _located(tokens: Iterable[str], text: str) -> list[int] | None:
