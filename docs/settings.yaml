@@ -535,6 +535,8 @@ report:
   phrases: 20
   # Compare every pair among this many of the busiest annotators.
   paired: 40
+  # The coefficients to lead with, named as in the JSON. Left empty, they suit the data.
+  lead: []
   # The number of bootstrap resamples behind each interval; 0 gives none.
   resamples: 400
   # The page leaves out annotators and items to stay within this size.

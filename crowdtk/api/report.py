@@ -11,9 +11,9 @@ from crowdtk.api import requirements
 from crowdtk.api.inputs import FilePath, Input
 from crowdtk.api.records import by_question, per_question, plain
 from crowdtk.api.run import Options, Run
-from crowdtk.errors import DataError, about, counted
+from crowdtk.errors import DataError, UsageError, about, counted, suggest
 from crowdtk.report.annotator_table import annotator_table
-from crowdtk.report.findings import Examination, examine
+from crowdtk.report.findings import ByColumn, Examination, examine
 from crowdtk.report.methods import methods
 from crowdtk.report.page import page
 from crowdtk.report.settings import ReportSettings
@@ -54,12 +54,18 @@ class Report:
 def build_report(
     *inputs: Input,
     gold: Input | None = None,
+    by: str | None = None,
+    bias: str | None = None,
     require: requirements.Require = (),
     **options: Unpack[Options],
 ) -> Report:
-    """Agreement, each annotator's reliability, and the page for reviewing items."""
+    """Agreement, each annotator's reliability, and the page for reviewing items.
+
+    `by` names a column whose groups are compared, and `bias` one that answers may move with.
+    """
     run, required = Run(options, "report"), requirements.parse(require)
-    readings = run.read(inputs)
+    columns = ByColumn(by, bias)
+    readings = run.read(inputs, fields=[each for each in columns if each is not None])
     if not any(len(each.dataset.answered()[0]) for each in readings):
         raise DataError("the input has no answers to report on", "add the annotators' files")
     questions = []
@@ -70,9 +76,14 @@ def build_report(
             continue
         (result,) = run.aggregate([reading])
         is_usable = gold is not None or run.scores(result.consensus, truth, asked=False)
-        questions.append(examine(result, run.config, reading.account, truth if is_usable else None))
+        usable = truth if is_usable else None
+        questions.append(examine(result, run.config, reading.account, usable, columns))
         if scores := questions[-1].findings["gold"]:
             run.warn(about(question, scores["notes"]))
-    report = Report(questions, run.config.section(ReportSettings))
+    settings = run.config.section(ReportSettings)
+    known = dict.fromkeys(key.name for each in questions for key in each.coefficients.overall)
+    for name in (each for each in settings.lead if each not in known):
+        raise UsageError(f"report.lead: these answers have no {name!r}", suggest(name, known))
+    report = Report(questions, settings)
     report.findings |= requirements.checked(required, report.findings)
     return report

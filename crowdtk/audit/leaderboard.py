@@ -23,9 +23,9 @@ def table(board: Leaderboard) -> str:
     others = [each for each in quantities if has_others and each != ranked]
     beside = [main] * (main != ranked)
     gap_unit: Unit = "points" if ranked.shown_as == "share" else "difference"
-    header = [board.by, "rank", "could be", _title(ranked), "95% interval"]
+    header = [board.by, "rank", "could be", figure_title(ranked), "95% interval"]
     header += [f"less {board.versus}", "95% interval"] * (board.versus is not None)
-    rows = [[*header, *(each.label or _title(each) for each in others + beside), "checked"]]
+    rows = [[*header, *(each.label or figure_title(each) for each in others + beside), "checked"]]
     for name, each in islice(standings.items(), _MOST_GROUPS):
         row = [name, *_place(each), *_cells(each.figures[ranked], ranked.shown_as)]
         if board.versus is not None:
@@ -57,12 +57,12 @@ def plot(board: Leaderboard) -> str:
     estimates = [Estimate(name, *figure) for name, figure in figures.items() if figure]
     if not estimates:
         raise UsageError("no group has enough checked items to be plotted", "check more of them")
-    title, shown = _title(board.ranked_by), estimates[:_MOST_GROUPS]
+    title, shown = figure_title(board.ranked_by), estimates[:_MOST_GROUPS]
     subtitle = f"{len(shown):,} of {counted(len(figures), 'group')}, with 95% intervals"
     return interval_plot(shown, f"{title[0].upper()}{title[1:]} by {board.by}", title, subtitle)
 
 
-def _title(figure: Quantity) -> str:
+def figure_title(figure: Quantity) -> str:
     return metrics()[figure.field].title if figure.field in metrics() else figure.title
 
 
@@ -82,7 +82,7 @@ def _cells(figure: Figure | None, unit: Unit) -> list[str]:
 def _footnotes(board: Leaderboard, main: Quantity) -> Iterator[str]:
     if (rest := len(board.standings) - _MOST_GROUPS) > 0:
         yield f"{counted(rest, 'more group')} in --json"
-    yield f"The {_title(main)} is that of the consensus."
+    yield f"The {figure_title(main)} is that of the consensus."
     if board.paired_by is not None:
         yield f"Ranks and differences are paired by the prompts in {board.paired_by}."
     elif board.versus is not None:

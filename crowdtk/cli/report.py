@@ -27,6 +27,16 @@ _DOCUMENTS = (".csv", ".tsv", ".md")  # besides the page
     "or all the findings (FILE.json).",
 )
 @click.option("--json", "as_json", is_flag=True, help="Print all findings as JSON.")
+@click.option(
+    "--by",
+    metavar="COLUMN",
+    help="Give agreement and answers for each group of items or annotators.",
+)
+@click.option(
+    "--bias",
+    metavar="COLUMN",
+    help="Show how each annotator's answers move with a column, such as the order shown.",
+)
 @gate.require
 @options.gold
 @options.fitting
@@ -36,6 +46,8 @@ def command(
     output: str | None,
     as_json: bool,
     gold: str | None,
+    by: str | None,
+    bias: str | None,
     require: tuple[str, ...],
     **flags: Any,
 ) -> None:
@@ -49,6 +61,7 @@ def command(
       crowdtk report ann.conll
       crowdtk report votes.csv texts.jsonl -o report.html
       crowdtk report export.json -o annotators.csv
+      crowdtk report judgments.csv --bias order --by topic
       crowdtk report codes.xlsx -o methods.md
       crowdtk aggregate votes.csv texts.jsonl decisions.jsonl --trust reviewer
     """
@@ -56,7 +69,9 @@ def command(
 
     guard({"-o": output or "-"}, *inputs, gold)
     document, json_file = _destinations(output, as_json)
-    report = build_report(*inputs, gold=gold, require=require, **options.keywords(flags))
+    report = build_report(
+        *inputs, gold=gold, by=by, bias=bias, require=require, **options.keywords(flags)
+    )
     with gate.gated(report.findings):
         if document is not None:
             report.write(document)

@@ -1,9 +1,9 @@
 """Everything that the report says about one question: the object that `report --json` prints."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -16,8 +16,6 @@ from crowdtk.data.answers import Labelling
 from crowdtk.data.consensus import DECIMALS, Consensus
 from crowdtk.data.dataset import Dataset
 from crowdtk.errors import Caution
-from crowdtk.metrics.agreement.bootstrap import Bootstrap
-from crowdtk.metrics.agreement.pairs import Pairing
 from crowdtk.metrics.annotators import answers_per_item, confusions
 from crowdtk.metrics.disputes import Dispute
 from crowdtk.metrics.figures import Figure, Measure, rounded, to_json
@@ -26,12 +24,16 @@ from crowdtk.metrics.sections import Section
 from crowdtk.metrics.suspects import Profile
 from crowdtk.numeric.arrays import Bools, Ints
 from crowdtk.reading.account import Account
+from crowdtk.report.by_column.bias import bias
+from crowdtk.report.by_column.groups import by_groups
+from crowdtk.report.by_column.levels import Levels
 from crowdtk.report.gold import against_gold
 from crowdtk.report.history import Periods, only_rejected
-from crowdtk.report.people import families, is_named, people
+from crowdtk.report.pairing import pairing
+from crowdtk.report.people import families, people
 from crowdtk.report.plain import plain_section
 from crowdtk.report.settings import ReportSettings
-from crowdtk.tasks.interface.agreement import Assessment, Coefficients, LabelAssessment
+from crowdtk.tasks.interface.agreement import Assessment, Coefficients, Crowd, LabelAssessment
 from crowdtk.tasks.interface.fitting import Aggregation
 from crowdtk.text.matching import WordSettings
 from crowdtk.text.quoting import quotation
@@ -39,6 +41,13 @@ from crowdtk.text.quoting import quotation
 CONFIDENCE_BINS = 10
 
 Findings = dict[str, Any]
+
+
+class ByColumn(NamedTuple):
+    """The columns of the input by which the answers are broken down, if any."""
+
+    by: str | None = None
+    bias: str | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,6 +59,7 @@ class Examination:
     coefficients: Coefficients
     traits: Sequence[Measure]  # of each annotator
     sections: Sequence[Section]  # the task's own, and those that options asked for
+    audit: Audit
     order: Ints  # the items, from the least to the most certain
     changed: Bools  # [items] from the majority vote
     disputes: Sequence[Dispute]
@@ -72,7 +82,7 @@ class Examination:
 
 
 def examine(
-    result: Aggregation, config: Config, account: Account, gold: Labelling | None = None
+    result: Aggregation, config: Config, account: Account, gold: Labelling | None, columns: ByColumn
 ) -> Examination:
     """Examine a consensus; docs/report.md describes each field."""
     consensus, settings = result.consensus, config.section(ReportSettings)
@@ -80,7 +90,8 @@ def examine(
     crowd = dataset.task.agreement(dataset)
     with progress.stage("comparing the annotators"):
         paired = pairing(dataset, config)
-        coefficients, assessment = crowd.coefficients(paired), crowd.assess(consensus, result.fits)
+        coefficients = _led_by(crowd.coefficients(paired), settings.lead)
+        assessment = crowd.assess(consensus, result.fits)
         periods = Periods.of(dataset)
         profiles = people(crowd, assessment, periods)
     vote = pipeline.aggregate(dataset, Config(RunSettings("mv", trust=config.run.trust))).consensus
@@ -91,7 +102,8 @@ def examine(
     queue = order[((overlap > 0) | consensus.known)[order]][: settings.queue].tolist()
     labelled = assessment if isinstance(assessment, LabelAssessment) else None
     disputes = labelled.disputes(settings.phrases) if labelled else ()
-    audit, sections = audit_if_sampled(consensus, config, gold), assessment.sections()
+    audit, own = audit_if_sampled(consensus, config, gold, columns.by), assessment.sections()
+    broken_down, asked = _by_column(dataset, crowd, coefficients, columns, config)
     findings = {
         "task": dataset.task.name,
         "method": config.run.method,
@@ -128,7 +140,8 @@ def examine(
         "gold": gold and against_gold(assessment, vote, profiles, gold),
         "audit": _audit(audit) if audit.figures else None,
         "no_audit": None if audit.figures else next(iter(audit.notes), None),
-        "sections": [plain_section(each) for each in sections],
+        "sections": [plain_section(each) for each in own],
+        **broken_down,
     }
     traits, words = list(assessment.traits()), config.section(WordSettings)
     return Examination(
@@ -136,23 +149,14 @@ def examine(
         assessment,
         coefficients,
         traits,
-        sections,
+        [*own, *asked],
+        audit,
         order,
         changes > 0,
         disputes,
         periods,
         words,
     )
-
-
-def pairing(dataset: Dataset, config: Config) -> Pairing:
-    settings, annotator = config.section(ReportSettings), dataset.answered()[1]
-    answers = np.bincount(annotator, minlength=len(dataset.annotators))
-    busiest = np.argsort(-answers, kind="stable")
-    named = busiest[(is_named(dataset) & (answers > 0))[busiest]]
-    rng = np.random.default_rng(config.run.seed)
-    bootstrap = Bootstrap.of(len(dataset.corpus), settings.resamples, rng)
-    return Pairing(np.sort(named[: settings.paired]), len(named), bootstrap)
 
 
 def confidence_bins(consensus: Consensus) -> Ints:
@@ -165,10 +169,36 @@ def by_name(figures: Mapping[Measure, Figure]) -> dict[str, Figure]:
     return {measure.name: figure for measure, figure in figures.items()}
 
 
+def _led_by(coefficients: Coefficients, names: Sequence[str]) -> Coefficients:
+    """The coefficients that the user chose lead, as far as they apply to this question."""
+    known = {each.name: each for each in coefficients.overall}
+    chosen = [known[name] for name in dict.fromkeys(names) if name in known]
+    return replace(coefficients, lead=chosen or coefficients.lead)
+
+
+def _by_column(
+    dataset: Dataset, crowd: Crowd, coefficients: Coefficients, columns: ByColumn, config: Config
+) -> tuple[Findings, list[Section]]:
+    found: Findings = dict.fromkeys(columns._fields)
+    sections: list[Section] = []
+    if columns.by is not None:
+        levels = Levels.of(dataset, columns.by, "--by")
+        found["by"], sections = by_groups(dataset, levels, coefficients, crowd.quantities(), config)
+    if columns.bias is not None:
+        found["bias"], moves = bias(
+            dataset, Levels.of(dataset, columns.bias, "--bias"), crowd.quantities()
+        )
+        sections += moves
+    return found, sections
+
+
 def _agreement(
     coefficients: Coefficients, dataset: Dataset, profiles: Sequence[Profile]
 ) -> dict[str, Any]:
-    names, notes = dataset.annotators, list(coefficients.notes)
+    names, notes = (
+        dataset.annotators,
+        [*coefficients.notes, *dict.fromkeys(coefficients.bases.values())],
+    )
     if dataset.anonymous:
         notes.append("Anonymous votes count in the agreement, but name nobody to rank or to pair.")
     partial = (each["annotator"] for each in profiles if each["covers"] is not None)

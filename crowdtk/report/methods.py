@@ -24,7 +24,7 @@ def methods(questions: Sequence[Examination], settings: ReportSettings) -> str:
         dict.fromkeys(measure for each in questions for measure in each.coefficients.lead)
     )
     cited = [*(each.reference for each in measures), _BOOTSTRAP if settings.resamples else None]
-    notes = "\n".join(_notes(questions))
+    notes = "\n".join(_notes(questions, measures))
     blocks = [
         "# Inter-annotator agreement",
         "\n".join(_table(questions, measures)),
@@ -88,12 +88,15 @@ def _paragraph(
     yield f"All figures were computed with crowdtk {__version__}."
 
 
-def _notes(questions: Sequence[Examination]) -> Iterator[str]:
+def _notes(questions: Sequence[Examination], measures: Sequence[Measure]) -> Iterator[str]:
     """Each note once, with the questions that it concerns unless those are all."""
     concerned: dict[str, list[str]] = {}
     for examination in questions:
+        bases = examination.coefficients.bases
+        unused = {*bases.values()} - {bases.get(each) for each in measures}
         for note in examination.findings["agreement"]["notes"]:
-            concerned.setdefault(note, []).append(examination.dataset.question or "")
+            if note not in unused:
+                concerned.setdefault(note, []).append(examination.dataset.question or "")
     for note, names in concerned.items():
         yield "- " + _escaped(f"{', '.join(names)}: " * (len(names) < len(questions)) + note)
 

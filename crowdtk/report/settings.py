@@ -16,6 +16,10 @@ class ReportSettings:
     paired: int = setting(
         40, "Compare every pair among this many of the busiest annotators.", least=2, most=500
     )
+    lead: tuple[str, ...] = setting(
+        (),
+        "The coefficients to lead with, named as in the JSON. Left empty, they suit the data.",
+    )
     resamples: int = setting(
         400,
         "The number of bootstrap resamples behind each interval; 0 gives none.",

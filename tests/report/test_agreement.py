@@ -1,4 +1,5 @@
-from itertools import combinations
+import json
+from itertools import combinations, permutations
 
 import krippendorff
 import numpy as np
@@ -170,3 +171,107 @@ def test_agreement_per_document_is_pairwise_f1(report):
     ]
     found = report(records)["agreement"]["documents"]
     assert [(each["item"], each["agreement"]) for each in found] == [("half", 0.5), ("same", 1)]
+
+
+def gwet_ac1(table):
+    """From the formulas of Gwet's handbook, for any number of raters and missing ratings."""
+    counts = np.array([(table == label).sum(axis=0) for label in np.unique(table[table >= 0])]).T
+    counts = counts[counts.sum(axis=1) > 0]
+    raters = counts.sum(axis=1)
+    agreed = np.mean(
+        (counts * (counts - 1)).sum(axis=1)[raters > 1] / (raters * (raters - 1))[raters > 1]
+    )
+    shares = (counts / raters[:, None]).mean(axis=0)
+    chance = (shares * (1 - shares)).sum() / (len(shares) - 1)
+    return (agreed - chance) / (1 - chance)
+
+
+def test_gwet_ac1(report, crowd):
+    records = crowd([0.9, 0.8, 0.7, 0.6, 0.5], 60, 3, labels=4)
+    records = [each for index, each in enumerate(records) if index % 7 > 1]
+    found, table = report(records)["agreement"], matrix(records)
+    value, (low, high) = found["overall"]["ac1"].values()
+    assert low < value == near(gwet_ac1(table))
+    assert value < high
+    assert found["labels"][1]["ac1"]["value"] == near(gwet_ac1(one_against_rest(table, 1)))
+
+
+def test_the_example_of_gwet_leads_with_kappa_and_ac1(report):
+    """Table 3 of his paper of 2008, for which he gives a kappa of -0.0234 and an AC1 of 0.9408."""
+    pairs = ["++"] * 118 + ["+-"] * 5 + ["-+"] * 2
+    records = [
+        {"item": item, "annotator": who, "label": {"+": "yes", "-": "no"}[label]}
+        for item, pair in enumerate(pairs)
+        for who, label in zip("AB", pair, strict=True)
+    ]
+    found = report(records)["agreement"]
+    assert found["lead"] == ["cohen_kappa", "ac1", "raw_agreement"]
+    assert [found["overall"][name]["value"] for name in found["lead"][:2]] == near(
+        [-0.0234, 0.9408]
+    )
+
+
+def masi(first, second):
+    if first == second:
+        return 0
+    monotonicity = 2 / 3 if first <= second or second <= first else 1 / 3
+    return 1 - monotonicity * len(first & second) / len(first | second)
+
+
+@pytest.mark.parametrize(("most_sets", "error"), [(2000, 1e-4), (60, 0.01)])
+def test_masi_alpha(report, monkeypatch, most_sets, error):
+    monkeypatch.setattr("crowdtk.tasks.choices.agreement.masi.MOST_SETS", most_sets)
+    rng = np.random.default_rng(0)
+    ticks = (rng.random((60, 1, 7)) < 0.35) ^ (rng.random((60, 4, 7)) < 0.1)
+    given = [
+        [set(np.flatnonzero(row)) for row in rows[: 1 + item % 4]]
+        for item, rows in enumerate(ticks)
+    ]
+    records = [
+        {"item": item, "annotator": who, "label": [f"c{each}" for each in chosen]}
+        for item, sets in enumerate(given)
+        for who, chosen in enumerate(sets)
+    ]
+    units = [sets for sets in given if sets[1:]]
+    pooled = [each for sets in units for each in sets]
+    observed = sum(
+        masi(*pair) / (len(sets) - 1) for sets in units for pair in permutations(sets, 2)
+    )
+    expected = sum(masi(*pair) for pair in permutations(pooled, 2)) / (len(pooled) - 1)
+    value, (low, high) = report(records)["agreement"]["overall"]["masi_alpha"].values()
+    assert value == pytest.approx(1 - observed / expected, abs=error)
+    assert 0.1 < high - low < 0.25
+
+
+def test_overlap_f1_is_that_of_one_annotator_evaluated_against_the_other(report, run, write):
+    rng = np.random.default_rng(0)
+    tags = rng.choice(["O", "B-X", "I-X", "I-X", "B-Y", "I-Y"], (2, 40, 12)).tolist()
+    sides = [
+        [
+            {"item": item, "tokens": list("abcdefghijkl"), "labels": row}
+            for item, row in enumerate(own)
+        ]
+        for own in tags
+    ]
+    first, second = (write(f"{at}.jsonl", each) for at, each in enumerate(sides))
+    scores = json.loads(run("evaluate", first, "--gold", second, "--json").stdout)
+    records = [each | {"annotator": who} for who, own in enumerate(sides) for each in own]
+    found = report(records)["agreement"]["overall"]
+    assert found["span_f1"]["value"] == near(scores["f1"])
+    assert found["overlap_f1"]["value"] == near(scores["overlap_f1"])
+
+
+def test_a_kappa_says_how_many_pairs_it_rests_on(report, crowd):
+    records = crowd([0.9] * 3, 30) + [
+        each | {"item": f"j{each['item']}", "annotator": f"b{each['annotator']}"}
+        for each in crowd([0.9] * 60, 200, 2)
+    ]
+    (note,) = report(records)["agreement"]["notes"]
+    assert "over 3 pairs of annotators who share enough items, among the 40 busiest of 63" in note
+
+
+def test_the_user_may_choose_what_leads(report, crowd, run, samples):
+    found = report(crowd([0.9] * 3, 30), "--set", "lead=[fleiss_kappa, ac1]")
+    assert found["agreement"]["lead"] == ["fleiss_kappa", "ac1"]
+    refusal = run("report", samples / "votes.csv", "--method", "mv", "--set", "lead=[ac2]", code=2)
+    assert "did you mean 'ac1'" in refusal.stderr

@@ -71,33 +71,34 @@ def pairwise(
     return dict(zip(measures, totals / weights, strict=True)), pairs
 
 
-def what_pairs_rest_on(
+def pair_bases(
     measures: Mapping[Measure, PairMeasure], pairs: Sequence[Pair], pairing: Pairing, unit: str
-) -> Iterator[str]:
-    """Sentences that say how many pairs each mean has in it. `unit` names the sites."""
-    busiest = len(pairing.annotators)
-    among = f", among the {busiest} busiest of {pairing.named:,} annotators"
-    among *= busiest < pairing.named
-    for corrects in (True, False) if pairing.named > 2 else ():
-        titles = [
-            key.title for key, each in measures.items() if each.corrects_for_chance == corrects
+) -> dict[Measure, str]:
+    """For each measure, a sentence on how many pairs its mean has. `unit` names the sites."""
+    busiest, bases = len(pairing.annotators), {}
+    among = f", among the {busiest} busiest of {pairing.named:,} annotators" * (
+        busiest < pairing.named
+    )
+    for measure, paired in measures.items() if pairing.named > 2 else ():
+        alike = [
+            key.title
+            for key, each in measures.items()
+            if each.corrects_for_chance == paired.corrects_for_chance
         ]
-        used = sum(each.enough or not corrects for each in pairs)
-        if not titles:
-            continue
-        subject = " and ".join(titles) + (" are" if titles[1:] else " is")
-        subject = subject[0].upper() + subject[1:]
-        if used:
-            who = f" who share enough {unit}" if used < len(pairs) else ""
-            yield (
+        titles = " and ".join(alike)
+        subject = f"{titles[0].upper()}{titles[1:]} {'are' if alike[1:] else 'is'}"
+        if used := sum(each.enough or not paired.corrects_for_chance for each in pairs):
+            who = f" who share enough {unit}" * (used < len(pairs))
+            bases[measure] = (
                 f"{subject} averaged over {counted(used, 'pair')} of annotators{who}{among}, with "
                 f"each pair weighted by the {unit} that it shares."
             )
-        elif corrects:
-            yield (
+        elif paired.corrects_for_chance:
+            bases[measure] = (
                 f"{subject} not given: no two annotators share {LEAST_SHARED_SITES} {unit}{among}, "
                 "and on fewer a kappa is far too low. Alpha is made for such sparse data."
             )
+    return bases
 
 
 def _shared_rows(codings: Codings, paired: Ints) -> Iterator[tuple[Ints, Ints]]:

@@ -34,8 +34,7 @@ _MAPPED_ANNOTATORS = 12
 def agreement_sections(examination: Examination) -> Iterator[Section]:
     coefficients, found = examination.coefficients, examination.findings
     yield _overall(coefficients, found["agreement"]["notes"])
-    if coefficients.by_label:
-        yield _by_label(coefficients)
+    yield from _by_label(coefficients)
     if found["confusion"]:
         labels = examination.dataset.label_names
         yield Section(
@@ -85,9 +84,11 @@ def _definitions(coefficients: Coefficients) -> Section:
     return Section("Every coefficient", [table], about=about, view="agreement", minor=True)
 
 
-def _by_label(coefficients: Coefficients) -> Section:
+def _by_label(coefficients: Coefficients) -> Iterator[Section]:
     by_label = coefficients.by_label
-    measures = [each for each in coefficients.lead if each in next(iter(by_label.values()))]
+    known = list(next(iter(by_label.values()), ()))
+    if not (measures := [each for each in coefficients.lead if each in known] or known[:2]):
+        return
 
     def weakest_first(label: str) -> tuple[bool, float]:
         value = by_label[label][measures[0]]["value"]
@@ -100,7 +101,7 @@ def _by_label(coefficients: Coefficients) -> Section:
     ]
     table = Table("labels", ["Label", *(each.heading for each in measures)], rows)
     about = "Each label is set against all the others. Select one to see its items."
-    return Section("By label", [table], about=about, view="agreement")
+    yield Section("By label", [table], about=about, view="agreement")
 
 
 def _documents(documents: Sequence[dict[str, Any]], measure: Measure) -> Section:

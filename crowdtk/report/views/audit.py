@@ -3,12 +3,15 @@
 from collections.abc import Iterator
 from typing import Any
 
+from crowdtk.audit.leaderboard import figure_title
+from crowdtk.audit.result import Leaderboard
 from crowdtk.errors import counted
 from crowdtk.metrics.figures import Unit
 from crowdtk.metrics.glossary import metrics
 from crowdtk.metrics.sections import (
     Amount,
     Curve,
+    IntervalPlot,
     Link,
     Section,
     Sentences,
@@ -20,6 +23,8 @@ from crowdtk.metrics.sections import (
     to_items,
 )
 from crowdtk.report.findings import Examination
+
+_PLOTTED = 50  # groups
 
 Audit = dict[str, Any]  # as `audit --json` prints it
 
@@ -41,11 +46,30 @@ def audit_sections(examination: Examination) -> Iterator[Section]:
         "model gets wrong."
     )
     yield Section("Audit", [Sentences([*audit["sentences"], *doubts])], about=about, view="audit")
+    if (board := examination.audit.leaderboard) is not None:
+        yield _groups(board)
     if audit.get("curve"):
         yield _curve(audit)
     for field in ("shares", "counts"):
         if audit.get(field):
             yield _truth(examination, field)
+
+
+def _groups(board: Leaderboard) -> Section:
+    ranked, title = board.ranked_by, figure_title(board.ranked_by)
+    figures = {name: each.figures[ranked] for name, each in board.standings.items()}
+    rows = [
+        (name, Amount(each.value, ranked.shown_as, each.interval))
+        for name, each in figures.items()
+        if each
+    ]
+    rest = {
+        "with too few checked items": len(figures) - len(rows),
+        "of lower rank": len(rows[_PLOTTED:]),
+    }
+    notes = [f"{counted(count, 'group')} {why} left out." for why, count in rest.items() if count]
+    plot = IntervalPlot(title[0].upper() + title[1:], rows[:_PLOTTED])
+    return Section(f"The true {title} by {board.by}", [plot, Sentences(notes)], view="audit")
 
 
 def _curve(audit: Audit) -> Section:

@@ -34,10 +34,11 @@ class Coefficients:
 
     overall: Mapping[Measure, Figure]
     lead: Sequence[Measure]
-    notes: Sequence[str] = ()  # why a figure is missing, or what it rests on
+    notes: Sequence[str] = ()  # on the figures as a whole, such as why they are low
     by_label: Mapping[str, Mapping[Measure, Figure]] = field(default_factory=dict)
     pairs: Sequence["Pair"] = ()
     by_item: tuple[Measure, Floats] | None = None  # NaN where an item has nothing to compare
+    bases: Mapping[Measure, str] = field(default_factory=dict)  # what one rests on, or lacks
 
 
 class Quantities(NamedTuple):

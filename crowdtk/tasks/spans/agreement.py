@@ -27,10 +27,7 @@ class CharacterSpanCrowd(SpanCrowd):
         start, end = np.searchsorted(
             token_starts, keyed(marks.item, np.array([marks.start, marks.end]))
         )
-        answer = np.searchsorted(
-            keyed(*self.dataset.answered()), keyed(marks.item, marks.annotator)
-        )
-        return AnswerSpans(answer, start, end, marks.type).where(start < end)
+        return AnswerSpans(marks.answer, start, end, marks.type).where(start < end)
 
 
 AGREEMENT: Agreement = CharacterSpanCrowd

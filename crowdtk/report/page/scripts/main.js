@@ -16,7 +16,7 @@ const VIEWS = {
   audit: "Audit",
   agreement: "Agreement",
   annotators: "Annotators",
-  groups: "Groups",
+  groups: "By column",
   phrases: "Disputed phrases",
   review: "Review",
 };

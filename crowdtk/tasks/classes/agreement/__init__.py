@@ -10,7 +10,7 @@ import numpy as np
 from crowdtk.data.layers import LayeredDataset
 from crowdtk.metrics.agreement.measures import AC1, ALPHA, COHEN_KAPPA, RAW_AGREEMENT
 from crowdtk.metrics.agreement.nominal import Codings, ones
-from crowdtk.metrics.agreement.pairs import Pairing, PairMeasure, pairwise, what_pairs_rest_on
+from crowdtk.metrics.agreement.pairs import Pairing, PairMeasure, pair_bases, pairwise
 from crowdtk.metrics.figures import Figure, Measure
 from crowdtk.metrics.marks import AnswerSpans
 from crowdtk.models.fit import Fit
@@ -46,11 +46,10 @@ class ClassCrowd(Crowd):
             label: {measure: each[index] for measure, each in figures.items() if each[1:]}
             for index, label in enumerate(self.dataset.label_names)
         }
-        notes = self.notes(overall)
-        if overall[ALPHA]["value"] is not None:
-            notes += what_pairs_rest_on(pair_measures, pairs, pairing, self.unit)
-        lead = self.lead(overall, pairing)
-        return Coefficients(overall, lead, notes, by_label, pairs, self.by_item())
+        lead, notes = self.lead(overall, pairing), self.notes(overall)
+        is_defined = overall[ALPHA]["value"] is not None
+        bases = pair_bases(pair_measures, pairs, pairing, self.unit) if is_defined else {}
+        return Coefficients(overall, lead, notes, by_label, pairs, self.by_item(), bases)
 
     def assess(self, consensus: Any, fits: Sequence[Fit[Any]]) -> Assessment:
         return ClassAssessment(consensus, fits, self.editor())

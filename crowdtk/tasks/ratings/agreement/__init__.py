@@ -45,12 +45,10 @@ class RatingCrowd(ClassCrowd):
         overall = {
             NOMINAL_ALPHA if key == ALPHA else key: each for key, each in found.overall.items()
         }
-        crossed, notes = two_way(self._scores)
-        lead = list(found.lead)
-        if crossed and not self.dataset.anonymous:
-            overall, lead[1] = overall | crossed, ICC_ABSOLUTE
-            found = replace(found, notes=[*found.notes, *notes])
-        return replace(found, overall=overall, lead=lead, by_label={})
+        crossed, bases = ({}, {}) if self.dataset.anonymous else two_way(self._scores)
+        lead = [found.lead[0], ICC_ABSOLUTE, *found.lead[2:]] if crossed else found.lead
+        bases = {**found.bases, **bases}
+        return replace(found, overall=overall | crossed, lead=lead, by_label={}, bases=bases)
 
     def assess(self, consensus: Any, fits: Sequence[Fit[Any]]) -> Assessment:
         return RatingAssessment(consensus, fits, self.editor())

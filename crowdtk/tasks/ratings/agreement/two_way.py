@@ -29,13 +29,13 @@ _LEAST_COMPLETE = 0.5  # of the items that are compared
 _LEAST_ERROR = 1e-12  # keeps a ratio of mean squares finite where agreement is perfect
 
 
-def two_way(scores: Scores) -> tuple[dict[Measure, Figure], list[str]]:
-    """Both correlations on the items that every rater rated, if those are most, and any note."""
+def two_way(scores: Scores) -> tuple[dict[Measure, Figure], dict[Measure, str]]:
+    """Both correlations on the items that every rater rated, if those are most, and their basis."""
     rows = scores.shared
     raters, per_item = len(np.unique(rows.rater)), np.bincount(rows.item)
     items, compared = int((per_item == raters).sum()), int((per_item > 0).sum())
     if items < max(_LEAST_COMPLETE * compared, 2):
-        return {}, []
+        return {}, {}
     rows = rows.where(per_item[rows.item] == raters)
     table = np.empty((items, raters))
     table[distinct(rows.item)[1], distinct(rows.rater)[1]] = rows.mean
@@ -47,14 +47,14 @@ def two_way(scores: Scores) -> tuple[dict[Measure, Figure], list[str]]:
     of_raters = items * by_rater.var(ddof=1) + repeats
     error = (residual**2).sum() / ((items - 1) * (raters - 1)) + repeats
     if max(of_items, error) < _LEAST_ERROR:
-        return {}, []
+        return {}, {}
     squares = of_items, of_raters, max(error, _LEAST_ERROR)
     figures = {
         ICC_ABSOLUTE: _figure(_absolute(*squares, items, raters)),
         ICC_CONSISTENCY: _figure(_consistency(of_items / squares[2], items, raters)),
     }
     note = f"ICC(2,1) and ICC(3,1) use the {items:,} of {compared:,} items that all raters rated."
-    return figures, [note] * (items < compared)
+    return figures, dict.fromkeys(figures, note) if items < compared else {}
 
 
 def _consistency(ratio: float, n: int, k: int) -> list[float]:

@@ -1,0 +1,1 @@
+"""The answers broken down by a column of the input: `--by` and `--bias`."""
