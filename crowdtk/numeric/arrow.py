@@ -37,10 +37,11 @@ def from_numpy(values: NDArray[Any], present: NDArray[np.bool_] | None = None) -
 
 
 def to_numpy(array: Array) -> NDArray[Any]:
-    """A read-only view of numbers or booleans without nulls."""
+    """A view of numbers or booleans without nulls."""
     if pa.types.is_boolean(array.type):
         return to_numpy(array.cast(pa.uint8())).view(bool)
-    return np.from_dlpack(array)
+    content = array.buffers()[1] or b""
+    return np.frombuffer(content, str(array.type), array.offset + len(array))[array.offset :]
 
 
 def _texts(content: bytes, texts: Sequence[Sized]) -> Array:

@@ -116,3 +116,11 @@ def test_bare_votes_read_by_column_as_they_do_by_record(write, load, labels):
     by_column, by_record = load(write("v.jsonl", text)), load(write("w.jsonl", "\n" + text))
     assert (by_column.items, by_column.votes) == (by_record.items, by_record.votes)
     assert len(by_column.votes) == 4
+
+
+def test_a_list_past_the_limit_of_depth_is_refused(write, load, refusal):
+    def table(cell):
+        return write("v.csv", f"item,annotator,label\nt,a,[1]\nt,b,{cell}\n")
+
+    assert refusal(table("[" * 21 + "1" + "]" * 21)).startswith("v.csv:3: a list in a cell may be")
+    assert len(load(table("['" + "[" * 30 + "']")).votes) == 2

@@ -3,16 +3,22 @@
 import re
 from collections import Counter
 from dataclasses import replace
+from itertools import accumulate
 
 import numpy as np
 
 from crowdtk.data.table_columns import Names, Places
+from crowdtk.errors import DataError
 from crowdtk.reading.sources.cells import read_cells
 from crowdtk.reading.sources.columns import plain
 from crowdtk.reading.sources.grid import Coded, Grid
 from crowdtk.reading.sources.tables import Table
 from crowdtk.text.spreadsheet import unguarded
 
+MAX_LIST_DEPTH = 20
+
+_BRACKET = re.compile(r"""[][]|"[^"]*"|'[^']*'""")  # or a string, whose brackets do not count
+_DEPTH_CHANGE = {"[": 1, "]": -1}
 _ERROR = re.compile(
     r"#(N/A|NAME\?|GETTING_DATA|(REF|VALUE|DIV/0|NUM|NULL|SPILL|CALC|FIELD|ERROR|BLOCKED|BUSY"
     r"|CONNECT|UNKNOWN|PYTHON)!)"
@@ -45,6 +51,8 @@ def table_grid(table: Table) -> Grid:
 def _as_meant(cells: Coded, grid: Grid, table: Table) -> Coded:
     """Without our guard against formulas, and with a spreadsheet's errors as empty cells."""
     joined = "".join(cells.words)
+    if "[" in joined:
+        _refuse_deep_lists(cells, grid)
     if "'" in joined:
         cells = Coded(cells.codes, list(map(unguarded, cells.words)))
     if "#" not in joined or not any(is_error := [bool(_ERROR.fullmatch(w)) for w in cells.names]):
@@ -54,6 +62,17 @@ def _as_meant(cells: Coded, grid: Grid, table: Table) -> Coded:
     words = Names()
     renumbered = words.numbers(["" if e else w for w, e in zip(cells.words, is_error, strict=True)])
     return Coded(renumbered[cells.codes], list(words))
+
+
+def _refuse_deep_lists(cells: Coded, grid: Grid) -> None:
+    for code, cell in enumerate(cells.names):
+        if cell[:1] + cell[-1:] == "[]" and cell.count("[") > MAX_LIST_DEPTH:
+            depths = accumulate(_DEPTH_CHANGE.get(each[0], 0) for each in _BRACKET.finditer(cell))
+            if any(depth > MAX_LIST_DEPTH for depth in depths):
+                cause = f"a list in a cell may be nested {MAX_LIST_DEPTH} deep"
+                raise DataError(
+                    cause, "flatten it", grid.source(int(np.argmax(cells.codes == code)))
+                )
 
 
 def _without_blank_rows(grid: Grid) -> Grid:
