@@ -43,11 +43,8 @@ def with_one_spelling(
         is_number = text in values and not _ZERO_PADDED.match(text)  # `01` is a code
         return values[text] if is_number else _spaced(unicodedata.normalize("NFC", text))
 
-    def caseless(name: str) -> str:
-        return key.lower() if isinstance(key := form(name), str) else name
-
     spellings.merge(form, spellings.are_codes)
-    spellings.merge(caseless, spellings.are_cased_on_purpose)
+    spellings.merge(loosely, spellings.are_cased_on_purpose)
     if not (rename := spellings.rename):
         return joined
     is_changed = np.array([*(name_in(label) in rename for label in joined.table.labels), False])

@@ -57,14 +57,11 @@ class ClassValues(Values):
         warn_of_lookalikes(set(names), joined)
         plain = objects([Label(name or None) for name in names])[table.label].tolist()
         pairs = zip(plain, table.whole.tolist(), strict=True)
+        values = [whole if type(whole) is Label else own for own, whole in pairs]
         if not joined.settings.rename:
-            return [whole if isinstance(whole, Label) else own for own, whole in pairs]
-        return [
-            Label(own.name, renamed_probabilities(whole.probabilities, joined))
-            if isinstance(whole, Label)
-            else own
-            for own, whole in pairs
-        ]
+            return values
+        pairs = zip(plain, values, strict=True)
+        return [Label(own.name, renamed_probabilities(x.probabilities, joined)) for own, x in pairs]
 
     def label_column(self, dataset: Dataset) -> NameColumn:
         assert isinstance(dataset, LayeredDataset)
