@@ -31,9 +31,9 @@ def run(data: Path) -> None:
 
 def summeval(folder: Path) -> Iterator[tuple]:
     """The truth is the mean of three experts. The judges are fitted once for each criterion."""
-    session = Run({"settings": {"input.task": "ratings", "input.keep_columns": ["system"]}})
+    session = Run({"settings": {"input.task": "ratings"}})
     judges, experts = (
-        session.read([folder / f"summeval-{who}.csv"]) for who in ("judges", "experts")
+        session.read([folder / f"summeval-{who}.csv"], ["system"]) for who in ("judges", "experts")
     )
     truths = {each.dataset.question: _mean_ratings(each.dataset) for each in experts}
     for fit in session.aggregate(judges):

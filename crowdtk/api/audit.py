@@ -19,7 +19,7 @@ from crowdtk.audit import leaderboard, presentation
 from crowdtk.audit.alternative import EPSILON, verdicts
 from crowdtk.audit.auditing import audit
 from crowdtk.audit.expert_answers import NoSampleError
-from crowdtk.audit.groups import Groups
+from crowdtk.audit.groups import Groups, prompt_columns
 from crowdtk.audit.result import Audit, as_json
 from crowdtk.audit.sampling import drawing_order
 from crowdtk.audit.standings import Breakdown
@@ -212,9 +212,8 @@ def _read(
             if value is not None:
                 raise UsageError(f"{flag} is about groups", "name their column with --by")
         return run.read(inputs)
-    columns = tuple(filter(None, (by, with_groups["--paired-by"])))
-    run.input = replace(run.input, keep_columns=(*run.input.keep_columns, *columns))  # TRANSITIONAL
-    return run.read(inputs)
+    stated = with_groups["--paired-by"]
+    return run.read(inputs, [by], prompt_columns) if stated is None else run.read(inputs, [by, stated])
 
 
 def _check_numbers(target: float | None, epsilon: float | None, patterns: Sequence[str]) -> None:

@@ -65,7 +65,7 @@ def evaluate(
         rivals = _same_questions(
             read_labellings(readable(against, "<against>"), run.input, notes), ours
         )
-    ids = (answer.item for each in ours if each.has_ids for answer in each.answers)
+    ids = (item for each in ours if each.has_ids for item in each.ids)
     truths = read_golds(readable_gold(gold, ids), run.input, notes, ours)
     run.warn(notes)
     run.warn_of_idle_settings()

@@ -1,6 +1,8 @@
 """The groups into which a column divides the items, and the prompts that they share."""
 
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -8,21 +10,15 @@ import numpy as np
 
 from crowdtk.data.corpus import digests
 from crowdtk.data.dataset import Dataset
+from crowdtk.data.table_columns import NameColumn
 from crowdtk.errors import UsageError
 from crowdtk.numeric.arrays import Bools, Floats, Ints, keyed, sums
 
 MAX_GROUPS = 10_000
+_LEAST_SHARED = 0.25  # of the items must share a prompt, for that to be more than coincidence
 BLANK = "(blank)"  # the group of the items that have no value
-# Columns that name what several systems were asked, in the order in which they are believed.
-PROMPT_COLUMNS = (
-    "prompt_id",
-    "question_id",
-    "query_id",
-    "problem_id",
-    "doc_id",
-    "document_id",
-    "prompt",
-)
+# What several systems were asked. A column of these is named so, or with `_id` added.
+_PROMPT_NAMES = ("prompt", "question", "query", "problem", "instruction", "doc", "document", "input")
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,7 +44,8 @@ class Groups:
         ids = dataset.corpus.ids
         for source, prompts in _possible_prompts(dataset, values, column, paired_by):
             own = [prompt or item for prompt, item in zip(prompts, ids, strict=True)]
-            if (found := cls(column, names, group, ids, own, source))._shares_prompts():
+            found = cls(column, names, group, ids, own, source)
+            if found._shared() > (_LEAST_SHARED if paired_by is None else 0):
                 return found
         if paired_by is not None:
             cause = f"--paired-by {paired_by}: no two groups share a value of that column"
@@ -126,8 +123,10 @@ class Groups:
         effect = by_block / (centred**2).sum(axis=0).clip(min=np.finfo(float).tiny)
         return alone * (1 + together * (effect - 1).clip(min=0))
 
-    def _shares_prompts(self) -> bool:
-        return bool(len(np.unique(keyed(self.prompt, self.group))) > self.prompt.max() + 1)
+    def _shared(self) -> float:
+        """The share of the items whose prompt another group has too."""
+        _, first = np.unique(keyed(self.prompt, self.group), return_index=True)
+        return float((sums(self.prompt[first], 0)[self.prompt] > 1).mean())
 
 
 def places_within(group: Ints, key: Ints) -> Ints:
@@ -138,22 +137,44 @@ def places_within(group: Ints, key: Ints) -> Ints:
     return places
 
 
+def prompt_columns(columns: Iterable[str]) -> list[str]:
+    """Those whose names say that they hold prompts, the likeliest first."""
+    plain = {re.sub(r"[\W_]", "", each).lower(): each for each in sorted(columns)}
+    names = (name + end for end in ("id", "") for name in _PROMPT_NAMES)
+    return [plain[name] for name in names if name in plain]
+
+
 def item_values(dataset: Dataset, column: str) -> list[str | None] | None:
     """[items] The column's value for each item, or None if no item has one."""
-    kept = dataset.kept.get(column, {})  # TRANSITIONAL
-    values = [None if (x := kept.get(item)) is None else str(x) for item in dataset.corpus.ids]
-    return values if any(values) else None
+    if (cells := dataset.fields.get(column)) is None or not (cells.codes >= 0).any():
+        return None
+    item, codes = dataset.answered()[0][cells.codes >= 0], cells.codes[cells.codes >= 0]
+    own = np.full(len(dataset.corpus), -1)
+    own[item] = codes
+    if len(differing := np.flatnonzero(own[item] != codes)):
+        at = item[differing[0]]
+        one, other = (cells.names[each] for each in (codes[differing[0]], own[at]))
+        cause = f"item {dataset.corpus.ids[at]!r} has both {one!r} and {other!r} in {column!r}"
+        remedy = f"if those are different items, add {column} to --item-column"
+        raise UsageError(cause, remedy)
+    values: list[str | None] = NameColumn(own, cells.names).cells().tolist()
+    return values
 
 
 def _possible_prompts(
     dataset: Dataset, groups: Sequence[str | None], by: str, stated: str | None
 ) -> Iterator[tuple[str, Sequence[str | None]]]:
     """Each source of prompts and their names: the stated column, or else the likely ones."""
-    if stated is None and (rest := _without_groups(dataset.corpus.ids, groups)):
+    if stated is not None:
+        yield stated, item_values(dataset, stated) or [None] * len(groups)
+        return
+    if rest := _without_groups(dataset.corpus.ids, groups):
         yield "the items' ids", rest
-    for column in PROMPT_COLUMNS if stated is None else [stated]:
-        if column != by and (values := item_values(dataset, column)):
-            yield column, values
+    for column in prompt_columns(dataset.fields.keys() - {by}):
+        with suppress(UsageError):
+            yield column, item_values(dataset, column) or [None] * len(groups)
+    if dataset.corpus.texts is not None:
+        yield "the items' texts", dataset.corpus.texts
 
 
 def _without_groups(ids: Sequence[str], groups: Sequence[str | None]) -> list[str] | None:

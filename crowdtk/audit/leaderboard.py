@@ -84,6 +84,6 @@ def _footnotes(board: Leaderboard, main: Quantity) -> Iterator[str]:
         yield f"{counted(rest, 'more group')} in --json"
     yield f"The {figure_title(main)} is that of the consensus."
     if board.paired_by is not None:
-        yield f"Ranks and differences are paired by the prompts in {board.paired_by}."
+        yield f"Ranks and differences are paired on shared prompts, known by {board.paired_by}."
     elif board.versus is not None:
         yield "The groups share no known prompts; if they do, name the column with --paired-by."

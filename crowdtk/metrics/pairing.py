@@ -4,20 +4,38 @@ from collections import defaultdict, deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Literal
+from itertools import count, repeat
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
-from crowdtk.data.answers import Answer, Labelling
+from crowdtk.data.answers import Answer, Labelling, LazyAnswers, Value, unlabelled
 from crowdtk.data.dataset import Dataset
-from crowdtk.errors import DataError, Source, counted
-from crowdtk.numeric.arrays import Bools
+from crowdtk.errors import Caution, DataError, Source, counted
+from crowdtk.numeric.arrays import Bools, Floats, Ints
 from crowdtk.tasks import Task
 
 if TYPE_CHECKING:
     from crowdtk.tasks.interface.scoring import Scoring, Tally
 
 MatchedBy = Literal["id", "order", "text"]
+
+
+@dataclass(frozen=True, eq=False)
+class _Rows(Sequence[Any]):
+    """Some of a labelling's answers, with None for the row -1. They are made only if needed."""
+
+    labelling: Labelling
+    rows: Ints
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def __getitem__(self, index: Any) -> Answer | None:
+        return None if (row := self.rows[index]) < 0 else self.labelling.answers[row]
+
+    def __iter__(self) -> Iterator[Answer | None]:
+        return iter(_taken(self.labelling.answers, self.rows))
 
 
 @dataclass(frozen=True)
@@ -35,16 +53,33 @@ class PairedItems:
     def scoring(self) -> "Scoring":
         return (scorer(self.predicted_task, self.gold_task) or self.gold_task).scoring
 
+    @cached_property
+    def values(self) -> tuple[Sequence[Value | None], Sequence[Value | None]]:
+        """What the predictions and the gold say, which is quicker to get than their answers."""
+        return _values(self.predicted), _values(self.gold)
+
     @property
-    def missing(self) -> list[str]:
-        return [
-            gold.item for gold, ours in zip(self.gold, self.predicted, strict=True) if ours is None
-        ]
+    def confidence(self) -> Floats:
+        """[items] That of each prediction, or NaN."""
+        if isinstance(self.predicted, _Rows):
+            return np.append(self.predicted.labelling.confidence, np.nan)[self.predicted.rows]
+        return np.array([each and each.confidence for each in self.predicted], float)
+
+    @cached_property
+    def found(self) -> Bools:
+        """[items] Whether there is a prediction."""
+        if isinstance(self.predicted, _Rows):
+            return self.predicted.rows >= 0
+        return np.array([each is not None for each in self.predicted], bool)
 
     @cached_property
     def answered(self) -> Bools:
         """[items] Whether there is a prediction, and it is not null."""
-        return np.array([ours is not None and has_labels(ours) for ours in self.predicted], bool)
+        return _are_given(self.values[0])
+
+    @property
+    def missing(self) -> list[str]:
+        return [self.gold[at].item for at in np.flatnonzero(~self.found).tolist()]
 
     def __len__(self) -> int:
         return len(self.gold)
@@ -64,7 +99,8 @@ class PairedItems:
 
 def pair(predicted: Labelling, gold: Labelling) -> PairedItems:
     """Match by id. Where a file has none: by order, or by text if the order does not fit."""
-    if not any(map(has_labels, gold.answers)):
+    kept = np.flatnonzero(_are_given(gold.values))
+    if not len(kept):
         raise DataError("the gold has no labels", "give it labelled items", _file(gold))
     if not predicted.answers:
         raise DataError("there are no predictions to score", "check how they were made")
@@ -76,15 +112,14 @@ def pair(predicted: Labelling, gold: Labelling) -> PairedItems:
         found = _by_id(predicted, gold)
     else:
         matched_by, found = _without_ids(predicted, gold)
-    kept = [index for index, answer in enumerate(gold.answers) if has_labels(answer)]
-    shared = sum(found[index] is not None for index in kept)
+    shared = int((found[kept] >= 0).sum())
     if not shared:
-        theirs, ours = gold.answers[kept[0]].item, predicted.answers[0].item
+        theirs, ours = gold.ids[kept[0]], predicted.ids[0]
         cause = f"no item is in both files: the gold has {theirs!r}, the predictions {ours!r}"
         raise DataError(cause, "use the same ids in both", _file(gold))
     return PairedItems(
-        [gold.answers[index] for index in kept],
-        [found[index] for index in kept],
+        _Rows(gold, kept),
+        _Rows(predicted, found[kept]),
         gold.task,
         predicted.task,
         matched_by,
@@ -97,16 +132,18 @@ def gold_within(dataset: Dataset, gold: Labelling) -> tuple[Labelling, list[str]
     corpus = dataset.corpus
     if not len(corpus):
         raise DataError("the input has no items", "give files with annotators' answers")
-    texts = corpus.texts or [None] * len(corpus)
-    items = [
-        Answer(item, text=text, tokens=corpus.tokens.of_item(at) if corpus.tokens else None)
-        for at, (item, text) in enumerate(zip(corpus.ids, texts, strict=True))
-    ]
-    pairs = pair(Labelling(dataset.task, items, dataset.has_ids), gold)
-    both = zip(pairs.gold, pairs.predicted, strict=True)
-    within = [replace(true, item=ours.item) for true, ours in both if ours is not None]
-    notes = [f"{counted(len(pairs.missing), 'gold item')} not in the input: left out"]
-    return Labelling(gold.task, within), notes if pairs.missing else []
+
+    def items() -> list[Answer]:
+        return [unlabelled(corpus, at) for at in range(len(corpus))]
+
+    blank = LazyAnswers(corpus.ids, [None] * len(corpus), np.full(len(corpus), np.nan), items)
+    pairs = pair(Labelling(dataset.task, blank, dataset.has_ids), gold)
+    assert isinstance(pairs.predicted, _Rows)
+    both = zip(pairs.gold, pairs.predicted.rows.tolist(), strict=True)
+    within = [replace(true, item=corpus.ids[at]) for true, at in both if at >= 0]
+    lacking = len(pairs) - len(within)
+    note = Caution(f"{counted(lacking, 'gold item')} not in the input: left out")
+    return Labelling(gold.task, within), [note] if lacking else []
 
 
 def scorer(predicted: Task, gold: Task) -> Task | None:
@@ -126,30 +163,44 @@ def letters(answer: Answer) -> str | None:
     return None if text is None else "".join(text.split())
 
 
-def _by_id(predicted: Labelling, gold: Labelling) -> list[Answer | None]:
-    ours = _indexed(predicted)
-    return [ours.get(item) for item in _indexed(gold)]
+def _values(answers: Sequence[Answer | None]) -> Sequence[Value | None]:
+    if isinstance(answers, _Rows):
+        return _taken(answers.labelling.values, answers.rows)
+    return [each and each.value for each in answers]
 
 
-def _indexed(labelling: Labelling) -> dict[str, Answer]:
-    index: dict[str, Answer] = {}
-    for answer in labelling.answers:
-        if answer.item in index:
-            cause = f"item {answer.item!r} has a second answer"
-            raise DataError(cause, "keep one, or aggregate the file first", answer.source)
-        index[answer.item] = answer
-    return index
+def _taken(entries: Sequence[Any], rows: Ints) -> list[Any]:
+    return list(map([*entries, None].__getitem__, rows.tolist()))
 
 
-def _without_ids(predicted: Labelling, gold: Labelling) -> tuple[MatchedBy, list[Answer | None]]:
+def _are_given(values: Sequence[Value | None]) -> Bools:
+    return np.array([each is not None and each.is_given for each in values], bool)
+
+
+def _by_id(predicted: Labelling, gold: Labelling) -> Ints:
+    """[gold items] The row of each one's prediction, or -1."""
+    rows = _rows_by_id(predicted)
+    return np.fromiter(map(rows.get, _rows_by_id(gold), repeat(-1)), np.int64)
+
+
+def _rows_by_id(labelling: Labelling) -> dict[str, int]:
+    rows = dict(zip(labelling.ids, count()))
+    if len(rows) < len(labelling.ids):
+        item = next(item for at, item in enumerate(labelling.ids) if rows[item] != at)
+        cause, source = f"item {item!r} has a second answer", labelling.answers[rows[item]].source
+        raise DataError(cause, "keep one, or aggregate the file first", source)
+    return rows
+
+
+def _without_ids(predicted: Labelling, gold: Labelling) -> tuple[MatchedBy, Ints]:
     ours, theirs = list(map(letters, predicted.answers)), list(map(letters, gold.answers))
     if ours != theirs and None not in ours and None not in theirs:
-        waiting: defaultdict[str | None, deque[Answer]] = defaultdict(deque)
-        for text, answer in zip(ours, predicted.answers, strict=True):
-            waiting[text].append(answer)
-        found = [waiting[text].popleft() if waiting[text] else None for text in theirs]
+        waiting: defaultdict[str | None, deque[int]] = defaultdict(deque)
+        for row, text in enumerate(ours):
+            waiting[text].append(row)
+        found = np.array([waiting[text].popleft() if waiting[text] else -1 for text in theirs])
         # Unless one file lies wholly within the other, a changed text would pass as a missing one.
-        if sum(each is not None for each in found) == min(len(ours), len(theirs)):
+        if (found >= 0).sum() == min(len(ours), len(theirs)):
             return "text", found
     if len(ours) != len(theirs):
         cause = (
@@ -157,7 +208,7 @@ def _without_ids(predicted: Labelling, gold: Labelling) -> tuple[MatchedBy, list
             "and neither ids nor texts match them up"
         )
         raise DataError(cause, "give both files ids", _file(gold))
-    return "order", list(predicted.answers)
+    return "order", np.arange(len(ours))
 
 
 def _file(labelling: Labelling) -> Source | None:

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import numpy as np
+
 from crowdtk.data.answers import Labelling
 from crowdtk.errors import Caution, DataError, counted
 from crowdtk.metrics.pairing import PairedItems, pair
@@ -27,7 +29,7 @@ def score(
     """
     pairs = pair(predicted, gold)
     rivals = None if against is None else pair(against, gold)
-    missing, notes = len(pairs.missing), _coverage_notes(pairs, "predictions", skip_missing)
+    missing, notes = int((~pairs.found).sum()), _coverage_notes(pairs, "predictions", skip_missing)
     if rivals is not None:
         notes += _coverage_notes(rivals, "other predictions", skip_missing)
     if skip_missing:
@@ -60,8 +62,7 @@ def score(
 
 def _present(pairs: PairedItems, others: PairedItems) -> PairedItems:
     """Only the items that both have a prediction for."""
-    both = zip(pairs.predicted, others.predicted, strict=True)
-    kept = [index for index, answers in enumerate(both) if all(answers)]
+    kept = np.flatnonzero(pairs.found & others.found).tolist()
     if not kept:
         raise DataError("the two sets of predictions share no gold item", "check their ids")
     return pairs.take(kept)

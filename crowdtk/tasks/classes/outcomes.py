@@ -3,6 +3,7 @@
 from array import array
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import count
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -34,6 +35,15 @@ class Decisions(NamedTuple):
     item: Ints
     gold: Ints
     predicted: Ints
+
+    @classmethod
+    def of(
+        cls, item: Ints, gold: Sequence[str | None], predicted: Sequence[str | None]
+    ) -> "Decisions":
+        labels = sorted(each for each in {*gold, *predicted} if each is not None)
+        number = dict(zip([None, *labels], count(-1))).__getitem__
+        true, given = (np.fromiter(map(number, x), np.int64, len(x)) for x in (gold, predicted))
+        return cls(tuple(labels), item, true, given)
 
 
 class Confidences(NamedTuple):
@@ -222,30 +232,21 @@ class OutcomeRows:
     """Gathers decisions and confidences one at a time."""
 
     def __init__(self) -> None:
-        self._ids: dict[str | None, int] = {None: -1}
-        self._decisions, self._stated = array("i"), array("d")
+        self._item, self._stated = array("i"), array("d")
+        self._gold: list[str | None] = []
+        self._predicted: list[str | None] = []
 
     def decide(self, item: int, gold: str | None, predicted: str | None) -> None:
-        ids = self._ids
-        self._decisions.extend(
-            (item, ids.setdefault(gold, len(ids) - 1), ids.setdefault(predicted, len(ids) - 1))
-        )
+        self._item.append(item)
+        self._gold.append(gold)
+        self._predicted.append(predicted)
 
-    def state(
-        self, item: int, confidence: float | None, right: bool, chance: float | None = None
-    ) -> None:
-        """Without a `chance` of the truth, the confidence is a bet on being right."""
+    def state(self, item: int, confidence: float | None, right: bool) -> None:
         if confidence is not None:
-            if chance is None:
-                chance = confidence if right else 1 - confidence
-            self._stated.extend((item, confidence, right, chance))
+            self._stated.extend((item, confidence, right, confidence if right else 1 - confidence))
 
     def decisions(self) -> Decisions:
-        labels = sorted(label for label in self._ids if label is not None)
-        rank = np.full(len(labels) + 1, -1)
-        rank[[self._ids[label] for label in labels]] = np.arange(len(labels))
-        item, gold, predicted = np.array(self._decisions, np.int32).reshape(-1, 3).T
-        return Decisions(tuple(labels), item, rank[gold], rank[predicted])
+        return Decisions.of(np.array(self._item, np.int32), self._gold, self._predicted)
 
     def confidences(self) -> Confidences:
         item, confidence, right, chance = np.array(self._stated).reshape(-1, 4).T

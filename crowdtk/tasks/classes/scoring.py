@@ -13,7 +13,7 @@ from crowdtk.metrics.pairing import PairedItems
 from crowdtk.numeric.arrays import Floats, Ints, distinct, sums
 from crowdtk.tasks.classes.answer import Label
 from crowdtk.tasks.classes.outcome_tables import confusion_table, label_table
-from crowdtk.tasks.classes.outcomes import ACCURACY, LABEL_METRICS, OutcomeRows, Outcomes
+from crowdtk.tasks.classes.outcomes import ACCURACY, LABEL_METRICS, Confidences, Decisions, Outcomes
 from crowdtk.tasks.interface import Task
 from crowdtk.tasks.interface.scoring import Auditor, Quantity, Scoring
 
@@ -82,19 +82,19 @@ class ClassScoring(Scoring):
     metrics = LABEL_METRICS
 
     def tally(self, pairs: PairedItems) -> Outcomes:
-        rows = OutcomeRows()
-        for item, (ours, gold) in enumerate(pairs):
-            assert isinstance(gold.value, Label)
-            given, true = ours.value if isinstance(ours.value, Label) else Label(), gold.value.name
-            rows.decide(item, true, given.name)
-            if chances := given.probabilities:
-                confidence = ours.confidence
-                if confidence is None:
-                    confidence = chances.get(given.name or "", 0.0)
-                rows.state(item, confidence, given.name == true, chances.get(true or "", 0.0))
-            elif given.name is not None:
-                rows.state(item, ours.confidence, given.name == true)
-        return Outcomes("classes", pairs.answered, rows.decisions(), rows.confidences())
+        nothing = Label()
+        ours, gold = ([x if isinstance(x, Label) else nothing for x in side] for side in pairs.values)
+        given, true = ([each.name for each in side] for side in (ours, gold))
+        decisions = Decisions.of(np.arange(len(pairs)), true, given)
+        right, confidence = decisions.gold == decisions.predicted, pairs.confidence
+        chance = _probabilities(ours, true)
+        confidence[(decisions.predicted < 0) & np.isnan(chance)] = np.nan
+        if np.isnan(confidence).any():
+            confidence = np.where(np.isnan(confidence), _probabilities(ours, given), confidence)
+        chance = np.where(np.isnan(chance), np.where(right, confidence, 1 - confidence), chance)
+        item = np.flatnonzero(~np.isnan(confidence))
+        stated = Confidences(item, confidence[item], right[item], chance[item])
+        return Outcomes("classes", decisions.predicted >= 0, decisions, stated)
 
     def tables(self, scores: Mapping[str, Any]) -> list[str]:
         return [label_table(scores), confusion_table(scores)]
@@ -114,3 +114,9 @@ class ClassScoring(Scoring):
 
 
 SCORING: Scoring = ClassScoring()
+
+
+def _probabilities(answers: Sequence[Label], labels: Sequence[str | None]) -> Floats:
+    """What each answer gives to its label, or NaN if it states no probabilities."""
+    both = zip((each.probabilities for each in answers), labels, strict=True)
+    return np.array([own.get(label or "", 0.0) if own else np.nan for own, label in both], float)
