@@ -11,7 +11,7 @@ from crowdtk.config import Config
 from crowdtk.data.answers import Answer, Labelling
 from crowdtk.data.consensus import Consensus
 from crowdtk.errors import Caution, DataError, counted
-from crowdtk.metrics.pairing import gold_within, scorer
+from crowdtk.metrics.pairing import gold_within
 from crowdtk.numeric.arrays import Bools, Ints
 from crowdtk.tasks.interface.scoring import Auditor
 
@@ -63,8 +63,7 @@ def expert_answers(
         were_seen = overlap > (1 + chance) / 2 or overlap == 1
     if not by_item:
         raise NoSampleError
-    scoring = (scorer(dataset.task, task) or task).scoring
-    auditor = scoring.auditor(dataset, list(by_item.values()), task)
+    auditor = dataset.task.scoring.auditor(dataset, list(by_item.values()), task)
     checked = np.zeros(len(dataset.corpus), bool)
     checked[list(by_item)] = True
     designs = [

@@ -31,7 +31,7 @@ class _Rows(Sequence[Any]):
     def __len__(self) -> int:
         return len(self.rows)
 
-    def __getitem__(self, index: Any) -> Answer | None:
+    def __getitem__(self, index: Any) -> Any:
         return None if (row := self.rows[index]) < 0 else self.labelling.answers[row]
 
     def __iter__(self) -> Iterator[Answer | None]:
@@ -166,7 +166,7 @@ def letters(answer: Answer) -> str | None:
 def _values(answers: Sequence[Answer | None]) -> Sequence[Value | None]:
     if isinstance(answers, _Rows):
         return _taken(answers.labelling.values, answers.rows)
-    return [each and each.value for each in answers]
+    return [None if each is None else each.value for each in answers]
 
 
 def _taken(entries: Sequence[Any], rows: Ints) -> list[Any]:

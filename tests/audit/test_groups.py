@@ -141,6 +141,14 @@ def test_ids_that_hold_the_groups_name_show_the_shared_prompts(item):
     assert drawn[:10] == [each["item"] for each in checked(votes, truth, 10)]
 
 
+@pytest.mark.parametrize(("column", "source"), [("Prompt ID",) * 2, ("text", "the items' texts")])
+def test_a_columns_name_or_equal_texts_show_the_shared_prompts(write, column, source):
+    votes, truth = project({"A": 3, "B": 3}, item="row{row}")
+    votes = write("votes.jsonl", [{column: each.pop("source"), **each} for each in votes])
+    found = crowdtk.audit_labels(votes, gold=checked(votes, truth, 40), **RATED)
+    assert found["paired_by"] == source
+
+
 def test_pairing_narrows_a_difference():
     votes, truth = project({"A": 3, "B": 3}, prompts=400, item="row{row}")
     gold = checked(votes, truth, 80, paired_by="source")
@@ -230,7 +238,8 @@ def test_a_sample_says_what_it_buys_each_group():
         ({"by": None, "versus": "A"}, "name their column with --by"),
         ({"rank_by": "six"}, "no such label"),
         ({"paired_by": "system"}, "no two groups share"),
-        ({"by": "sistem"}, "sistem"),
+        ({"by": "sistem"}, "did you mean 'system'"),
+        ({"by": "annotator"}, "has both 'j0' and 'j2'"),
     ],
 )
 def test_a_wrong_request_for_groups_is_refused(options, message):

@@ -9,6 +9,7 @@ from crowdtk.data.answers import Answer
 from crowdtk.data.consensus import Consensus
 from crowdtk.data.dataset import Dataset
 from crowdtk.data.layers import LayeredConsensus, LayeredDataset
+from crowdtk.errors import DataError
 from crowdtk.metrics.pairing import PairedItems
 from crowdtk.numeric.arrays import Floats, Ints, distinct, sums
 from crowdtk.tasks.classes.answer import Label
@@ -36,7 +37,9 @@ class LabelAuditor(Auditor):
 
     def outcomes(self, answers: Sequence[Answer], truth: Sequence[Answer]) -> Outcomes:
         found = self.tally(answers, truth)
-        assert isinstance(found, Outcomes)
+        if not isinstance(found, Outcomes):
+            cause = f"the gold holds {self.task}, but the input was read as {self.dataset.task}"
+            raise DataError(cause, f"add --task {self.task}")
         return found
 
     def ratios(self, answers: Sequence[Answer], truth: Sequence[Answer]) -> dict[str, Floats]:

@@ -107,7 +107,7 @@ class Auditor:
             raise UsageError(f"answers of the task {dataset.task} cannot be audited")
 
     def tally(self, answers: Sequence[Answer], truth: Sequence[Answer]) -> Tally:
-        return self.scoring.tally(PairedItems(truth, answers, self.task, self.dataset.task))
+        return PairedItems(truth, answers, self.task, self.dataset.task).tally()
 
     def ratios(self, answers: Sequence[Answer], truth: Sequence[Answer]) -> dict[str, Floats]:
         """[items, 2] each: the parts of figures that lie from 0 to 1, the main one first."""
