@@ -18,7 +18,7 @@ MAX_GROUPS = 10_000
 _LEAST_SHARED = 0.25  # of the items must share a prompt, for that to be more than coincidence
 BLANK = "(blank)"  # the group of the items that have no value
 # What several systems were asked. A column of these is named so, or with `_id` added.
-_PROMPT_NAMES = ("prompt", "question", "query", "problem", "instruction", "doc", "document", "input")
+_PROMPT_NAMES = ("prompt", "question", "query", "problem", "instruction", "doc", "document")
 
 
 @dataclass(frozen=True, eq=False)

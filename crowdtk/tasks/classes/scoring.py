@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from crowdtk.data.answers import Answer
+from crowdtk.data.answers import Answer, Value
 from crowdtk.data.consensus import Consensus
 from crowdtk.data.dataset import Dataset
 from crowdtk.data.layers import LayeredConsensus, LayeredDataset
@@ -85,8 +85,7 @@ class ClassScoring(Scoring):
     metrics = LABEL_METRICS
 
     def tally(self, pairs: PairedItems) -> Outcomes:
-        nothing = Label()
-        ours, gold = ([x if isinstance(x, Label) else nothing for x in side] for side in pairs.values)
+        ours, gold = map(_labels, pairs.values)
         given, true = ([each.name for each in side] for side in (ours, gold))
         decisions = Decisions.of(np.arange(len(pairs)), true, given)
         right, confidence = decisions.gold == decisions.predicted, pairs.confidence
@@ -117,6 +116,11 @@ class ClassScoring(Scoring):
 
 
 SCORING: Scoring = ClassScoring()
+
+
+def _labels(values: Sequence[Value | None]) -> list[Label]:
+    nothing = Label()
+    return [each if type(each) is Label else nothing for each in values]
 
 
 def _probabilities(answers: Sequence[Label], labels: Sequence[str | None]) -> Floats:
