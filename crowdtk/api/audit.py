@@ -212,8 +212,9 @@ def _read(
             if value is not None:
                 raise UsageError(f"{flag} is about groups", "name their column with --by")
         return run.read(inputs)
-    stated = with_groups["--paired-by"]
-    return run.read(inputs, [by], prompt_columns) if stated is None else run.read(inputs, [by, stated])
+    if (stated := with_groups["--paired-by"]) is not None:
+        return run.read(inputs, [by, stated])
+    return run.read(inputs, [by], prompt_columns)
 
 
 def _check_numbers(target: float | None, epsilon: float | None, patterns: Sequence[str]) -> None:

@@ -24,7 +24,7 @@ _SAMPLE_FORMATS = (*REQUEST_FORMATS, "html")
     "--to",
     type=click.Choice(_SAMPLE_FORMATS, case_sensitive=False),
     metavar="FORMAT",
-    help=f"Write the sample as {', '.join(_SAMPLE_FORMATS)}.",
+    help="Write the sample as a table, page or tool's tasks.",
 )
 @click.option(
     "--gold", type=click.Path(), metavar="FILE", help="The expert's answers, for scores alone."
@@ -34,7 +34,7 @@ _SAMPLE_FORMATS = (*REQUEST_FORMATS, "html")
 @click.option(
     "--paired-by",
     metavar="COLUMN",
-    help="The column of the prompts that groups share.  [default: found by ids and names]",
+    help="The column of the prompts that groups share.",
 )
 @click.option("--rank-by", metavar="LABEL", help="Rank the groups by this label's share.")
 @click.option("--plot", type=click.Path(), metavar="FILE.svg", help="Draw the groups here.")
@@ -46,7 +46,7 @@ _SAMPLE_FORMATS = (*REQUEST_FORMATS, "html")
     "candidates",
     multiple=True,
     metavar="NAME",
-    help="Test whether this annotator may replace the people (repeatable, with *).",
+    help="Test if it may replace the people (repeatable).",
 )
 @click.option(
     "--epsilon", type=float, metavar="E", help="A candidate's allowance for cost.  [default: 0.1]"
@@ -76,15 +76,11 @@ def command(
 ) -> None:
     """Measure how good the labels really are, on a random sample.
 
-    Draw the sample, have an expert answer it, and give the answers with --gold. With --trust
-    instead, they also improve the consensus.
-
     \b
-    Examples:
+    Examples: draw a sample for an expert, and then give their answers.
       crowdtk audit votes.csv texts.jsonl --sample 200 -o check.html
       crowdtk audit votes.csv texts.jsonl audit.jsonl --trust auditor --target 0.95
       crowdtk audit judges.csv --by system --gold checked.csv --versus baseline
-      crowdtk audit votes.csv --candidate 'gpt-*' --epsilon 0.15
     """
     from crowdtk.api.audit import audit_labels, audit_sample
     from crowdtk.writing.write import suffix_of

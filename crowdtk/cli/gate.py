@@ -15,8 +15,7 @@ require = click.option(
     "--require",
     multiple=True,
     metavar="'PATH>=NUMBER'",
-    help=f"Exit with {NOT_MET} unless this figure of the JSON and its whole interval meet the "
-    "condition (repeatable).",
+    help=f"Exit with {NOT_MET} unless a figure meets it (repeatable).",
 )
 
 
