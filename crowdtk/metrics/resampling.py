@@ -5,12 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from crowdtk.numeric.arrays import Floats, Ints
+from crowdtk.numeric.arrays import Floats, Ints, sums
 
 LEVEL = 0.95
 # Beyond this many, items are resampled in random groups. The totals vary just as much, and the
 # cost no longer grows with the data.
 MAX_GROUPS = 4096
+_DENSE_COLUMNS = 200  # up to which a dense product takes less time than importing SciPy
 _BATCH = 100  # resamples held at once
 
 FromTotals = Callable[[Floats], Floats]  # a figure, from totals that lie on the last axis
@@ -20,11 +21,15 @@ def resampled(
     item: Ints, column: Ints, count: Floats, shape: tuple[int, int], resamples: int, seed: int
 ) -> Iterator[Floats]:
     """Batches of [resamples, columns] totals of a sparse [items, columns] table of counts."""
-    from scipy.sparse import csr_array
-
     rng = np.random.default_rng(seed)
-    group, size = _groups(shape[0], rng)
-    table = csr_array((count, (column, group[item])), shape=(shape[1], size))
+    (group, size), width = _groups(shape[0], rng), shape[1]
+    table: Any
+    if width <= _DENSE_COLUMNS:
+        table = sums(column * size + group[item], width * size, count).reshape(width, size)
+    else:
+        from scipy.sparse import csr_array
+
+        table = csr_array((count, (column, group[item])), shape=(width, size))
     for weights in _weights(size, resamples, rng):
         yield (table @ weights.T).T
 
