@@ -17,7 +17,7 @@ from crowdtk.data.answers import Answer, Labelling
 from crowdtk.tasks import RATINGS
 from crowdtk.tasks.ratings.answer import Rating
 
-PER_SYSTEM, DRAWS, PROJECTS = 20, 200, 400
+PER_SYSTEM, DRAWS, PROJECTS = 20, 100, 400
 
 
 def run(data: Path) -> None:
@@ -157,7 +157,7 @@ def speed() -> Iterator[tuple]:
             "audit --gold": [*by, "--gold", expert],
             "audit --trust": [*by, expert, "--trust", "expert"],
         }
-        costs = in_turns(commands, 3)
+        costs = in_turns(commands, 1)
     for command, cost in costs.items():
         times = cost.cpu_seconds / costs["aggregate"].cpu_seconds
         yield command, cost.cpu_seconds, round(cost.megabytes), times

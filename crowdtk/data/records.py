@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from itertools import compress
 from numbers import Integral
 from typing import Any, TypeVar
 
@@ -97,8 +98,9 @@ def probabilities(value: object) -> Mapping[str, float]:
                 break
         else:
             return given
-    skipped = (None, 0) if len(given) > MANY_LABELS else (None,)
-    return {label: probability(each) for label, each in given.items() if each not in skipped}
+    # Among many labels a probability of 0 is not stored, which means the same.
+    pairs = given.items() if len(given) <= MANY_LABELS else compress(given.items(), given.values())
+    return {label: probability(each) for label, each in pairs if each is not None}
 
 
 def _offset(value: object, what: str, source: Source | None) -> int:

@@ -139,7 +139,8 @@ def _personal_level(files: Files) -> int:
     Folders that recur under each person, as in `ann/news/1.csv` and `bo/news/1.csv`, cannot: all
     the files that share items have the same path below it.
     """
-    depth, shared = max(len(part.folders) for part in files.rows), files.shared_items()
+    depth = max(len(part.folders) for part in files.rows)
+    shared = files.shared_items() if depth > 1 and len(files.rows) > 1 else 0
     for level in range(1, depth):
         names, above = (set(files.by_folder(each).values()) for each in (level, level + 1))
         paths = files.by_path(level)
