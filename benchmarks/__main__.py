@@ -8,6 +8,7 @@ SUITES = (
     "sequences",
     "classes",
     "ratings",
+    "free_text",
     "audit",
     "groups",
     "taggers",

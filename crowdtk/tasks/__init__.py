@@ -5,11 +5,23 @@ from crowdtk.tasks.classes import CLASSES
 from crowdtk.tasks.interface import Task
 from crowdtk.tasks.ratings import RATINGS
 from crowdtk.tasks.spans import SPANS
+from crowdtk.tasks.text import TEXT
 from crowdtk.tasks.tokens import TOKENS
 
-__all__ = ["CHOICES", "CLASSES", "METHODS", "RATINGS", "SPANS", "TASKS", "TOKENS", "Task", "named"]
+__all__ = [
+    "CHOICES",
+    "CLASSES",
+    "METHODS",
+    "RATINGS",
+    "SPANS",
+    "TASKS",
+    "TEXT",
+    "TOKENS",
+    "Task",
+    "named",
+]
 
-TASKS = {task.name: task for task in (CLASSES, CHOICES, RATINGS, TOKENS, SPANS)}
+TASKS = {task.name: task for task in (CLASSES, CHOICES, RATINGS, TOKENS, SPANS, TEXT)}
 METHODS = {name: method.about for task in TASKS.values() for name, method in task.methods.items()}
 
 

@@ -21,7 +21,7 @@ TOKENISER_VERSION = 1
 _SPACE, _LETTER, _DIGIT, _ALONE, _MARK, _POINT = range(6)
 _JOINER = 0x200D
 _BATCH_CHARACTERS = 1 << 20
-_UNSPACED = (
+UNSPACED = (
     (0x0E00, 0x0EFF),  # Thai, Lao
     (0x1000, 0x109F),  # Myanmar
     (0x1780, 0x17FF),  # Khmer
@@ -77,6 +77,10 @@ def _edges(points: Ints, cuts: Ints) -> tuple[Ints, Ints]:
     return np.flatnonzero(visible & ~continues[:-1]), np.flatnonzero(visible & ~continues[1:]) + 1
 
 
+def is_unspaced(character: str) -> bool:
+    return any(low <= ord(character) <= high for low, high in UNSPACED)
+
+
 @cache
 def _kind(point: int) -> int:
     character = chr(point)
@@ -87,6 +91,6 @@ def _kind(point: int) -> int:
         return _MARK
     if category == "Nd":
         return _DIGIT
-    if category[0] in "LN" and not any(low <= point <= high for low, high in _UNSPACED):
+    if category[0] in "LN" and not is_unspaced(character):
         return _LETTER
     return _POINT if character in ".," else _ALONE

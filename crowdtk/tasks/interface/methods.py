@@ -17,7 +17,7 @@ class Method(NamedTuple):
 
 BEST = "Our best model for the task."
 VOTE = Method(
-    "Majority vote; for ratings, the median.",
+    "Majority vote; the median rating, or the most central text.",
     "crowdtk.models.majority:fit",
     "mv",
     ("groups", "covers"),
