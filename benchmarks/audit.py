@@ -191,7 +191,7 @@ def _cross_fitted(cases: dict[str, Case], target: float = 0.9) -> Iterator[tuple
             consensus = aggregate(taught, config).consensus
             found, labels = audit(consensus, config, None, target), consensus.labelling()
             true, figure = score(labels, gold)[found.metric], found.figures[found.metric]
-            counts = [each.label for each in gold.answers]
+            counts = [each.value.name for each in gold.answers]
             shares = [
                 _within(figure, counts.count(each.label) / len(counts))
                 for each, figure in found.quantities.items()
@@ -200,9 +200,9 @@ def _cross_fitted(cases: dict[str, Case], target: float = 0.9) -> Iterator[tuple
             people = [_within(x, skill[who][found.metric]) for who, x in found.annotators.items()]
             missed = False
             if cut := found.accepted:
-                truth = {each.item: each.label for each in gold.answers}
+                truth = {each.item: each.value.name for each in gold.answers}
                 sure = [each for each in labels.answers if each.confidence >= cut.min_confidence]
-                missed = mean(each.label == truth[each.item] for each in sure) < target
+                missed = mean(each.value.name == truth[each.item] for each in sure) < target
             rows.append(
                 [_within(figure, true), mean(shares), mean(people), missed, figure.value - true]
             )

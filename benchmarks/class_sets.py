@@ -70,7 +70,10 @@ def real_sets(data: Path) -> Iterator[RealSet]:
 def _load(kind: str, name: str, inputs: list[Path], gold: Path, trust: tuple = ()) -> RealSet:
     dataset = read(inputs, trust=trust).dataset
     ids = dataset.layers[0].labels.ids
-    label = {each.item: ids.get(each.label, len(ids)) for each in read_labelling(gold).answers}
+    label = {
+        each.item: ids.get(each.value and each.value.name, len(ids))
+        for each in read_labelling(gold).answers
+    }
     return RealSet(
         kind, name, dataset, np.array([label.get(i, UNGRADED) for i in dataset.corpus.ids])
     )

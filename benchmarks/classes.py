@@ -141,7 +141,7 @@ def _crowd_kit(dataset: Dataset) -> Labelling:
     import pandas as pd
     from crowdkit.aggregation import DawidSkene
 
-    rows = [(each.item, each.annotator, each.label) for each in dataset.answers()]
+    rows = [(each.item, each.annotator, each.value.name) for each in dataset.answers()]
     frame = pd.DataFrame(rows, columns=["task", "worker", "label"])
     probabilities = DawidSkene().fit_predict_proba(frame)
     answers = [

@@ -28,11 +28,11 @@ def leoka(reading: Reading) -> Iterator[Figure]:
     overlaps = sum(
         one.start < two.end and two.start < one.end
         for answer in answers
-        for one, two in combinations(answer.spans, 2)
+        for one, two in combinations(answer.value.spans, 2)
     )
     yield from sizes(reading, items=40, annotators=3)
     yield "annotations, with the 40 that are ground truth", 119, len(answers)
-    spans = sum(len(each.spans) for each in answers)
+    spans = sum(len(each.value.spans) for each in answers)
     yield f"spans, with the {twice} that were marked twice", 1068, spans + twice
     yield "spans with edge spaces", 159, repairs(reading, "trimmed")
     yield "overlapping pairs, with those", 27, overlaps + twice
@@ -50,7 +50,7 @@ def presto(reading: Reading) -> Iterator[Figure]:
 
 def alice(reading: Reading) -> Iterator[Figure]:
     yield from sizes(reading, items=16, annotators=3)
-    yield "spans", 568, sum(len(each.spans) for each in reading.dataset.answers())
+    yield "spans", 568, sum(len(each.value.spans) for each in reading.dataset.answers())
 
 
 def alice_conll(reading: Reading) -> Iterator[Figure]:
@@ -60,7 +60,7 @@ def alice_conll(reading: Reading) -> Iterator[Figure]:
 
 def brat(reading: Reading) -> Iterator[Figure]:
     spans = [
-        {(item, span) for item, answer in own.items() for span in answer.spans}
+        {(item, span) for item, answer in own.items() for span in answer.value.spans}
         for own in by_annotator(reading)
     ]
     f1 = mean(2 * len(one & two) / (len(one) + len(two)) for one, two in combinations(spans, 2))
@@ -70,13 +70,13 @@ def brat(reading: Reading) -> Iterator[Figure]:
 
 
 def single_choice(reading: Reading) -> Iterator[Figure]:
-    labels = Counter(each.label for each in reading.dataset.answers())
+    labels = Counter(each.value.name for each in reading.dataset.answers())
     yield from sizes(reading, items=10, annotators=67)
     yield "votes", {"FALSE": 97, "TRUE": 53}, dict(sorted(labels.items()))
 
 
 def multiple_choice(reading: Reading) -> Iterator[Figure]:
-    choices = [len(each.choices) for each in reading.dataset.answers()]
+    choices = [len(each.value.names) for each in reading.dataset.answers()]
     yield "rows", 150, len(choices)
     yield "rows with several choices", 27, sum(count > 1 for count in choices)
 
@@ -104,7 +104,7 @@ def by_annotator(reading: Reading) -> list[dict[str, Answer]]:
 
 
 def kappa(one: dict[str, Answer], two: dict[str, Answer]) -> float:
-    pairs = [(one[item].label, two[item].label) for item in one.keys() & two.keys()]
+    pairs = [(one[item].value.name, two[item].value.name) for item in one.keys() & two.keys()]
     first, second = map(Counter, zip(*pairs, strict=True))
     chance = sum(first[label] * second[label] for label in first) / len(pairs) ** 2
     return (mean(left == right for left, right in pairs) - chance) / (1 - chance)

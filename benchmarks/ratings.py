@@ -112,7 +112,7 @@ def _from_text(cases: dict[str, Case]) -> Iterator[tuple]:
             hidden = corpus.hash_rank % 5 == 0
             found = _labels(dataset.keep_votes(~hidden[dataset.layers[0].votes.site])).answers
             read = [each for each, is_hidden in zip(found, hidden, strict=True) if is_hidden]
-            usual = mean(each.number for each in found)
+            usual = mean(each.value.number for each in found)
             errors = (
                 score(Labelling(RATINGS, answers), gold, skip_missing=True)["mae"]
                 for answers in (

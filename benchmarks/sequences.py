@@ -259,7 +259,7 @@ def _by_character(gold: Labelling, segment: bool) -> Labelling:
 
     answers = []
     for each in gold.answers:
-        pairs = zip(each.tokens or (), each.labels or (), strict=True)
+        pairs = zip(each.tokens or (), each.value.labels(), strict=True)
         labels = [label for pair in pairs for label in spelled(*pair)]
         answers.append(
             Answer(each.item, tokens=list("".join(each.tokens or ())), value=Tags(labels))

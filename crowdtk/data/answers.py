@@ -2,9 +2,8 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
-from importlib import import_module
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
@@ -100,107 +99,6 @@ class Answer:
     kept: Mapping[str, Any] | None = None  # the user's own fields, from --keep-columns
     revision: Revision | None = field(default=None, compare=False)
     source: Source | None = field(default=None, compare=False)
-
-    # TRANSITIONAL: the fields that moved into the tasks' values.
-
-    @property
-    def label(self) -> str | None:
-        return getattr(self.value, "grade", getattr(self.value, "name", None))
-
-    @label.setter
-    def label(self, given: str | None) -> None:
-        self.value = _with_field(self.value, "name", given)
-
-    @property
-    def number(self) -> float | None:
-        return getattr(self.value, "number", None)
-
-    @number.setter
-    def number(self, given: float | None) -> None:
-        self.value = _with_field(self.value, "number", given)
-
-    @property
-    def interval(self) -> tuple[float, float] | None:
-        return getattr(self.value, "interval", None)
-
-    @interval.setter
-    def interval(self, given: tuple[float, float] | None) -> None:
-        self.value = _with_field(self.value, "interval", given)
-
-    @property
-    def choices(self) -> Sequence[str] | None:
-        return getattr(self.value, "names", None)
-
-    @choices.setter
-    def choices(self, given: Sequence[str] | None) -> None:
-        self.value = _with_field(self.value, "names", given)
-
-    @property
-    def labels(self) -> Sequence[str | None] | None:
-        return getattr(self.value, "tags", None)
-
-    @labels.setter
-    def labels(self, given: Sequence[str | None] | None) -> None:
-        self.value = _with_field(self.value, "tags", given)
-
-    @property
-    def spans(self) -> Sequence[Span] | None:
-        return getattr(self.value, "spans", None)
-
-    @spans.setter
-    def spans(self, given: Sequence[Span] | None) -> None:
-        self.value = _with_field(self.value, "spans", given)
-
-    @property
-    def probabilities(self) -> Mapping[str, float] | None:
-        return getattr(self.value, "probabilities", None)
-
-    @probabilities.setter
-    def probabilities(self, given: Mapping[str, float] | None) -> None:
-        self.value = _with_field(self.value, "probabilities", given)
-
-    @property
-    def confidences(self) -> Sequence[float] | None:
-        return getattr(self.value, "confidences", None)
-
-    @confidences.setter
-    def confidences(self, given: Sequence[float] | None) -> None:
-        self.value = _with_field(self.value, "confidences", given)
-
-    @property
-    def span_confidences(self) -> Sequence[float] | None:
-        return getattr(self.value, "span_confidences", None)
-
-    @span_confidences.setter
-    def span_confidences(self, given: Sequence[float] | None) -> None:
-        self.value = _with_field(self.value, "span_confidences", given)
-
-
-def _with_field(value: Any, name: str, given: Any) -> Any:
-    """TRANSITIONAL: the value with one field set, in the type that has that field."""
-    if name == "name" and hasattr(value, "grade"):
-        name = "grade"
-    if hasattr(value, name):
-        value = replace(value, **{name: given})
-        return None if given is None and value == type(value)() else value
-    if given is None:
-        return value
-    task, kind = _HOME_OF[name]
-    make = getattr(import_module(f"crowdtk.tasks.{task}.answer"), kind)
-    if name == "number" and hasattr(value, "name"):
-        return make(value.name, given)
-    if value is not None and name not in ("name", "names", "tags", "spans"):
-        return value
-    return make(**{name: given})
-
-
-_HOME_OF = {  # TRANSITIONAL
-    **dict.fromkeys(("name", "probabilities"), ("classes", "Label")),
-    **dict.fromkeys(("number", "interval"), ("ratings", "Rating")),
-    **dict.fromkeys(("tags", "confidences", "span_confidences"), ("tokens", "Tags")),
-    "names": ("choices", "Choices"),
-    "spans": ("spans", "TextSpans"),
-}
 
 
 def unlabelled(corpus: Corpus, item: int) -> Answer:

@@ -115,14 +115,17 @@ class JoinedAnswers:
             return rows, None
         group = np.cumsum(~repeats)
         involved = np.flatnonzero(repeats | np.roll(repeats, -1))
-        said = self.fingerprints(rows[involved])
+        told = np.zeros(len(involved), np.int64)  # by the fields that a command asked for
         for cells in self.table.fields.values():
-            said = mixed(said) + hashed(each or "" for each in cells[rows[involved]])
+            told = mixed(told) + hashed(each or "" for each in cells[rows[involved]])
+        said = mixed(told) + self.fingerprints(rows[involved])
         if not ((said[1:] != said[:-1]) & repeats[involved[1:]]).any():
             self.skip("repeated", np.sort(rows[repeats]))
             return rows[~repeats], None
-        kind = "answers that share one vote, as their annotator answered the item several times"
-        self.repair(kind, np.sort(rows[involved]))
+        # Repeats are no surprise where such a field, like the order shown, tells them all apart.
+        if not self.table.fields or len(np.unique(mixed(told) + group[involved])) < len(involved):
+            kind = "answers that share one vote, as their annotator answered the item several times"
+            self.repair(kind, np.sort(rows[involved]))
         # The order of the lines in a file must not change the data set.
         rows[involved] = rows[involved[np.lexsort((said, group[involved]))]]
         return rows, 1 / np.bincount(group)[group]

@@ -11,7 +11,7 @@ from crowdtk.data.labels import OUTSIDE
 from crowdtk.numeric.arrays import Floats, Ints
 from crowdtk.select.queries import Queries
 from crowdtk.select.selector import Batch
-from crowdtk.tasks import CHOICES, CLASSES, RATINGS, SPANS, TOKENS, Task
+from crowdtk.tasks import CHOICES, SPANS, TOKENS, Task
 
 Request = dict[str, Any]
 
@@ -41,14 +41,11 @@ def _item(answer: Answer, task: Task) -> tuple[Request, Request]:
     context: Request = {} if answer.text is None else {"text": answer.text}
     if task is TOKENS:
         context = {"text": " ".join(answer.tokens or ()), **context, "tokens": answer.tokens}
-    spans = [{"start": s.start, "end": s.end, "label": s.label} for s in answer.spans or ()]
-    context["guess"] = {
-        CLASSES: answer.label,
-        RATINGS: answer.label,
-        CHOICES: answer.choices,
-        TOKENS: answer.labels,
-        SPANS: spans,
-    }[task]
+    assert answer.value is not None
+    (guess,) = answer.value.said().values()
+    if task is SPANS:
+        guess = [{key: span[key] for key in ("start", "end", "label")} for span in guess or ()]
+    context["guess"] = guess
     return {"item": answer.item}, {**context, "confidence": answer.confidence}
 
 

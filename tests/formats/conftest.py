@@ -3,15 +3,18 @@ import pytest
 from crowdtk.errors import DataError
 from crowdtk.reading.read import read
 from crowdtk.reading.settings import InputSettings
+from crowdtk.tasks.choices.answer import Choices
+from crowdtk.tasks.spans.answer import TextSpans
 
 
 def said(answer):
     """A label, a set of choices, tags joined by spaces, or a list of (surface, type)."""
-    if answer.spans is not None:
-        return [(answer.text[span.start : span.end], span.label) for span in answer.spans]
-    if answer.choices is not None:
-        return set(answer.choices)
-    return answer.label if answer.labels is None else " ".join(t or "?" for t in answer.labels)
+    value = answer.value
+    if isinstance(value, TextSpans):
+        return [(answer.text[span.start : span.end], span.label) for span in value.spans]
+    if isinstance(value, Choices):
+        return set(value.names)
+    return value and " ".join(each or "?" for each in value.labels())
 
 
 class Loaded:

@@ -129,7 +129,7 @@ def test_conll_2003_gives_its_entities_or_the_chosen_column(write, load):
     paths = [write(f"{name}.txt", text) for name in ("ann", "bo")]
     assert load(*paths).votes == {("1", "ann"): "B-ORG O", ("1", "bo"): "B-ORG O"}
     assert load(paths[0], label_column="2").votes == {("1", "ann"): "NNP VBZ"}
-    assert read_labelling(paths[0]).answers[0].labels == ["B-ORG", "O"]
+    assert read_labelling(paths[0]).answers[0].value.tags == ["B-ORG", "O"]
 
 
 def test_of_several_named_columns_the_only_one_in_use_is_the_answer(write, load, refusal):

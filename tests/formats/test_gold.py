@@ -76,4 +76,4 @@ def test_a_misspelt_gold_label_is_told():
 def test_zeros_among_many_probabilities_are_not_stored(write):
     probabilities = {str(label): float(label == 0) for label in range(60)}
     path = write("p.jsonl", [{"item": "t", "label": "0", "probabilities": probabilities}])
-    assert read_labelling(path).answers[0].probabilities == {"0": 1}
+    assert read_labelling(path).answers[0].value.probabilities == {"0": 1}

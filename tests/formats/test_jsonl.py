@@ -166,7 +166,10 @@ def test_a_labelling_keeps_confidences_nulls_and_order(write):
     ]
     labelling = read_labelling(write("p.jsonl", rows), InputSettings(rename={"b": "a"}))
     assert (labelling.task, labelling.has_ids) == (CLASSES, False)
-    found = [(each.label, each.confidence, each.probabilities) for each in labelling.answers]
+    found = [
+        (x.value and x.value.name, x.confidence, x.value and x.value.probabilities)
+        for x in labelling.answers
+    ]
     assert found == [("a", 0.5, {"a": 1.0}), (None, None, None)]
 
 

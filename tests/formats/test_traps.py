@@ -131,7 +131,7 @@ def test_offsets_are_checked_against_the_surface(text, given, expected, note):
     marked = Marked([Span(*given, "PER")], ["Bob"])
     deliver([Response(Subject("item", "d"), "ann", text, marked, Source("f", 1))], collector)
     reading = assemble(collector)
-    assert next(reading.dataset.answers()).spans[0][:2] == expected
+    assert next(reading.dataset.answers()).value.spans[0][:2] == expected
     assert [note in each for each in reading.account.notes()] == [True] * (note is not None)
 
 

@@ -66,14 +66,14 @@ def test_a_crowd_and_its_consensus_round_trip(tmp_path, task, to, data):
     assert list(again.answers()) == list(dataset.answers())
 
     write_consensus(consensus := vote(dataset), path)
-    kept = ["item", "text", "tokens", "label", "choices", "labels"]
-    kept += [] if to == "conll" else ["confidences", "probabilities"]
     for ours, theirs in zip(consensus.answers(), read_labelling(path).answers, strict=True):
-        assert sorted(ours.spans or ()) == sorted(theirs.spans or ())
-        if ours.label or ours.choices or task.is_sequence:
-            assert [getattr(ours, name) for name in kept] == [
-                getattr(theirs, name) for name in kept
-            ]
+        if ours.value.labels() and ours.value.is_given:
+            assert (ours.item, ours.text, ours.tokens) == (theirs.item, theirs.text, theirs.tokens)
+            assert sorted(ours.value.content()) == sorted(theirs.value.content())
+            assert task.is_sequence or ours.value.record() == theirs.value.record()
+            if task is TOKENS:
+                assert ours.value.tags == theirs.value.tags
+                assert to == "conll" or ours.value.confidences == theirs.value.confidences
 
 
 @given(AWKWARD)

@@ -56,7 +56,7 @@ def test_files_of_several_weeks_do_not_clone_people(write, tmp_path, pattern):
         write(pattern.format(who=who, week=week), sheet(labels))
     dataset = reading(tmp_path).dataset
     assert dataset.annotators == ("ann", "bo")
-    assert "".join(each.label for each in dataset.answers()) == "yxxyxy"
+    assert "".join(each.value.name for each in dataset.answers()) == "yxxyxy"
 
 
 @pytest.mark.parametrize(
@@ -168,7 +168,10 @@ def test_anonymous_votes_are_dealt_evenly_whatever_their_order(assembled):
         Answer(str(item), ANONYMOUS, value=Label(label)) for item in range(300) for label in "aab"
     ]
     dealt = [
-        {(each.item, each.annotator): each.label for each in assembled(order)[0].dataset.answers()}
+        {
+            (each.item, each.annotator): each.value.name
+            for each in assembled(order)[0].dataset.answers()
+        }
         for order in (votes, votes[::-1])
     ]
     assert dealt[0] == dealt[1]

@@ -110,7 +110,7 @@ def test_gold_is_matched_per_question(mixed, write):
 def test_gold_must_name_its_questions_only_where_there_are_several(mixed, write):
     datasets = [each.dataset for each in read_questions([mixed])]
     gold = write("g.jsonl", [{"item": "1", "label": "sport"}])
-    assert read_golds(gold, InputSettings(), [], datasets[1:2])[0].answers[0].label == "sport"
+    assert read_golds(gold, InputSettings(), [], datasets[1:2])[0].answers[0].value.name == "sport"
     with pytest.raises(DataError, match="the gold names no question"):
         read_golds(gold, InputSettings(), [], datasets)
 
@@ -154,7 +154,7 @@ def test_a_reading_is_an_input_that_loses_nothing(assembled, write):
     first[0].dataset.origin["tool"] = {"ids": {"1": 77}}
     more = write("more.jsonl", [{"item": "1", "annotator": "c", "question": "p", "label": "high"}])
     p, q = (each.dataset for each in read_questions([Readings("<read>", first), more]))
-    assert [(each.number, each.text, each.kept) for each in p.answers()] == [
+    assert [(each.value.number, each.text, each.kept) for each in p.answers()] == [
         (value, "Hi", {"k": 1}) for value in (1, 2)
     ]
     assert (p.history.time[0], p.history.seconds[0], p.origin["tool"]) == (5, 2, {"ids": {"1": 77}})
@@ -172,7 +172,7 @@ def test_a_reading_is_an_input_that_loses_nothing(assembled, write):
 def test_a_table_of_gold_may_have_a_column_or_a_row_per_question(mixed, write, table, expected):
     datasets = [each.dataset for each in read_questions([mixed], SCALE)]
     golds = read_golds(write("g.csv", table), InputSettings(), [], datasets)
-    assert [each and each.answers[0].label for each in golds] == expected
+    assert [each and each.answers[0].value.labels()[0] for each in golds] == expected
 
 
 def test_questions_on_different_items_are_written_in_input_order(run, write):

@@ -22,7 +22,7 @@ def vote(label, who="ann", item="t", **revision):
 
 
 def labels(reading):
-    return [each.label for each in reading.dataset.answers()]
+    return [each.value.name for each in reading.dataset.answers()]
 
 
 def skipped(reading):
@@ -95,16 +95,16 @@ def test_an_edit_replaces_all_spans_and_all_choices(assembled):
     marked = [
         [Answer("t", "ann", "Bo ran", value=TextSpans(each))] for each in ([Span(0, 2, "X")], [])
     ]
-    assert [each.spans for each in assembled(*marked)[0].dataset.answers()] == [[]]
+    assert [each.value.spans for each in assembled(*marked)[0].dataset.answers()] == [[]]
     rows = [vote("a"), vote("b")], [vote("b"), vote("c")]
     (reading,) = assembled(*rows, task="choices")
-    assert [each.choices for each in reading.dataset.answers()] == [["b", "c"]]
+    assert [each.value.names for each in reading.dataset.answers()] == [["b", "c"]]
 
 
 def test_an_earlier_answer_speaks_for_tokens_that_the_later_skips(assembled):
     said = (["A", "A", "A"], ["B", "B", None], ["C", None, None])
     (reading,) = assembled(*([Answer("t", "ann", tokens="xyz", value=Tags(each))] for each in said))
-    assert [each.labels for each in reading.dataset.answers()] == [["C", "B", "A"]]
+    assert [each.value.tags for each in reading.dataset.answers()] == [["C", "B", "A"]]
 
 
 def test_anonymous_copies_are_known_by_their_ids(assembled):
@@ -144,13 +144,14 @@ def test_any_exports_of_a_project_give_its_last_state(assembled, events, random)
     chosen = [exports[-1], *random.sample(exports, min(3, len(exports)))]
     random.shuffle(chosen)
     dataset = assembled(*chosen)[0].dataset
-    last = {pair: each.label for pair, each in project.items()}
-    found = {(each.item, each.annotator): each.label for each in dataset.answers()}
+    last = {pair: each.value.name for pair, each in project.items()}
+    found = {(each.item, each.annotator): each.value.name for each in dataset.answers()}
     assert found == {pair: label for pair, label in last.items() if label}
     history = dataset.history
     rows = zip(history.item, history.annotator, history.time, history.rejected, strict=True)
     assert sorted((dataset.corpus.ids[i], history.annotators[a], t, r) for i, a, t, r in rows) == [
-        (*pair, each.revision.time, each.label is None) for pair, each in sorted(project.items())
+        (*pair, each.revision.time, each.value.name is None)
+        for pair, each in sorted(project.items())
     ]
 
 

@@ -39,7 +39,7 @@ def table(write, grades):
 )
 def test_a_rating_may_be_spelled_in_any_way(assembled, labels, scale, values):
     dataset = assembled(votes(labels), task="ratings", scale=scale)[0].dataset
-    assert [each.number for each in dataset.answers()] == values
+    assert [each.value.number for each in dataset.answers()] == values
     assert list(dataset.layers[0].labels.values) == sorted(dataset.layers[0].labels.values)
 
 
@@ -80,7 +80,7 @@ def test_gold_may_lie_between_grades(write):
     settings = InputSettings(scale=("low", "high"))
     dataset = read([table(write, [["low"], ["high"]])], settings).dataset
     gold = read_gold(write("g.csv", "item,label\n0,1.25\n1,High\n"), settings, [], dataset)
-    assert (gold.task, [each.number for each in gold.answers]) == (RATINGS, [1.25, 2])
+    assert (gold.task, [each.value.number for each in gold.answers]) == (RATINGS, [1.25, 2])
 
 
 def test_numbers_stay_classes_with_a_note_only_if_they_behave_like_a_scale(write):
@@ -118,4 +118,4 @@ def test_codes_that_one_annotator_tells_apart_stay_apart(assembled):
 def test_gold_takes_the_spelling_of_the_votes(write):
     dataset = read([table(write, [["1"], ["0"]])]).dataset
     gold = read_gold(write("g.csv", "item,label\n0,1.0\n1,0.0\n"), InputSettings(), [], dataset)
-    assert [each.label for each in gold.answers] == ["1", "0"]
+    assert [each.value.name for each in gold.answers] == ["1", "0"]

@@ -1,3 +1,5 @@
+from dataclasses import fields
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -12,30 +14,35 @@ from crowdtk.metrics import resampling
 from crowdtk.metrics.resampling import MAX_GROUPS, difference
 from crowdtk.metrics.scores import score
 from crowdtk.tasks import CHOICES, CLASSES, SPANS, TOKENS
+from crowdtk.tasks.choices.answer import Choices
 from crowdtk.tasks.classes.answer import Label
+from crowdtk.tasks.spans.answer import TextSpans
+from crowdtk.tasks.tokens.answer import Tags
 
 BIO = ["O", "O", "B-A", "I-A", "B-B", "I-B"]
 
 
-def labelling(task, field, values, has_ids=True, **columns):
-    answers = [Answer(str(at)) for at in range(len(values))]
-    for name, column in {field: values, **columns}.items():  # TRANSITIONAL: by the old fields
-        for answer, value in zip(answers, column, strict=False):
-            setattr(answer, "number" if name == "value" else name, value)
+def labelling(task, kind, values, has_ids=True, **columns):
+    """Each column is a field of the value's type, or else of the answer."""
+    answers = []
+    for at, value in enumerate(values):
+        cells = {name: column[at] for name, column in columns.items()}
+        own = {each.name: cells.pop(each.name) for each in fields(kind) if each.name in cells}
+        answers.append(Answer(str(at), value=kind(value, **own), **cells))
     return Labelling(task, answers, has_ids)
 
 
 def classes(values, **columns):
-    return labelling(CLASSES, "label", values, **columns)
+    return labelling(CLASSES, Label, values, **columns)
 
 
 def tags(values, **columns):
-    return labelling(TOKENS, "labels", [each.split() for each in values], **columns)
+    return labelling(TOKENS, Tags, [each.split() for each in values], **columns)
 
 
 def spans(values, **columns):
     marked = [[Span(*span) for span in each] for each in values]
-    return labelling(SPANS, "spans", marked, **columns)
+    return labelling(SPANS, TextSpans, marked, **columns)
 
 
 def sentences(texts, labels, has_ids=False):
@@ -79,7 +86,7 @@ def test_choice_scores_equal_scikit_learns():
     gold, ours = np.random.default_rng(0).random((2, 200, 3)) < 0.4
     found = score(
         *(
-            labelling(CHOICES, "choices", [list(np.array(list("abc"))[row]) for row in each])
+            labelling(CHOICES, Choices, [list(np.array(list("abc"))[row]) for row in each])
             for each in (ours, gold)
         )
     )
@@ -124,10 +131,10 @@ def test_missing_and_null_predictions_are_wrong_and_told():
 
 
 def test_tokens_that_the_gold_leaves_open_are_not_scored():
-    gold = labelling(TOKENS, "labels", [["B-A", None, "O"]])
+    gold = labelling(TOKENS, Tags, [["B-A", None, "O"]])
     assert score(tags(["B-A B-A O"]), gold)["precision"] == 1
     assert score(tags(["B-A O B-A"]), gold)["precision"] == 0.5
-    gold = labelling(TOKENS, "labels", [["NOUN", None, "VERB"]])
+    gold = labelling(TOKENS, Tags, [["NOUN", None, "VERB"]])
     assert score(tags(["NOUN NOUN NOUN"]), gold)["accuracy"] == 0.5
 
 

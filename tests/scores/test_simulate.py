@@ -42,7 +42,7 @@ def sentence(tags):
 
 def shares(tags, **settings):
     answers = simulated(sentence(tags), annotators=2000, **settings).dataset.answers()
-    return {key: n / 2000 for key, n in Counter(" ".join(a.labels) for a in answers).items()}
+    return {key: n / 2000 for key, n in Counter(" ".join(a.value.tags) for a in answers).items()}
 
 
 def only(kind, **more):
@@ -92,9 +92,9 @@ def test_character_spans_keep_their_text_and_nesting():
     spans = [Span(1, 16, "ORG"), Span(9, 16, "LOC")]
     gold = Labelling(SPANS, [Answer("d", text=" Bank of England\tsaid so", value=TextSpans(spans))])
     for answer in simulated(gold, expertise=1).dataset.answers():
-        assert (answer.text, answer.spans) == (gold.answers[0].text, spans)
+        assert (answer.text, answer.value.spans) == (gold.answers[0].text, spans)
     noisy = simulated(gold, expertise=0, annotators=100).dataset.answers()
-    assert {(6, 16, "ORG"), (9, 21, "LOC")} < {span[:3] for a in noisy for span in a.spans}
+    assert {(6, 16, "ORG"), (9, 21, "LOC")} < {span[:3] for a in noisy for span in a.value.spans}
 
 
 def test_choices_are_lost_and_added_alike():
@@ -124,7 +124,7 @@ def test_each_annotator_answers_as_their_parameters_say():
     )
     first, _, adversary, spammer = result.annotators
     given = np.array(list("abcd"))[result.dataset.layers[0].votes.label].reshape(-1, 4).T
-    true = np.array([answer.label for answer in FOUR_CLASSES.answers])
+    true = np.array([answer.value.name for answer in FOUR_CLASSES.answers])
     aimed = [adversary["aims_at"][label] for label in true]
     assert (given[0] == true).mean() == pytest.approx(first["expertise"], abs=0.03)
     assert set(given[0][(given[0] != true) & (true != first["favourite"])]) == {first["favourite"]}
@@ -158,10 +158,10 @@ def test_workloads_are_followed_until_someone_has_every_item():
 def test_batches_and_copies_line_up_with_the_gold(samples, monkeypatch):
     monkeypatch.setattr("crowdtk.simulate.votes._BATCH_VOTES", 100)
     result = simulated(read_labelling(samples / "gold.conll"), expertise=1, copies=3, per_item=2)
-    true = {answer.item: answer.labels for answer in result.gold.answers}
+    true = {answer.item: answer.value.tags for answer in result.gold.answers}
     answers = list(result.dataset.answers())
     assert (len(true), len(answers)) == (180, 360)
-    assert all(answer.labels == true[answer.item] for answer in answers)
+    assert all(answer.value.tags == true[answer.item] for answer in answers)
 
 
 def test_measurements_are_the_true_shares_plus_noise():

@@ -122,7 +122,7 @@ def test_the_manuals_loop(samples, write, tmp_path):
         write(name, re.search(f"```{language}\n(.*?)```", page, re.DOTALL)[1])
     for name in ("items.jsonl", "votes.csv"):
         shutil.copy(samples / name, tmp_path)
-    truth = {each.item: each.label for each in read_labelling(samples / "gold.jsonl").answers}
+    truth = {each.item: each.value.name for each in read_labelling(samples / "gold.jsonl").answers}
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
 
     def one_round():

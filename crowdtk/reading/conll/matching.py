@@ -118,5 +118,5 @@ def _joined(tokens: list[tuple[int, Answer, int]]) -> Answer:
     _, first, skipped = tokens[0]
     source = first.source and first.source._replace(line=(first.source.line or 0) + skipped)
     words = [(sentence.tokens or ())[at] for _, sentence, at in tokens]
-    tags = [(sentence.labels or ())[at] for _, sentence, at in tokens]
+    tags = [(sentence.value or Tags()).labels()[at] for _, sentence, at in tokens]
     return Answer("", tokens=words, value=Tags(tags), source=source)

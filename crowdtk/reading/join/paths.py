@@ -81,7 +81,7 @@ class Files:
 
 def own_names(files: Files, mode: str, has_others: bool) -> Naming:
     """A name for each file's annotator. `has_others` says that other inputs name their own."""
-    if mode == "file":
+    if mode == "file" or (mode in ("auto", "content") and len(files.rows) + has_others < 2):
         return files.by_file()
     if mode == "path":
         depth = max(len(part.folders) for part in files.rows)

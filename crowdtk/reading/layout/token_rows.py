@@ -19,6 +19,7 @@ from crowdtk.reading.layout.wide import find_wide
 from crowdtk.reading.sources.columns import plain
 from crowdtk.reading.sources.grid import Grid
 from crowdtk.reading.sources.nested import joined_id
+from crowdtk.tasks.tokens.answer import Tags
 
 _TOKEN = ("token", "word", "form", "tokens", "words")
 _UNIT = frozenset(("sentence", "sent", "doc", "document", "item", "tweet", "utterance", "text"))
@@ -75,7 +76,7 @@ def add_tokens(grid: Grid, layout: Layout, kept: Mapping[str, str], collector: C
             answer = Answer(item, column.heading or annotator or None, source=grid.source(rows[0]))
             answer.tokens = [tokens[row] for row in rows]
             labels = [None if said[row] in unseen else said[row] for row in rows]
-            answer.labels = labels if any(labels) else None
+            answer.value = Tags(labels)
             answer.kept = {name: values[rows[0]] for name, values in own.items()} or None
             collector.add(answer)
 

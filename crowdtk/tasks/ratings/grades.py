@@ -15,6 +15,7 @@ from crowdtk.data.spellings import loosely, numbers, spelled
 from crowdtk.data.table_columns import present
 from crowdtk.errors import DataError, Source, UsageError, suggest
 from crowdtk.numeric.arrays import Floats, Ints
+from crowdtk.tasks.ratings import RATINGS
 
 MAX_FILLED_RANGE = 10  # whole grades at most so far apart are a scale that has all between them
 # A grade with its meaning beside it, as in `5 - Strongly agree`, `4 stars` or `Good (4)`.
@@ -75,7 +76,7 @@ def grades_for(joined: JoinedAnswers) -> Grades:
     The grades of a data set that the answers belong to are a scale only if they are words, since
     other answers may use other numbers.
     """
-    known = joined.question.labels
+    known = joined.question.labels if joined.question.expected is RATINGS else ()
     worded = known if len(numbers(known)) < len(known) else ()
     declared, own = Grades(joined.settings.scale), Grades(joined.question.scale or worded)
     if not declared.grades:
