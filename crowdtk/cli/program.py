@@ -11,6 +11,7 @@ from typing import Any, NoReturn
 import click
 
 from crowdtk import __version__, progress
+from crowdtk.cli.choosing import can_choose, chosen_flags
 from crowdtk.cli.terminal import alert, progress_bar, quiet_option, silence, tell
 from crowdtk.errors import CrowdtkError, suggest
 
@@ -91,6 +92,10 @@ def _failures_told(typed: Sequence[str]) -> Iterator[None]:
     try:
         yield
     except CrowdtkError as fault:
+        if can_choose(fault):
+            if (flags := chosen_flags(fault, typed)) is None:
+                sys.exit(fault.exit_code)
+            program([*typed[1:], *flags], prog_name=typed[0])
         error = fault.for_command(typed)
         _fail(str(error) if error.source else f"error: {error}", error.exit_code)
     except click.exceptions.NoArgsIsHelpError:

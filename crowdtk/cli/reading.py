@@ -85,6 +85,12 @@ options = together(
         shell_complete=lambda _context, _option, typed: [x for x in TASKS if x.startswith(typed)],
         help=f"What was asked, in one question or in all: {', '.join(TASKS)} (repeatable).",
     ),
+    click.option(
+        "--span-end",
+        "input__span_end",
+        type=click.Choice(["inclusive", "exclusive"]),
+        help="Whether a span that counts tokens includes its end.",
+    ),
     _names("--scale", "The grades of a rating scale, from lowest to highest."),
     _names("--questions", "The columns or controls that each hold a question."),
     click.option(

@@ -49,6 +49,13 @@ def find(inputs: Sequence[Given], collector: Collector) -> list[Found]:
 def collect(found: Sequence[Found], collector: Collector) -> None:
     is_conll = [kind.name in ("conll", "conllu") for _, kind in found]
     collector.origin["format"] = "conll" if any(is_conll) else next((k.name for _, k in found), "")
+    tables = [
+        (source, kind.name)
+        for source, kind in found
+        if kind.module == registry.NATIVE and not isinstance(source, Readings | Folder)
+        if not has_task_columns(source, kind.name, collector)
+    ]
+    native = import_module(registry.NATIVE).NativeInputs(tables, collector) if tables else None
     for position, (source, kind) in enumerate(found):
         if isinstance(source, Readings):
             collector.begin(source, kind.name)
@@ -56,9 +63,9 @@ def collect(found: Sequence[Found], collector: Collector) -> None:
         elif has_task_columns(source, kind.name, collector):
             collector.begin(source, kind.name)
             read_task_columns(source, collector)
-        elif isinstance(source, Records):
+        elif native is not None and kind.module == registry.NATIVE:
             collector.begin(source, kind.name)
-            import_module(kind.module).read(source, collector)
+            native.read(source)
         elif not is_conll[position]:
             collector.begin(source, kind.name)
             module = import_module(kind.module)
@@ -69,7 +76,8 @@ def collect(found: Sequence[Found], collector: Collector) -> None:
             read_files(files, collector, len(found) == 1, collector.one_author)
     layout, told = collector.settings.layout, collector.account.interpretations.values()
     if layout != "auto" and not any(each.layout for each in told):
-        collector.account.warn(f"--layout {layout} was not used: it is for votes on whole items")
+        cause = f"--layout {layout} fits no input: it is for tables of votes on whole items"
+        raise UsageError(cause, "leave it out")
 
 
 def _in_input(each: str | Records, given: Format | None, collector: Collector) -> list[Found]:
@@ -88,7 +96,14 @@ def _in_file(file: File, given: Format | None, collector: Collector) -> list[Fou
     files = sheets_to_read(file, collector.settings.sheets) if is_workbook(file) else [file]
     if len(files) > 1:
         given = given or registry.FORMATS["xlsx"]
-    return [(each, given or registry.detect(each, collector.expected)) for each in files]
+    return [(each, given or _detected(each, collector)) for each in files]
+
+
+def _detected(file: File, collector: Collector) -> Format:
+    """--layout says that a table without a header is no tool's."""
+    found = registry.detect(file, collector.expected)
+    is_table = found.name == "mace" and collector.settings.layout != "auto"
+    return registry.FORMATS["csv"] if is_table else found
 
 
 def _in_folder(folder: Folder, given: Format | None, collector: Collector) -> list[Found]:

@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 import yaml
 
+from crowdtk.data.account import Account, Interpretation, listed
 from crowdtk.data.dataset import Dataset
 from crowdtk.errors import counted
-from crowdtk.reading.account import Account, Interpretation, listed
 from crowdtk.reading.join.assemble import Reading
 from crowdtk.tasks import TASKS
 
@@ -38,6 +38,19 @@ def as_text(inspection: dict[str, Any]) -> str:
     blocks = [f"{_some(names, 4)}\n{lines}" for lines, names in alike.items()]
     blocks += ["\n".join(_question_lines(each)) for each in inspection["questions"]]
     return "\n\n".join(blocks) + "\n"
+
+
+def in_brief(readings: Sequence[Reading]) -> str:
+    """One line, by which to tell one reading of the inputs from another."""
+    used, labels = readings[0].account.used, readings[0].dataset.label_names
+    people = counted(used.get("annotators", 0), "annotator")
+    said = [
+        counted(used.get("items", 0), "item"),
+        "anonymous votes" if used.get("anonymous_answers") else people,
+        counted(len(readings), "question"),
+        counted(used.get("answers", 0), "answer"),
+    ]
+    return f"{', '.join(said)}; {counted(len(labels), 'label')}: {listed(labels, 5)}"
 
 
 def _input(name: str, account: Account) -> dict[str, Any]:

@@ -3,6 +3,7 @@
 import gc
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 
 from crowdtk.data.answers import Answer, Labelling
 from crowdtk.data.corpus import Corpus
@@ -10,9 +11,11 @@ from crowdtk.data.evidence import Measurement
 from crowdtk.data.table_columns import present
 from crowdtk.errors import DataError, Source
 from crowdtk.reading.account import Account, listed
+from crowdtk.reading.collecting import Found
 from crowdtk.reading.collecting import Given as Given
 from crowdtk.reading.collecting import collect as collect
 from crowdtk.reading.collecting import find as find
+from crowdtk.reading.inspection import in_brief
 from crowdtk.reading.join import gold
 from crowdtk.reading.join.assemble import Reading as Reading
 from crowdtk.reading.join.assemble import assemble, assemble_questions, only_one
@@ -22,6 +25,7 @@ from crowdtk.reading.join.labellings import assemble_labellings
 from crowdtk.reading.join.warnings import check_names as check_names
 from crowdtk.reading.join.warnings import warn_of_surprises
 from crowdtk.reading.join.warnings import warn_of_unmatched_names as warn_of_unmatched_names
+from crowdtk.reading.layout.asking import AmbiguousLayoutError, Pins, with_pins
 from crowdtk.reading.settings import InputSettings
 from crowdtk.reading.sources.inputs import Records
 from crowdtk.tasks import Task
@@ -76,7 +80,11 @@ def _read(
     inputs: Sequence[Given], collector: Collector, trust: Sequence[str], task: Expected
 ) -> tuple[Reading, ...]:
     collector.trust = trust
-    collect(find(inputs, collector), collector)
+    found: list[Found] = []
+    try:
+        collect(found := find(inputs, collector), collector)
+    except AmbiguousLayoutError as error:
+        raise error.tried(partial(_preview, inputs, found, collector, task)) from None
     if task is None:
         _explain_silence(inputs, collector)
     readings = assemble_questions(collector, trust)
@@ -84,6 +92,16 @@ def _read(
     if not collector.table().is_silent or task is None:
         warn_of_unmatched_names(collector.account, collector.settings, trust)
     return readings
+
+
+def _preview(
+    inputs: Sequence[Given], found: Sequence[Found], first: Collector, task: Expected, pins: Pins
+) -> str:
+    """What the inputs hold when they are read with more settings."""
+    collector = Collector(with_pins(first.settings, pins), expected=task)
+    collector.trust, collector.order = first.trust, dict(first.order)
+    collect(found or find(inputs, collector), collector)  # stdin can be opened only once
+    return in_brief(assemble_questions(collector, first.trust))
 
 
 def read_labelling(

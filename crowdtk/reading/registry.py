@@ -9,7 +9,7 @@ from crowdtk.reading.sources.probe import Probe
 from crowdtk.tasks import Task
 from crowdtk.tools import FORMATS as TOOL_FORMATS
 
-_NATIVE = "crowdtk.reading.layout.native"
+NATIVE = "crowdtk.reading.layout.native"
 _TABLE_WRITER = "crowdtk.writing.table"
 
 # In the order in which they get to claim a file.
@@ -19,7 +19,7 @@ FORMATS = {
         *TOOL_FORMATS,
         Format(
             "parquet",
-            _NATIVE,
+            NATIVE,
             detection.is_parquet_file,
             writes_any=True,
             writer="crowdtk.writing.parquet",
@@ -28,7 +28,7 @@ FORMATS = {
         ),
         Format(
             "jsonl",
-            _NATIVE,
+            NATIVE,
             detection.is_jsonl,
             writes_any=True,
             writer="crowdtk.writing.jsonl",
@@ -38,14 +38,14 @@ FORMATS = {
         *CONLL_FORMATS,
         Format(
             "csv",
-            _NATIVE,
+            NATIVE,
             detection.is_table,
             writes_any=True,
             writer=_TABLE_WRITER,
             suffixes=(".csv",),
         ),
-        Format("tsv", _NATIVE, writes_any=True, writer=_TABLE_WRITER, suffixes=(".tsv",)),
-        Format("xlsx", _NATIVE),
+        Format("tsv", NATIVE, writes_any=True, writer=_TABLE_WRITER, suffixes=(".tsv",)),
+        Format("xlsx", NATIVE),
         Format("text", "crowdtk.reading.sources.text"),
     )
 }

@@ -2,7 +2,7 @@
 
 import codecs
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Literal
 
@@ -52,6 +52,9 @@ class InputSettings:
     )
     text_column: str | None = setting(None, "The column or field that holds the text or token.")
     wide_columns: tuple[str, ...] = setting((), "In a table with a column an annotator, those.")
+    span_end: Literal["auto", "inclusive", "exclusive"] = setting(
+        "auto", "Whether the end of a span that counts tokens is its last token or the next one."
+    )
     choice_separator: str | None = setting(None, "What separates several choices in one cell.")
     empty: Literal["auto", "nothing", "unseen"] = setting(
         "auto", "What an empty answer means, in exports that list documents nobody opened."
@@ -85,7 +88,7 @@ class InputSettings:
         """The columns that are named, by role."""
         roles = ("item", "annotator", "label", "text")
         named = (self.item_column, self.annotator_column, self.label_column, self.text_column)
-        return {role: name for role, name in zip(roles, named, strict=True) if name is not None}
+        return {role: name for role, name in zip(roles, named, strict=True) if name}
 
     @property
     def names_a_shape(self) -> bool:
@@ -94,14 +97,8 @@ class InputSettings:
 
     @property
     def names_a_layout(self) -> bool:
-        return self.names_a_shape or bool(self.columns or self.question_column)
-
-    def for_texts(self, columns: Collection[str]) -> "InputSettings":
-        """For a table with these columns, which has the items' texts and no answers."""
-        item, text = (
-            each if each in columns else None for each in (self.item_column, self.text_column)
-        )
-        return InputSettings(item_column=item, text_column=text, keep_columns=self.keep_columns)
+        is_stated = "" in (self.item_column, self.annotator_column)
+        return self.names_a_shape or is_stated or bool(self.columns or self.question_column)
 
     def __post_init__(self) -> None:
         if not re.fullmatch(r"auto|content|file|path|folder(:[1-9]\d?)?", self.annotator_from):

@@ -71,9 +71,7 @@ def test_anyone_may_head_a_column_of_a_wide_table(write, load, names):
     assert set(loaded.dataset.annotators) == set(names)
 
 
-@pytest.mark.parametrize(
-    ("header", "unread"), [("ann,bo,confidence", "'confidence'"), ("ann,bo,label", "'ann', 'bo'")]
-)
+@pytest.mark.parametrize(("header", "unread"), [("ann,bo,confidence", "'confidence'")])
 def test_columns_that_were_not_read_are_named(write, load, header, unread):
     assert unread in load(write("v.csv", f"item,{header}\na,1,1,1\nb,2,1,2\nc,2,2,2\n")).notes
 

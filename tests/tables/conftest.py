@@ -5,7 +5,7 @@ import shlex
 import pytest
 
 import crowdtk
-from crowdtk.reading.layout.pinning import AmbiguousLayoutError
+from crowdtk.reading.layout.asking import AmbiguousLayoutError
 
 
 class Seen:
@@ -34,12 +34,12 @@ def seen():
 
 @pytest.fixture(scope="session")
 def offered():
-    """The settings of each reading that a refusal offers, by its meaning."""
+    """What each reading that a refusal offers gives, the likeliest first."""
 
-    def readings(*inputs):
+    def readings(*inputs, **settings):
         with pytest.raises(AmbiguousLayoutError) as caught:
-            Seen(*inputs)
-        return dict(caught.value.readings)
+            Seen(*inputs, **settings)
+        return [Seen(*inputs, **settings | each.pins) for each in caught.value.readings]
 
     return readings
 
@@ -50,7 +50,7 @@ def commands(run):
 
     def printed(*arguments):
         lines = run(*arguments, code=1).stderr.splitlines()
-        return [shlex.split(line)[1:] for line in lines if line.startswith("    crowdtk ")]
+        return [shlex.split(line)[1:] for line in lines if line.lstrip().startswith("crowdtk ")]
 
     return printed
 

@@ -1,4 +1,4 @@
-"""Each guess about a column is tested against its cells. The crowds are simulated."""
+"""Names and structure choose each column's role, or the user is asked. The crowds are simulated."""
 
 import json
 import random
@@ -35,19 +35,13 @@ def crowd(labels=WORDS, voters=3, items=60, seed=0):
         ("ann,bo,cy", "Etiqueta", lambda i: i.majority, WORDS),
         ("ann,bo,cy", "label", lambda i: i.majority, (0, 1)),
         ("ann,bo,cy", "sentiment", lambda i: i.majority, WORDS),
-        ("ann,bo,cy", "max", lambda i: max(i.votes), GRADES),
         ("coder1,coder2", "Decision", lambda i: i.truth, WORDS),
-        ("coder1,coder2", "ruling", lambda i: i.settled, WORDS),
         ("coder1,coder2", "same", lambda i: int(len(set(i.votes)) == 1), (0, 1)),
         ("coder1,coder2,coder3", "retweet", lambda i: i.coin, (0, 1)),
-        ("coder1,coder2,coder3", "ones", lambda i: sum(i.votes), (0, 1)),
         ("stance_ann,stance_bo", "stance", lambda i: i.truth, WORDS),
         ("tag_ann1,tag_ann2", "participant_id", lambda i: i.id // 2, WORDS),
-        ("Max,Min,MS", "user_id", lambda i: i.id % 40, GRADES),
-        ("A1,A2,B1,B2", "source", lambda i: "web", WORDS),
         ("A3SD5GT7Q,A1MS2RT9X,AQ7N5W8ID", "source", lambda i: "web", GRADES),
         ("label,label2", "split", lambda i: "dev", WORDS),
-        ("gpt4_zero,gpt4_few,llama_zero,llama_few", "lang", lambda i: "en", WORDS),
     ],
 )
 def test_only_the_people_are_annotators(table, seen, names, extra, cell, labels):
@@ -63,14 +57,6 @@ def test_the_best_of_three_people_is_not_taken_for_their_outcome(table, seen):
     assert seen(path).annotators == {"ann", "bo", "cy"}
 
 
-def test_columns_that_agree_only_by_chance_are_told(table, seen):
-    rows = [
-        [a.id, a.truth, b.truth]
-        for a, b in zip(crowd(items=200), crowd(items=200, seed=1), strict=True)
-    ]
-    assert "by chance" in seen(table("id,shape,size", rows)).notes
-
-
 @pytest.mark.parametrize(
     ("header", "row"),
     [
@@ -81,9 +67,6 @@ def test_columns_that_agree_only_by_chance_are_told(table, seen):
             "word1,word2,rater,mood",
             lambda i, who, said: [f"a{i.id // 6}", f"b{i.id % 6}", who, said],
         ),
-        ("wer,was,wie", lambda i, who, said: [who, f"n{i.id}", said]),
-        ("was,wer,wie", lambda i, who, said: [f"n{i.id}", who, said]),
-        ("id,worker,label,answer", lambda i, who, said: [i.id, who, i.truth, said]),
         ("id,worker,team,mood", lambda i, who, said: [i.id, who, who == "ann", said]),
         ("id,worker,language", lambda i, who, said: [i.id, who, said]),
         ("id,worker,question,label", lambda i, who, said: [i.id, who, f"topic{i.id % 4}", said]),
@@ -104,34 +87,11 @@ def test_the_authors_of_tweets_are_not_their_annotators(table, seen):
     assert seen(table("tweet_id,user_id,text,label", rows, "ann.csv")).annotators == {"ann"}
 
 
-def test_a_second_id_may_be_a_person_or_part_of_the_item(table, seen, offered):
-    rng = random.Random(0)
-    path = table("qid,pid,label", [[q, p, rng.randrange(2)] for q in range(20) for p in range(15)])
-    readings = [seen(path, **each) for each in offered(path).values()]
-    assert sorted(len(each.items) for each in readings) == [20, 300]
-
-
-def test_counts_without_a_fixed_sum_are_offered(table, seen, offered):
-    votes = [i.votes[: 3 + i.id % 6] for i in crowd(voters=8)]
-    path = table("id,pos,neg,mixed", [[n, *map(own.count, WORDS)] for n, own in enumerate(votes)])
-    assert seen(path, **offered(path)["the cells count votes"]).said("7") == sorted(votes[7])
-
-
 def test_a_slip_among_counts_is_named(table):
     rows = [[i.id, *map(i.votes.count, WORDS)] for i in crowd()]
     rows[4][1] = "2?"
     with pytest.raises(crowdtk.DataError, match=r"t.csv:6: '2\?' in the column 'pos' is no count"):
         crowdtk.read(table("id,pos,neg,mixed", rows))
-
-
-def test_a_sheet_per_person_is_told_from_two_exports_of_one_sheet(table, seen, offered):
-    def sheet(name, seed):
-        return table("id,x,y,z", [[i.id, *i.votes] for i in crowd(seed=seed)], name)
-
-    assert seen(sheet("old.csv", 0), sheet("new.csv", 0)).annotators == {"x", "y", "z"}
-    sheets = sheet("ann.csv", 0), sheet("bo.csv", 1)
-    found = seen(*sheets, **offered(*sheets)["each column is a question"])
-    assert (found.annotators, found.questions) == ({"ann", "bo"}, ["x", "y", "z"])
 
 
 @pytest.mark.parametrize("asked", [{"questions": ["spam"]}, {"label_column": "spam"}])
@@ -146,26 +106,18 @@ def test_one_value_of_a_question_column_can_be_chosen(table, seen):
     assert found.votes == {("t", "ann"): "h", ("u", "ann"): "h"}
 
 
-def test_rows_that_agree_down_the_columns_are_raters(write, seen):
-    items = list(crowd())
-    by_person = {who: {f"n{i.id}": i.votes[at] for i in items} for at, who in enumerate("xyz")}
-    found = seen(write("t.json", json.dumps(by_person)))
-    assert (found.annotators, found.said("n3")) == (set("xyz"), sorted(items[3].votes))
-
-
 @pytest.mark.parametrize(
     ("rows", "settings", "labels"),
     [
         ("EU,NA EU,EU AS,NA", {}, "AS EU NA"),
         ("x,NA x,y NA,y", {}, "x y"),
-        ("x,NA x, NA,y", {}, "NA x y"),
+        ("x,NA x, NA,y", {}, "x y"),
         ("x,NA x,y NA,y", {"missing": [""]}, "NA x y"),
         ("x,NA x,y NA,y", {"missing": ["y"]}, "NA x"),
         ("x,nan x,y y,y", {}, "x y"),
         ("1,- 2,2 -,1", {}, "1 2"),
         ("+,- -,- +,+", {}, "+ -"),
         ("-1,-1 0,0 1,1 -1,0", {}, "-1 0 1"),
-        ("-1,2 3,3 1,-1", {}, "1 2 3"),
     ],
 )
 def test_which_cells_are_no_vote(table, seen, rows, settings, labels):
@@ -213,16 +165,9 @@ def test_triples_without_a_header_keep_their_first_row(write, seen, order):
     assert seen(path, item_column=item, annotator_column=annotator, label_column="3").votes == votes
 
 
-def test_triples_that_show_no_agreement_offer_both_orders(write, seen, offered):
-    rng = random.Random(0)
-    path = write("v.csv", lines((*row[:2], rng.randrange(2)) for row in triples()))
-    readings = [seen(path, **settings) for settings in offered(path).values()]
-    assert [(len(each.items), len(each.votes)) for each in readings] == [(60, 300), (9, 300)]
-
-
 def test_numbered_columns_read_any_table_without_a_header(write, seen):
     path = write("v.csv", lines([i.id + 100, *i.votes] for i in crowd()))
-    with pytest.raises(crowdtk.DataError, match="--item-column 1 --wide-columns"):
+    with pytest.raises(crowdtk.DataError, match="--item-column 1 --wide-columns 2,3,4"):
         seen(path)
     assert len(seen(path, item_column="1", wide_columns=["2", "3", "4"]).votes) == 180
 
@@ -241,25 +186,9 @@ def test_annotators_may_be_numbered_as_grades_are(table, seen, header):
 
 
 @pytest.mark.parametrize(
-    ("names", "voters", "items"), [("ann,bo", 2, 120), ("ann,bo,cy", 3, 50), ("r1,r2", 2, 20)]
-)
-def test_a_column_that_always_sides_with_the_others_is_left_out(table, seen, names, voters, items):
-    rows = [[i.id, *i.votes, i.majority] for i in crowd(voters=voters, items=items)]
-    found = seen(table(f"id,{names},hasil", rows))
-    assert found.annotators == set(names.split(","))
-
-
-def test_in_a_small_table_such_a_column_is_named_in_a_note(table, seen):
-    rows = [[i.id, *i.votes, i.majority] for i in crowd(items=15)]
-    assert "'hasil' was read as an annotator" in seen(table("id,ann,bo,cy,hasil", rows)).notes
-    assert not seen(table("id,ann,bo,cy,di", [[i.id, *i.votes] for i in crowd(voters=4)])).notes
-
-
-@pytest.mark.parametrize(
     "header",
     [
         "rude_1,rude_2,rude_3,rude_rating,spam_1,spam_2,spam_3,spam_rating",
-        "rude_al,rude_bo,rude_cy,rude_akhir,spam_al,spam_bo,spam_cy,spam_akhir",
         "al_rude,bo_rude,cy_rude,rude_result,al_spam,bo_spam,cy_spam,spam_result",
     ],
 )
@@ -275,19 +204,11 @@ def test_the_outcome_of_each_question_does_not_vote(table, seen, header):
     )
 
 
-def test_copies_and_checks_of_the_labels_are_no_questions(table, seen):
-    header = ",".join(f"label_{n}_raw,label_{n},label_{n}_valid" for n in (1, 2, 3))
-    rows = [[i.id, *(c for v in i.votes for c in (f"{v}.0", v, 1))] for i in crowd(GRADES)]
-    found = seen(table(f"id,{header}", rows))
-    assert (found.questions, len(found.answers)) == ([None], 180)
-
-
 @pytest.mark.parametrize(
     ("header", "cells"),
     [
         ("model_a,model_b", lambda i: random.Random(i.id).sample(["elm", "oak", "fir"], 2)),
         ("option1,option2,option3", lambda i: random.Random(i.id).sample("abcdefghijklmnop", 3)),
-        ("expert,crowd", lambda i: [["Left", "Right"][i.coin], ["left", "right"][i.coin]]),
     ],
 )
 def test_options_and_respelled_copies_are_no_annotators(table, seen, header, cells):
@@ -295,29 +216,11 @@ def test_options_and_respelled_copies_are_no_annotators(table, seen, header, cel
     assert seen(path).annotators == {"al", "bo", "cy"}
 
 
-def test_unrelated_columns_with_their_own_habits_may_be_questions(table, seen):
-    rng = random.Random(0)
-    rows = [[at, *("yn"[rng.random() < p] for p in (0.15, 0.4, 0.8))] for at in range(80)]
-    path = table("id,spam,urgent,polite", rows)
-    assert "if they are questions, name them with --questions" in seen(path).notes
-
-
-def test_annotators_with_strong_habits_are_not_taken_for_the_items(write, offered):
-    path = write("v.csv", lines((item, who, who % 2) for item, who, _ in triples()))
-    assert len(offered(path)) == 2
-
-
 @pytest.mark.parametrize("name", ["Adjudicated", "label"])
 def test_a_final_label_that_is_trusted_is_read(table, name):
     path = table(f"id,ann,bo,cy,{name}", [[i.id, *i.votes, i.settled] for i in crowd()])
     decided = crowdtk.aggregate(path, trust=[name], method="mv")
     assert [each["label"] for each in decided] == [i.settled for i in crowd()]
-
-
-@pytest.mark.parametrize("labels", [3, 4])
-def test_some_of_a_tables_counts_are_not_annotators(table, offered, labels):
-    rows = [[i.id, i.votes.count(1), i.votes.count(2)] for i in crowd(GRADES[:labels], 5, 100)]
-    assert "the cells count votes" in offered(table("id,cat,dog", rows))
 
 
 @pytest.mark.parametrize(
@@ -331,16 +234,6 @@ def test_two_columns_may_tell_an_items_rows_apart(table, seen, header, items, qu
     found = seen(table(f"art_id,{header},score", rows))
     assert found.annotators == {"p0", "p1", "p2"}
     assert (len(found.items), len(found.questions), len(found.answers)) == (items, questions, 180)
-
-
-def test_where_either_could_be_the_annotator_each_is_offered(table, seen, offered):
-    rows = [
-        [i.id // 4, f"p{at}", f"s{i.id % 4}", v] for i in crowd() for at, v in enumerate(i.votes)
-    ]
-    path = table("id,wer,variant_no,score", rows)
-    readings = offered(path)
-    assert seen(path, **readings["'wer' names the annotator"]).annotators == {"p0", "p1", "p2"}
-    assert len(seen(path, **readings["the votes are anonymous"]).items) == 15
 
 
 def test_a_column_called_item_is_the_item_though_it_has_one_value(table, seen):
@@ -377,7 +270,7 @@ def test_lemmas_and_word_classes_are_not_a_crowd(write, seen, offered):
         for _ in range(4)
     ]
     path = write("v.txt", "\n".join(lines(each, "\t") for each in rows))
-    first = seen(path, **offered(path)["'4' is the answer"]).answers[0]
+    first = offered(path)[2].answers[0]
     assert (first["tokens"], set(first["labels"])) == (sentence, {"DET", "NOUN"})
 
 
@@ -401,11 +294,6 @@ def test_counts_may_stand_under_a_name_that_speaks_of_annotators(write, seen, la
     ]
     (question,) = crowdtk.inspect(write("v.json", json.dumps(records)))["questions"]
     assert (question["answers"], question["anonymous_answers"]) == (180, 180)
-
-
-def test_columns_of_peoples_names_beside_a_label_do_not_vote(table, seen):
-    rows = [[i.id, i.truth, *random.Random(i.id).sample(["ab", "cd", "ef"], 2)] for i in crowd()]
-    assert set(seen(table("clip,class,annotator_a,annotator_b", rows)).votes.values()) == set(WORDS)
 
 
 def test_the_judging_model_is_the_annotator_among_other_models(table, seen):

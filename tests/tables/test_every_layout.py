@@ -12,7 +12,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 import crowdtk
-from crowdtk.reading.layout.pinning import AmbiguousLayoutError
+from crowdtk.reading.layout.asking import AmbiguousLayoutError
 
 LABELS = [("pos", "neg", "neutral"), ("yes", "no"), ("0", "1"), ("1", "2", "3", "4", "5")]
 PEOPLE = [("ann", "bo", "cy", "di"), ("coder1", "coder2", "coder3", "coder4"), ("A", "B", "C", "D")]
@@ -202,7 +202,7 @@ def test_it_comes_back_or_is_refused(write, seen, layout, crowd, save):
     try:
         found = seen(path)
     except AmbiguousLayoutError as error:
-        readings = [seen(path, **pins) for _, pins in error.readings]
+        readings = [seen(path, **pins) for _, pins, _ in error.readings]
         assert any(map(is_right, readings))
     else:
         assert is_right(found)

@@ -36,6 +36,6 @@ def test_control_characters_do_not_reach_the_terminal(write, run):
 
 
 def test_a_refusal_of_a_frame_gives_settings():
-    records = [{"id": "t", "rater": who, "mood": who, "topic": who} for who in "ab"]
+    records = [{"id": "t", "rater": who, "mood": who * 2, "topic": who * 3} for who in "ab"]
     with pytest.raises(crowdtk.DataError, match=r"settings=\{.*'input.label_column': 'topic'\}"):
         crowdtk.inspect(records)

@@ -80,7 +80,7 @@ def test_nested_spans_are_each_annotators(write, seen):
 def test_two_lists_of_answers_are_offered(write, seen, offered):
     record = {"id": "t", "expert_votes": [{"label": "x"}] * 2, "crowd_votes": [{"label": "y"}] * 3}
     path = write("v.jsonl", [record, record | {"id": "u"}])
-    assert [seen(path, **each).said("t") for each in offered(path).values()] == [
+    assert [each.said("t") for each in offered(path)] == [
         ["x"] * 2,
         ["y"] * 3,
     ]
@@ -89,8 +89,11 @@ def test_two_lists_of_answers_are_offered(write, seen, offered):
 @pytest.mark.parametrize(
     ("records", "message"),
     [
-        ([{"id": n, "text": "Hi", "mood": "ab"[n]} for n in (0, 1)], "'mood' may hold some"),
-        ([{"item": 1, "annotator": "a", "result": [{"z": [1, 2]}]}], "nested"),
+        ([{"item": 1, "annotator": "a", "label": [{"z": [1, 2]}]}], "nested|a choice"),
+        (
+            [{"item": 1, "annotator": "a", "result": [{"z": [1, 2]}]}],
+            "cannot tell what the columns",
+        ),
     ],
 )
 def test_answers_that_cannot_be_read_are_an_error(write, seen, records, message):
@@ -158,5 +161,5 @@ def test_conll_columns_that_are_no_annotators(write, seen, content, tokens, peop
 
 def test_conll_layers_of_entities_that_never_agree_are_offered(write, seen, offered):
     path = write("c.conll", "Bank NN B-ORG O\nRome NE I-ORG B-LOC\n")
-    found = seen(path, **offered(path)["'4' is the answer"])
+    found = offered(path)[-1]
     assert found.answers[0]["labels"] == ["O", "B-LOC"]

@@ -40,7 +40,7 @@ def test_sheets_with_the_same_columns_are_a_person_each(book, seen):
 def test_several_plausible_sheets_are_a_question(book, seen, run, second):
     path = book(tone="id,coder1,coder2 a,x,x b,y,x", other=second)
     asked = run("convert", path, code=1).stderr
-    assert "--sheet tone  (3 rows: 'id', 'coder1', 'coder2')" in asked
+    assert f"crowdtk convert {path} --sheet tone\n" in asked
     assert "--sheet other" in asked
     assert seen(path, sheets=("tone",)).said("b") == ["x", "y"]
 

@@ -10,7 +10,7 @@ from crowdtk.errors import DataError
 from crowdtk.numeric.arrays import Ints, offsets
 from crowdtk.reading.account import Interpretation, listed
 from crowdtk.reading.conll.sentences import TOKEN_HEADING, UNSEEN_TAG, Parser, Sentences
-from crowdtk.reading.layout.pinning import AmbiguousLayoutError, Pins, as_flags
+from crowdtk.reading.layout.asking import AmbiguousLayoutError, Pins, as_flags
 from crowdtk.reading.settings import InputSettings
 
 _SILENT = {OUTSIDE, "_", "-"}

@@ -127,7 +127,7 @@ def recurring(names: Naming) -> list[list[InputPart]]:
 
 def whose(cause: str, readings: Mapping[str, str], source: Source) -> DataError:
     """The question of whose the files are. `readings` maps each --annotator-from to its meaning."""
-    from crowdtk.reading.layout.pinning import AmbiguousLayoutError
+    from crowdtk.reading.layout.asking import AmbiguousLayoutError
 
     offers = [(meaning, {"annotator_from": mode}) for mode, meaning in readings.items()]
     return AmbiguousLayoutError.among(cause, offers, source)

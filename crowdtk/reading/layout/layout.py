@@ -1,75 +1,72 @@
-"""What each column of a table is for, as plain data."""
+"""What each column of a table is for, as plain data that flags can state."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal, NamedTuple
 
 Shape = Literal["long", "wide", "transposed", "counts", "list", "one-hot", "tokens"]
 
-
-class AnswerColumn(NamedTuple):
-    name: str
-    # What the column stands for: a person in a wide table, a label among counts or one-hot
-    # columns, and an item in a transposed table.
-    heading: str | None = None
-    authors: str | None = None  # the column that says who gave each of its answers
-    question: str | None = None
-    owner: str | None = None  # whose ticks it holds, where each person has a set of columns
+_ANSWERS_ARE = {"wide": "annotators", "transposed": "items", "counts": "counts", "list": "votes"}
 
 
 @dataclass(frozen=True)
 class Layout:
-    """Every field that is a string, but for `shape` and `missing`, names a column."""
+    """The shape says what the header of an answer's column stands for.
+
+    That is an annotator in a wide table, an item in a transposed one, a label among counts and
+    ticks, and a question in a long table or among lists. Where `questions` are parts of the
+    headers, as `rude` is in `rude_ann`, it is the rest of the header that stands for it.
+    """
 
     shape: Shape = "long"
+    answers: tuple[str, ...] = ()
+    questions: tuple[str, ...] = ()
     item: tuple[str, ...] = ()  # without any, the items are their texts or the rows' numbers
     text: str | None = None
-    annotator: str | None = None
-    answers: tuple[AnswerColumn, ...] = ()
-    question: str | None = None
-    is_anonymous: bool = False  # a row that names no annotator is one of several people's
+    annotator: tuple[str, ...] = ()  # parts of one name; beside wide columns or lists, one for each
+    question: str | None = None  # the column that names each row's question
+    is_anonymous: bool = False  # where no annotator is named, the votes are not one person's
+    missing: tuple[str, ...] = ()  # the cells that are no vote, beside empty ones
+    span_end: str | None = None  # of spans that count tokens
+    has_offsets: bool = False  # the answers are spans that count characters
+    # These follow from the names of the remaining columns, and need no flags.
     count: str | None = None  # how many anonymous people gave a row's answer
     gold: str | None = None
     status: str | None = None
     time: str | None = None
     duration: str | None = None
     batch: str | None = None
-    missing: tuple[str, ...] = ()  # the cells that are no vote, beside empty ones
-    reasons: Mapping[str, str] = field(default_factory=dict)  # why some columns are not read
-    notes: tuple[str, ...] = ()  # the guesses that the user should check
-
-    @property
-    def questions(self) -> list[str]:
-        return list(dict.fromkeys(each.question for each in self.answers if each.question))
 
     @property
     def roles(self) -> dict[str, list[str]]:
         """The columns in each role, under the name that the user is told."""
-        answers = {"wide": "annotators", "transposed": "items", "counts": "counts", "list": "votes"}
+        answers = _ANSWERS_ARE.get(self.shape, "label")
+        if self.shape in ("wide", "tokens"):
+            answers = "annotators" if len(self.answers) > 1 and not self.annotator else "label"
+        others = ("count", "gold", "status", "time", "duration", "batch")
         roles = {
             "item": self.item,
             "text": [self.text],
-            "annotator": [self.annotator, *(each.authors for each in self.answers)],
+            "annotator": self.annotator,
             "question": [self.question],
-            answers.get(self.shape, "label"): [each.name for each in self.answers],
-            "count": [self.count],
-            "gold": [self.gold],
-            "status": [self.status],
-            "time": [self.time],
-            "duration": [self.duration],
-            "batch": [self.batch],
+            answers: self.answers,
+            **{role: [getattr(self, role)] for role in others},
         }
-        named = {
-            role: list(dict.fromkeys(name for name in names if name is not None))
-            for role, names in roles.items()
-        }
-        if self.shape == "tokens" and len(self.answers) > 1:
-            named["annotators"] = named.pop("label")
-        if any(each.authors for each in self.answers) and self.shape == "wide":
-            named["label"] = named.pop("annotators")
-        return {role: names for role, names in named.items() if names}
+        named = {role: [e for e in columns if e is not None] for role, columns in roles.items()}
+        return {role: columns for role, columns in named.items() if columns}
 
     @cached_property
-    def used(self) -> set[str]:
-        return {name for names in self.roles.values() for name in names}
+    def used(self) -> frozenset[str]:
+        return frozenset(name for names in self.roles.values() for name in names)
+
+
+class Candidate(NamedTuple):
+    """A layout that fits, with how well the names bear it out."""
+
+    layout: Layout
+    score: int
+    doubt: str = ""  # why the user must confirm it, even if it has no rival
+
+    def but(self, loss: int, **changes: object) -> "Candidate":
+        """A rival that differs in some fields."""
+        return Candidate(replace(self.layout, **changes), self.score - loss)  # type: ignore[arg-type]

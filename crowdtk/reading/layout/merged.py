@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from crowdtk.reading.account import Account
+from crowdtk.data.account import Account
 from crowdtk.reading.layout import names
 from crowdtk.reading.sources.grid import Grid
 

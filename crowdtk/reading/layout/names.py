@@ -1,10 +1,32 @@
-"""What a column's name suggests. A name only proposes a role; the cells have to bear it out."""
+"""What a column's name says of its role."""
 
 import re
 from collections.abc import Iterable
+from enum import Enum, auto
 from functools import cache, lru_cache
 
 from crowdtk.reading.sources.columns import plain
+
+
+class Kind(Enum):
+    ID = auto()  # item_id, image, url
+    INDEX = auto()  # the row's number, as pandas and R write it
+    TEXT = auto()
+    PART = auto()  # what tells the items of one id apart: system, turn
+    OPTION = auto()  # what was compared: left, model_a
+    QUESTION = auto()  # names each row's question: criterion
+    ANNOTATOR = auto()
+    PERSON = auto()  # an annotator, or else an item's author or subject: user, name
+    ANSWER = auto()  # label, rating
+    CRITERION = auto()  # an answer that is named after its question: fluency
+    TRAIT = auto()  # of an item or a person, unless it varies within both: language, age
+    GOLD = auto()
+    FINAL = auto()  # the outcome of the answers: majority
+    FIGURE = auto()  # computed from the answers: mean, n_votes
+    SITTING = auto()  # tells one person's answers on an item apart: order, run
+    RECORD = auto()  # kept about an answer: time, status, confidence, notes
+    UNKNOWN = auto()
+
 
 # The usual names for each role, the surest first. `id` or `name` may follow some of them.
 USUAL = {
@@ -25,78 +47,110 @@ def _words(text: str) -> frozenset[str]:
 
 
 ANNOTATOR = _words(
-    "annotator worker rater coder labeler labeller judge contributor assessor turker turk "
-    "evaluator grader tagger scorer annot anotador annotateur avaliador participant respondent"
+    "annotator annotater worker rater coder labeler labeller judge contributor assessor turker "
+    "turk evaluator grader tagger scorer annot ann anno participant respondent prolific listener "
+    "anotador annotateur annotatore avaliador evaluador anotator bewerter kodierer juez"
 )
-# These also name the author or the subject of an item.
 MAYBE_ANNOTATOR = _words(
-    "user username reviewer subject subj observer reader listener ppt person voter member "
-    "volunteer mturk expert doctor radiologist pathologist physician clinician teacher"
+    "user username reviewer subject subj observer reader ppt person voter member volunteer "
+    "mturk expert doctor radiologist pathologist physician clinician teacher student player "
+    "name email initials nickname pseudonym"
 )
-PERSON = (
-    ANNOTATOR
-    | MAYBE_ANNOTATOR
-    | _words(
-        "ann anno human amateur crowd student lf llm gpt "
-        "claude gemini llama model chatgpt mistral qwen gemma deepseek"
-    )
+MODEL = _words(
+    "lf llm gpt claude gemini llama chatgpt mistral mixtral qwen gemma deepseek grok sonnet opus "
+    "haiku phi openai bert roberta"
 )
-IDENTIFIER = _words("id identifier idx index no nr num number key code uid uuid guid hash")
-LOCATION = _words("path file filename url link image img audio video clip photo")
-ITEM = _words(
-    "item question q stimulus stim trial sentence sent image img example sample doc document "
-    "text tweet post clip video audio case pair word query"
+PERSON = (ANNOTATOR | MAYBE_ANNOTATOR | MODEL | _words("human amateur crowd model rule")) - _words(
+    "name email initials nickname pseudonym"
 )
 ANSWER = _words(
-    "label annotation answer response rating vote judgment judgement score decision verdict "
-    "choice grade"
+    "label annotation answer ans response resp rating vote judgment judgement score decision "
+    "verdict choice grade winner preference prediction pred evaluation assessment coding best "
+    "worst etiqueta etiquette bewertung"
 )
-QUESTION = _words(
-    "question aspect criterion criteria dimension attribute metric facet construct variable "
-    "property measure task"
-)
-# Qualities that people are asked about, and that head columns as their names might.
+OUTCOME = _words("class classification category tag code result outcome diagnosis")
 CRITERION = _words(
     "fluency coherence relevance consistency adequacy accuracy correctness helpfulness clarity "
     "naturalness grammaticality informativeness completeness faithfulness factuality quality "
     "readability overall valence arousal dominance toxicity toxic insult threat obscene hate "
-    "offensive sarcasm irony sentiment stance emotion topic joy anger fear sadness disgust "
-    "surprise politeness safety creativity conciseness"
+    "offensive offensiveness sarcasm irony sentiment stance emotion joy anger fear sadness disgust "
+    "surprise politeness safety creativity conciseness relevant fluent severity similarity "
+    "simplicity usefulness acceptability plausibility specificity polarity intent humor sarcastic "
+    "grammar hateful abusive spam"
 )
-OUTCOME = _words(
-    "class category tag code result outcome diagnosis target original expected intended correct "
-    "actual reference polarity key"
+# Columns under these names count or tick the votes for a label.
+LABEL = _words(
+    "pos neg positive negative neutral mixed yes no true false neither none other unsure "
+    "entailment contradiction agree disagree"
 )
-GOLD = _words("gold golden truth groundtruth true gt")
+ITEM = _words(
+    "item stimulus stim sent example sample doc document post case pair task instance unit object "
+    "path file filename url link image img audio video clip photo wav track article word"
+)
+TEXT = _words("text sentence tweet utterance content body message review prompt query headline")
+TOKEN = _words("token tok word form")
+GOLD = _words("gold golden truth groundtruth gt expected intended actual")
 FINAL = _words(
-    "final majority maj consensus adjudicated adjudication agreed resolved reconciled aggregate "
-    "aggregated agg comb combined merged mv hard"
+    "final majority maj consensus adjudicated adjudication adjudicator agreed resolved resolution "
+    "reconciled aggregate aggregated agg comb combined merged mv hard"
 )
-COUNT = _words("count n num number total sum cnt nb freq")
-STATISTIC = COUNT | _words(
-    "conflict mean avg average median mode std stdev sd var variance entropy agreement "
-    "agree disagreement disagree kappa match diff soft dist distribution prob probability "
-    "percent pct ratio normalized unanimous"
+COUNT = _words("count n num number total sum cnt nb freq counter")
+FIGURE = COUNT - {"number"} | _words(
+    "conflict mean avg av average median mode std stdev sd var variance entropy agreement "
+    "disagreement kappa match diff soft dist distribution prob probability percent pct ratio "
+    "normalized unanimous same"
 )
+PERSONAL = _words("gender sex age race ethnicity education country city region occupation")
 CONFIDENCE = _words("confidence conf certainty")
-REMARK = _words("note comment remark rationale explanation reason reasoning justification feedback")
+REMARK = _words(
+    "note comment remark rationale explanation reason reasoning justification feedback error"
+)
 DURATION = _words("duration seconds sec ms millisecond elapsed rt spent taken lead latency")
 TIME = _words("time timestamp date datetime created updated submitted started modified")
+STATUS = _words("status state rejected")
 BATCH = _words("batch round week wave")
-PERSONAL = _words(
-    "gender sex age race ethnicity education country city region ip ipaddress email occupation"
-)
-CIRCUMSTANCE = _words(
-    "unnamed tied split fold source lang language version session phase order trial status "
-    "length len attention progress finished likes retweet replies upvote follower views year"
-)
-SITTING = BATCH | _words("session phase trial")
-BOOKKEEPING = CONFIDENCE | REMARK | DURATION | TIME | BATCH | PERSONAL | CIRCUMSTANCE
+SITTING = BATCH | _words("session phase trial order run seed repeat repetition rep attempt hit")
 
-_OF_AN_ID = IDENTIFIER | {"name", "email", "private", "public", "anon", "anonymous", "hashed"}
+_IDENTIFIER = _words("id identifier idx index no nr num number key uid uuid guid hash")
+_OF_AN_ID = _IDENTIFIER | _words(
+    "name email code private public anon anonymous hashed pid pseudonym initials"
+)
+_OPTION = _words("model system sys option candidate response output summary method")
+_SIDES = {"left", "right", "a", "b", "1", "2", "3", "4"}
+# The last of a name's words that is listed here gives its kind: `label_time` is a time.
+_KINDS = {
+    word: kind
+    for kind, words in {
+        Kind.ID: ITEM,
+        Kind.TEXT: TEXT,
+        Kind.PART: _words("system sys model turn method algorithm generator"),
+        Kind.QUESTION: _words(
+            "question aspect criterion criteria dimension attribute metric facet construct "
+            "variable property measure"
+        ),
+        Kind.TRAIT: PERSONAL
+        | _words(
+            "source lang language version year topic domain genre condition group type dataset "
+            "title author target original reference correct"
+        ),
+        Kind.ANSWER: ANSWER,
+        Kind.CRITERION: CRITERION | OUTCOME,
+        Kind.SITTING: SITTING | _words("assignment position"),
+        Kind.RECORD: REMARK
+        | DURATION
+        | TIME
+        | STATUS
+        | _words(
+            "tied split fold length len ip ipaddress attention progress finished likes retweet "
+            "replies upvote follower views token latitude longitude consent"
+        ),
+    }.items()
+    for word in words
+}
 _TOKEN = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\d_A-Z]+|\d+")
 _OPAQUE = re.compile(r"(?=.*\d[A-Za-z])(?:[A-Z\d]{8,}|[a-f\d-]{8,})")
-_KNOWN = ANNOTATOR | MAYBE_ANNOTATOR | ITEM - {"q"} | _words("hit assignment")
+_TAKES_AN_ID = ANNOTATOR | MAYBE_ANNOTATOR | ITEM | TEXT | _words("hit assignment question")
+_SENTENCE_WORDS = 5
 
 
 def tokens(name: str) -> list[re.Match[str]]:
@@ -109,9 +163,8 @@ def words_of(name: str) -> tuple[str, ...]:
     """In lower case, and with `workerid` as two."""
     words: list[str] = []
     for word in (each[0].lower() for each in tokens(name)):
-        is_joined = word.endswith("id") and word[:-2] in _KNOWN
-        words += [word[:-2], "id"] if is_joined else [word]
-        if word.isdecimal() and words[-2:-1] in (["n"], ["num"], ["number"]):  # and so no count
+        words += [word[:-2], "id"] if word.endswith("id") and word[:-2] in _TAKES_AN_ID else [word]
+        if word.isdecimal() and words[-2:-1] in (["n"], ["num"]):  # n1 is numbered, and no count
             words[-2] = "#"
     return tuple(words)
 
@@ -126,28 +179,100 @@ def has(name: str, words: frozenset[str]) -> bool:
     return not words.isdisjoint(words_of(name))
 
 
-def names_a(name: str, words: frozenset[str]) -> bool:
-    """Whether it is one of `words` itself, as `rater`, `rater_id` and `id_rater` are."""
-    parts = words_of(name)
-    kept = [word for word in parts if word not in _OF_AN_ID]
-    is_counted = not STATISTIC.isdisjoint(parts[:-1] if parts[-1:] == ("number",) else parts)
-    return bool(kept) and kept[-1] in words and len(kept) <= 3 and not is_counted
+def is_numbered(name: str) -> bool:
+    """Whether a number or a letter tells it from others, as in `rater 2` and `rater_b`."""
+    words = words_of(name)
+    return any(word.isdecimal() or (len(word) == 1 and word != "n") for word in words)
+
+
+def is_sentence(name: str) -> bool:
+    """Whether it is a question as a form puts it, which may hold any word."""
+    return len(name.split()) >= _SENTENCE_WORDS or (" " in name and name.rstrip()[-1:] in ".?")
+
+
+def is_someones(name: str) -> bool:
+    """Whether it names one annotator among several: `rater2`, `gpt4`, `human_label`."""
+    return has(name, PERSON) and not is_sentence(name) and not is_identifier(own_name(name))
+
+
+def is_an_item(name: str) -> bool:
+    """Whether a header names an item or a question on a form: `Q3`, `image 7`, a sentence."""
+    words = words_of(name)
+    is_counted = has(name, ITEM | TEXT | {"q", "question", "trial", "qid"}) and is_numbered(name)
+    return is_sentence(name) or is_counted or words[-1:] in (("jpg",), ("png",), ("wav",))
 
 
 def is_identifier(name: str) -> bool:
-    parts = words_of(name)
-    if len(parts) > 1 and parts[-1].isdecimal() and parts[-2].startswith("id"):  # id1 and id2
-        parts = parts[:-1]
-    if not parts or parts in (("no",), ("code",), ("codes",)):  # these may be labels or hold them
-        return False
-    if parts[-1] == "no" and parts[0] in COUNT | ANSWER | {"is"}:  # beside is_yes or count_yes
-        return False
-    is_short = len(parts) == 1 and len(parts[0]) == 3 and parts[0].endswith("id")  # qid, pid
-    return is_short or parts[-1] in IDENTIFIER - {"code", "codes"} or parts[0] == "id"
+    words = words_of(name)
+    if len(words) > 1 and words[-1].isdecimal() and words[-2].startswith("id"):  # id1 and id2
+        words = words[:-1]
+    if not words or (words[-1] in ("no", "num") and words[0] in COUNT | ANSWER | {"is", "no"}):
+        return name == "#"
+    is_short = len(words) == 1 and len(words[0]) == 3 and words[0].endswith("id")  # qid, sid
+    return is_short or words[-1] in _IDENTIFIER or words[0] == "id"
 
 
-def is_question_like(name: str) -> bool:
-    return names_a(name, QUESTION) or words_of(name)[-2:] == ("question", "type")
+@lru_cache(maxsize=1 << 16)
+def kind_of(column: str) -> Kind:
+    name = own_name(column)
+    words = words_of(name)
+    if words[:1] == ("unnamed",) or name.strip() in ("", "index", "X", "...1"):
+        return Kind.INDEX
+    if is_sentence(name) and not has(name.split()[0], REMARK):
+        return _kind_of_a_question(words)
+    if has(name, CONFIDENCE):
+        return Kind.RECORD
+    if has(column, GOLD) or (words[:1] == ("true",) and has(name, ANSWER | OUTCOME | CRITERION)):
+        return Kind.GOLD
+    if has(column, FINAL):
+        return Kind.FINAL
+    kept = [word for word in words if word not in _OF_AN_ID] or list(words[:1])
+    if person := _kind_of_a_person(name, kept):
+        return person
+    if is_identifier(name) and not has(name, ANSWER - {"response", "annotation"}):
+        kind = _KINDS.get(kept[-1] if kept else "")
+        is_own = kind in (Kind.SITTING, Kind.PART) or (
+            kind is Kind.QUESTION and kept != ["question"]
+        )
+        return kind if kind and is_own else Kind.ID
+    if has(column, FIGURE) or words[:2] == ("number", "of"):
+        return Kind.FIGURE
+    if words in (("left",), ("right",), ("options",)) or (
+        len(words) == 2 and _OPTION.intersection(words) and _SIDES.intersection(words)
+    ):
+        return Kind.OPTION
+    return _kind_by_last_word(words_of(name.partition("(")[0]) or words)
+
+
+def _kind_of_a_person(name: str, kept: list[str]) -> Kind | None:
+    if not kept or len(kept) > 3 or has(name, FIGURE - {"num"}) or name.lower().startswith("num"):
+        return None
+    is_judge = has(name, ANNOTATOR) and kept[-1] in ("model", "llm")
+    is_a_first_name = kept[-1] == "ann" and len(kept) > 1
+    if (kept[-1] in ANNOTATOR | {"by"} and not is_a_first_name) or is_judge:
+        return Kind.ANNOTATOR
+    is_address = kept == ["address"] and has(name, MAYBE_ANNOTATOR)
+    is_own_name = kept in (["your"], ["full"], ["first"]) and has(name, MAYBE_ANNOTATOR)
+    is_person = kept[-1] in MAYBE_ANNOTATOR | {"llm"} or is_address or is_own_name
+    return Kind.PERSON if is_person else None
+
+
+def _kind_of_a_question(words: tuple[str, ...]) -> Kind:
+    """A form also asks who the respondent is."""
+    after = words[words.index("your") + 1 :][:3] if "your" in words else ()
+    if not {"name", "email", "initials", "id"}.isdisjoint(after):
+        return Kind.PERSON
+    return Kind.TRAIT if Kind.TRAIT in map(_KINDS.get, after) else Kind.UNKNOWN
+
+
+def _kind_by_last_word(words: tuple[str, ...]) -> Kind:
+    for word, following in reversed(list(zip(words, [*words[1:], ""], strict=False))):
+        kind = _KINDS.get(word)
+        # `round2` and `item7` head one of several columns of answers.
+        is_one_of_many = following.isdecimal() and kind in (Kind.SITTING, Kind.ID, Kind.PART)
+        if kind is not None and not is_one_of_many:
+            return Kind.TRAIT if words[0] in ("is", "has") and kind is Kind.ID else kind
+    return Kind.TRAIT if words[:1] in (("is",), ("has",)) else Kind.UNKNOWN
 
 
 def ranked(columns: Iterable[str], role: str) -> list[str]:

@@ -1,13 +1,16 @@
 """Tables, JSON, Parquet and a caller's records or frames, when they are no particular tool's."""
 
+from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 from crowdtk.reading.join.collector import Collector
 from crowdtk.reading.layout import rows
 from crowdtk.reading.layout.headless import lacks_header
 from crowdtk.reading.layout.merged import filled_down
-from crowdtk.reading.layout.objects import read_flat, read_frame, read_json, read_records
+from crowdtk.reading.layout.objects import Opened, open_flat, open_frame, open_json, open_records
 from crowdtk.reading.layout.row_shapes import shape_of
+from crowdtk.reading.layout.tables import Tables
 from crowdtk.reading.settings import InputSettings
 from crowdtk.reading.sources.frames import frame_grid
 from crowdtk.reading.sources.grid import Grid
@@ -17,25 +20,40 @@ from crowdtk.reading.sources.table_grid import table_grid
 from crowdtk.reading.sources.tables import Table
 
 
-def read(source: File | Records, collector: Collector) -> None:
-    """Read the source in the format under which the collector began it."""
+class NativeInputs:
+    """They are all opened first, since tables with the same header are read alike."""
+
+    def __init__(self, sources: Sequence[tuple[File | Records, str]], collector: Collector) -> None:
+        """Each source comes with the name of its format."""
+        self._opened = {id(source): _open(source, kind, collector) for source, kind in sources}
+        grids = [each for each in self._opened.values() if isinstance(each, Grid) and len(each)]
+        self._tables = Tables(grids, collector)
+
+    def read(self, source: File | Records) -> None:
+        """Read the source, which the collector has begun."""
+        if not isinstance(opened := self._opened[id(source)], Grid):
+            opened()
+        elif len(opened):
+            self._tables.read(opened)
+
+
+def _open(source: File | Records, kind: str, collector: Collector) -> Opened:
     if isinstance(source, Records):
         if source.frame is not None:
-            read_frame(frame_grid(source.name, source.frame), collector)
-        else:
-            read_records(source.name, [record for record, _ in source.located()], collector)
-    elif (kind := collector.part.format) == "jsonl":
-        read_json(source, collector)
-    elif kind == "parquet" and has_own_choices(source):
-        read_records(source.name, parquet_records(source), collector)
-    elif kind == "parquet":
-        read_frame(frame_grid(source.name, arrow_table(source)), collector)
-    elif (table := Table(source)).columns:
-        table.settle_quotes()
-        if (shape := shape_of(table, collector)) is not None:
-            rows.read(table, shape, collector)
-        else:
-            read_flat(filled_down(_grid(table, collector.settings), collector.account), collector)
+            return open_frame(frame_grid(source.name, source.frame), collector)
+        return open_records(source.name, [record for record, _ in source.located()], collector)
+    if kind == "jsonl":
+        return open_json(source, collector)
+    if kind == "parquet" and has_own_choices(source):
+        return open_records(source.name, parquet_records(source), collector)
+    if kind == "parquet":
+        return open_frame(frame_grid(source.name, arrow_table(source)), collector)
+    if not (table := Table(source)).columns:
+        return lambda: None
+    table.settle_quotes()
+    if (shape := shape_of(table, collector)) is not None:
+        return partial(rows.read, table, shape, collector)
+    return open_flat(filled_down(_grid(table, collector.settings), collector.account), collector)
 
 
 def _grid(table: Table, settings: InputSettings) -> Grid:

@@ -1,11 +1,11 @@
 """Where in nested records the answers are."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
+from crowdtk.data.account import listed
 from crowdtk.errors import Source
-from crowdtk.reading.account import listed
 from crowdtk.reading.layout import names
-from crowdtk.reading.layout.pinning import AmbiguousLayoutError
+from crowdtk.reading.layout.asking import AmbiguousLayoutError
 from crowdtk.reading.settings import InputSettings
 from crowdtk.reading.sources.nested import (
     KEY,
@@ -22,7 +22,10 @@ MAX_LEVELS = 3  # of lists within lists
 _SAMPLE_ROWS = 5000
 _MOST_LABELS = 12
 _OFFSETS = frozenset(("start", "end", "begin", "offset"))
-_HOLDERS = (names.ANSWER | names.PERSON | {"reviews", "evaluations", "individual"}) - {"choices"}
+_HOLDERS = (names.ANSWER | names.PERSON | {"reviews", "results", "individual"}) - {
+    "choices",
+    "predictions",
+}
 
 
 def paths_to_answers(sample: Sequence[Record], settings: InputSettings, name: str) -> list[str]:
@@ -38,7 +41,9 @@ def paths_to_answers(sample: Sequence[Record], settings: InputSettings, name: st
         chosen = [path for path in found if any(each.startswith(f"{path}.") for each in flagged)]
         if not chosen and not _is_answer([names.own_name(key) for key in keys_of(sample)]):
             chosen = [path for path, members in found.items() if _holds_answers(path, members)]
-            chosen = chosen or [path for path, members in found.items() if lists_votes(members)]
+            chosen = chosen or [path for path, members in found.items() if _lists_votes(members)]
+            if not chosen and not _has_answers(keys_of(sample) - found.keys()):
+                chosen = [path for path, members in found.items() if _are_labelled(members)]
         if len(chosen) > 1:
             readings = [(f"{each!r} holds the answers", {"label_column": each}) for each in chosen]
             cause = f"several lists could hold the answers: {listed(chosen)}"
@@ -50,10 +55,17 @@ def paths_to_answers(sample: Sequence[Record], settings: InputSettings, name: st
     return paths
 
 
-def lists_votes(members: Sequence[Record], path: str = "") -> bool:
+def are_items(rows: Sequence[Record], path: str) -> bool:
+    """Whether the members of the collection are items, and not the answers on their record."""
+    fields = [key.removeprefix(f"{path}.") for key in keys_of(rows) if key.startswith(f"{path}.")]
+    is_answered = names.has(names.own_name(path), _HOLDERS) or KEY in fields or _name_people(fields)
+    return not is_answered or _lists_votes(rows, f"{path}.")
+
+
+def _lists_votes(members: Sequence[Record], path: str = "") -> bool:
     """Whether they are items that each list their votes, as the passages for a query may."""
     keys = [key for key in keys_of(members) if key.startswith(path)]
-    if any(names.names_a(names.own_name(key), names.ANNOTATOR) for key in keys):
+    if _name_people(keys):
         return False
     for key in (each for each in keys if names.has(names.own_name(each), names.ANSWER)):
         lists = [own for member in members if isinstance(own := member.get(key), list)]
@@ -84,6 +96,25 @@ def unnested(row: Record, path: str) -> Record:
     return {names.own_name(key): each for key, each in inner.items()} | outer
 
 
+def _name_people(keys: Iterable[str]) -> bool:
+    return any(names.kind_of(key) is names.Kind.ANNOTATOR for key in keys)
+
+
+def _has_answers(keys: Iterable[str]) -> bool:
+    return any(names.has(key, names.ANSWER | names.CRITERION | names.PERSON) for key in keys)
+
+
+def _has_offsets(keys: Iterable[str]) -> bool:
+    return any(names.has(key, _OFFSETS) and not names.has(key, names.TIME) for key in keys)
+
+
+def _are_labelled(members: Sequence[Record], level: int = 1) -> bool:
+    """Whether they, or the members of a list in them, have a field that is named as an answer."""
+    inner = collections_in(members).values() if level < MAX_LEVELS else ()
+    is_labelled = _has_answers(keys_of(members)) and not _has_offsets(keys_of(members))
+    return is_labelled or any(_are_labelled(each, level + 1) for each in inner)
+
+
 def _is_answer(keys: list[str]) -> bool:
     return {"annotator", "label"} <= names.known_roles(keys).keys()
 
@@ -97,12 +128,12 @@ def _are_votes_by_name(members: Sequence[Record]) -> bool:
 
 def _holds_answers(path: str, members: Sequence[Record], level: int = 1) -> bool:
     keys = list(keys_of(members))
-    if any(names.has(key, _OFFSETS) and not names.has(key, names.TIME) for key in keys):
+    if _has_offsets(keys):
         return False
     is_called = names.has(names.own_name(path), _HOLDERS)
     if set(keys) == {KEY, ""} and _are_votes_by_name(members):
         return True
-    if is_called or _is_answer(keys) or any(names.names_a(key, names.ANNOTATOR) for key in keys):
+    if is_called or _is_answer(keys) or _name_people(keys):
         return True
     inner = collections_in(members).items() if level < MAX_LEVELS else ()
     return any(_holds_answers(*each, level + 1) for each in inner)

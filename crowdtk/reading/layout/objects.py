@@ -1,7 +1,8 @@
-"""JSON objects and data frames: read as our own records where they are, and else as a grid."""
+"""JSON objects and data frames: our own records where they are, and else a grid."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import islice
 
 import numpy as np
@@ -10,8 +11,7 @@ from crowdtk.errors import Source
 from crowdtk.reading.join.collector import Collector
 from crowdtk.reading.layout import names
 from crowdtk.reading.layout.documents import records_in
-from crowdtk.reading.layout.grids import read_grid
-from crowdtk.reading.layout.nesting import lists_votes, paths_to_answers, spread_all, unnested
+from crowdtk.reading.layout.nesting import are_items, paths_to_answers, spread_all, unnested
 from crowdtk.reading.layout.own_records import are_own, fit_no_grid
 from crowdtk.reading.sources import frames, json_values, jsonl
 from crowdtk.reading.sources.embedded import parsed, parsed_pairs
@@ -23,6 +23,9 @@ from crowdtk.reading.sources.questions import Company, names_questions
 SAMPLE_RECORDS = 1000
 RUN_RECORDS = 5000
 _SAMPLE_COLUMNS = 200
+
+# A table that needs a layout, or else the function that reads our own records.
+Opened = Grid | Callable[[], None]
 
 
 @dataclass(frozen=True)
@@ -48,36 +51,34 @@ class _Objects:
         return [record for record, _ in islice(self.located(), SAMPLE_RECORDS)]
 
 
-def read_json(file: File, collector: Collector) -> None:
+def open_json(file: File, collector: Collector) -> Opened:
     is_delimited = json_values.is_line_delimited(file)
     records = json_sample(file) if is_delimited else [each for each, _ in json_values.objects(file)]
     inner = records_in(records[0], collector.settings) if len(records) == 1 else None
     if inner is not None or not is_delimited:
-        _read(_Objects(file.name, lambda: _in_runs(inner or records), False), collector)
-    elif are_own(records, collector) and "question" not in keys_of(records):
-        jsonl.read(file, collector)
-    else:
-        _read(_Objects(file.name, lambda: _lines(file), True), collector)
+        return _opened(_Objects(file.name, lambda: _in_runs(inner or records), False), collector)
+    if are_own(records, collector) and "question" not in keys_of(records):
+        return partial(jsonl.read, file, collector)
+    return _opened(_Objects(file.name, lambda: _lines(file), True), collector)
 
 
-def read_records(
+def open_records(
     name: str, records: Sequence[Record], collector: Collector, lines: Sequence[int] | None = None
-) -> None:
+) -> Opened:
     """Without `lines`, a record's position stands for its line."""
-    _read(_Objects(name, lambda: _in_runs(records, lines), True), collector)
+    return _opened(_Objects(name, lambda: _in_runs(records, lines), True), collector)
 
 
-def read_frame(grid: Grid, collector: Collector) -> None:
+def open_frame(grid: Grid, collector: Collector) -> Opened:
     columns = islice(grid.columns.values(), _SAMPLE_COLUMNS if len(grid) else 0)
     filled = np.array([np.argmin(cells.blank) for cells in columns], np.int64)
     sample = frames.grid_records(grid, np.union1d(np.arange(min(len(grid), 20)), filled))
     if frames.is_flat(grid) and not fit_no_grid(sample, collector):
-        read_flat(grid, collector)
-    else:
-        read_records(grid.name, frames.grid_records(grid), collector)
+        return open_flat(grid, collector)
+    return open_records(grid.name, frames.grid_records(grid), collector)
 
 
-def read_flat(grid: Grid, collector: Collector) -> None:
+def open_flat(grid: Grid, collector: Collector) -> Opened:
     """A grid whose strings spell nested answers is read as the records that it was made from."""
     holders = [
         name
@@ -89,9 +90,8 @@ def read_flat(grid: Grid, collector: Collector) -> None:
         holders = []
     if nested := {name: own for name in holders if (own := _parsed(grid, name, collector))}:
         records = frames.grid_records(replace(grid, columns=grid.columns | nested))
-        read_records(grid.name, records, collector, grid.lines.tolist())
-    else:
-        read_grid(grid, collector)
+        return open_records(grid.name, records, collector, grid.lines.tolist())
+    return grid
 
 
 def json_sample(file: File) -> list[Record]:
@@ -107,19 +107,23 @@ def _parsed(grid: Grid, name: str, collector: Collector) -> Coded | None:
     return parsed(cells) or (None if are_labels else parsed_pairs(cells))
 
 
-def _read(objects: _Objects, collector: Collector) -> None:
+def _opened(objects: _Objects, collector: Collector) -> Opened:
     sample = objects.sample()
     if not fit_no_grid(sample, collector):
         objects = replace(objects, paths=paths_to_answers(sample, collector.settings, objects.name))
     sample = objects.sample() if objects.paths else sample
     is_own = (fit_no_grid if objects.paths else are_own)(sample, collector)
-    if not is_own and (grid := _grid(objects, keys_of(sample), collector)) is not None:
-        if objects.paths and lists_votes(next(objects.runs())[0], f"{objects.paths[-1]}."):
-            grid = replace(grid, answers_at=None)  # the rows are items
-        (read_grid if objects.paths else read_flat)(grid, collector)
-        return
+    if is_own or (grid := _grid(objects, keys_of(sample), collector)) is None:
+        return partial(_read_own, objects, "question" in keys_of(sample), collector)
+    if not objects.paths:
+        return open_flat(grid, collector)
+    has_items = are_items(next(objects.runs())[0], objects.paths[-1])
+    return replace(grid, answers_at=None) if has_items else grid
+
+
+def _read_own(objects: _Objects, has_questions: bool, collector: Collector) -> None:
     records = (record for record, _ in objects.located())
-    by_question = "question" in keys_of(sample) and names_questions(records, Company.of(collector))
+    by_question = has_questions and names_questions(records, Company.of(collector))
     jsonl.read_all(objects.located(), collector, by_question)
 
 

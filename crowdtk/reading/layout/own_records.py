@@ -33,6 +33,7 @@ def are_own(sample: Sequence[Record], collector: Collector) -> bool:
         isinstance(record.get("label"), dict) or isinstance(record.get("annotator"), list)
         for record in sample
     )
+    is_flat &= not any(isinstance(each.get(renaming.get("text", "")), list) for each in sample)
     is_named = "annotator" in known or collector.one_author
     return is_named and is_flat and "label" in known and not unknown
 
@@ -57,7 +58,9 @@ def fit_no_grid(sample: Sequence[Record], collector: Collector) -> bool:
         return True
     if any(isinstance(each, list | tuple) for each in held("tokens")):
         others = keys.keys() - fields.FIELDS
-        if "labels" in keys or not any(names.has(keys[each], _ANSWERS) for each in others):
+        is_tagged = any(isinstance(cell, list) for each in others for cell in held(each))
+        is_tagged &= collector.expected is None
+        if "labels" in keys or not (is_tagged or any(names.has(keys[e], _ANSWERS) for e in others)):
             return True
     if collector.settings.layout != "list" and _are_tags(held("labels"), set(keys), collector):
         return True

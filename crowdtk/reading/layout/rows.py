@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
+from crowdtk.data.account import Interpretation
 from crowdtk.errors import DataError, Source
-from crowdtk.reading.account import Interpretation
 from crowdtk.reading.join.collector import Collector
 from crowdtk.reading.layout.row_shapes import JSON_FIELDS, fields_of, is_consensus
 from crowdtk.reading.settings import InputSettings

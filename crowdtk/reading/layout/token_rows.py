@@ -1,113 +1,101 @@
-"""Tables with a token on each row, in the order of the text."""
+"""Tables of tagged text: a token on each row, or a whole sequence in a cell."""
 
-from collections import defaultdict
-from collections.abc import Mapping
-from dataclasses import replace
+from collections.abc import Iterator
 
-import numpy as np
-
-from crowdtk.data.answers import Answer
 from crowdtk.data.labels import split_tag
 from crowdtk.reading.conll.sentences import UNSEEN_TAG
-from crowdtk.reading.join.collector import Collector
-from crowdtk.reading.layout import names
-from crowdtk.reading.layout.layout import AnswerColumn, Layout
-from crowdtk.reading.layout.long import named_label
-from crowdtk.reading.layout.profile import Profile
-from crowdtk.reading.layout.survey import Survey
-from crowdtk.reading.layout.wide import find_wide
+from crowdtk.reading.layout import keys, names
+from crowdtk.reading.layout.column import Column, coded_alike, named
+from crowdtk.reading.layout.layout import Candidate, Layout
+from crowdtk.reading.layout.names import Kind
+from crowdtk.reading.layout.sequences import span_ends, tags_or_spans, values_in
+from crowdtk.reading.layout.sheet import FILE, Sheet
 from crowdtk.reading.sources.columns import plain
-from crowdtk.reading.sources.grid import Grid
-from crowdtk.reading.sources.nested import joined_id
-from crowdtk.tasks.tokens.answer import Tags
 
-_TOKEN = ("token", "word", "form", "tokens", "words")
+_TOKENS = ("token", "word", "form", "tok", "tokens", "words")
 _UNIT = frozenset(("sentence", "sent", "doc", "document", "item", "tweet", "utterance", "text"))
+_LINGUISTIC = frozenset(("lemma", "pos", "upos", "xpos", "chunk", "head", "deprel", "morph"))
+_SURE = 9
 
 
-def find_tokens(survey: Survey) -> Layout | None:
-    """The layout's text is the token, and its item the sentence."""
-    task = survey.settings.task
-    called = [name for wanted in _TOKEN for name in survey.columns if plain(name) == wanted]
-    token = survey.text if task == "tokens" and survey.text else next(iter(called), None)
-    if token is None or task not in ("auto", "tokens") or survey.columns[token].is_prose:
-        return None
-    spare = survey.spare(Layout(text=token))
-    units = [each.name for each in spare if each.has(_UNIT) and not each.is_unique]
-    units = [name for name in units if not survey.columns[name].is_prose] or units
-    people = [each.name for each in spare if names.names_a(each.name, names.ANNOTATOR)]
-    annotator = next(
-        (e for e in [*survey.annotators, *people] if not _has_spans(survey.columns[e])), None
-    )
-    layout = Layout("tokens", survey.item or tuple(units), token, annotator)
-    columns = _tag_columns(survey, layout)
-    is_running = (
-        bool(layout.item) and plain(token) == "token" and not survey.settings.names_a_layout
-    )
-    if not columns or not (task == "tokens" or is_running or all(map(_has_spans, columns))):
-        return None
-    if len(columns) > 1 and annotator is not None:
-        readings = [
-            (f"{e.name!r} is the tag", replace(layout, answers=(AnswerColumn(e.name),)))
-            for e in columns
-        ]
-        raise survey.refusal("several columns could be the tag", readings)
-    answers = tuple(AnswerColumn(each.name, each.name * (len(columns) > 1)) for each in columns)
-    return replace(layout, answers=answers, missing=survey.settings.missing)
+def candidates(sheet: Sheet) -> Iterator[Candidate]:
+    flags, task = sheet.flags, sheet.settings.task
+    if flags.shape is not None or flags.asked or task not in ("auto", "tokens", "spans"):
+        return
+    yield from _sequences_in_cells(sheet)
+    called = [name for wanted in _TOKENS for name in sheet.columns if plain(name) == wanted]
+    token = flags.text if task == "tokens" and flags.text else next(iter(called), None)
+    if (
+        token is None
+        or task == "spans"
+        or sheet[token].is_prose
+        or sheet[token].sample[0][1:2] == '"'
+    ):
+        return
+    free = sheet.free([token], flags.answers)
+    units = [
+        e for e in free if e.has(_UNIT) and e.distinct < len(sheet) and e.kind is not Kind.FIGURE
+    ]
+    item = flags.item or named([each for each in units if not each.is_prose] or units)
+    people = [each for each in free if each.kind is Kind.ANNOTATOR and not _has_spans(each)]
+    who = flags.annotator or named(people[:1])
+    tags = [
+        e for e in sheet.may_answer([token], item, who) if e.kind not in (Kind.GOLD, Kind.FINAL)
+    ]
+    tags = [e for e in tags if not e.has(_LINGUISTIC) and e.kind not in (Kind.ID, Kind.SITTING)]
+    spans = [each for each in tags if _has_spans(each) and "b-np" not in each.labels]
+    # Words that recur for one annotator are running text, and not the items.
+    is_running = plain(token) != "word" or keys.repeats(sheet, [token, *who, FILE]) > keys.SLIPS
+    is_running &= bool(item) or all(e.kind is not Kind.ID for e in free)
+    is_running &= plain(token).startswith("tok") or (task == "auto" and not people and not item)
+    groups = coded_alike(tags) if not who else [[each] for each in tags]
+    groups = [[each] for each in spans] if spans and who else [spans] if spans else groups
+    if flags.answers:
+        groups = [[sheet[name] for name in flags.answers]]
+    for group in groups:
+        is_sure = task == "tokens" or all(map(_has_spans, group))
+        if is_sure or is_running:
+            is_named = len(group) > 1 or group[0].kind in (Kind.ANSWER, Kind.CRITERION)
+            is_token = plain(token).startswith("tok")
+            score = (_SURE if is_sure or is_token else -4) + 2 * is_named
+            yield Candidate(Layout("tokens", named(group), (), item, token, who), score)
 
 
-def add_tokens(grid: Grid, layout: Layout, kept: Mapping[str, str], collector: Collector) -> None:
-    def cells(name: str | None) -> list[str]:
-        if name is None:
-            return [""] * len(grid)
-        return list(map(grid.columns[name].names.__getitem__, grid.columns[name].codes.tolist()))
-
-    groups: dict[tuple[str, str], list[int]] = defaultdict(list)
-    for row, key in enumerate(zip(_sentences(grid, layout), cells(layout.annotator), strict=True)):
-        groups[key].append(row)
-    tokens, unseen = cells(layout.text), {"", UNSEEN_TAG, *layout.missing}
-    tags = {each: cells(each.name) for each in layout.answers}
-    own = {name: cells(column) for name, column in kept.items()}
-    places = [name for name in grid.columns if plain(name) == "position"]
-    order = Profile("", grid.columns[places[0]]).numbers(np.arange(len(grid))) if places else None
-    for (item, annotator), rows in groups.items():
-        rows = rows if order is None else sorted(rows, key=order.item)
-        for column, said in tags.items():
-            answer = Answer(item, column.heading or annotator or None, source=grid.source(rows[0]))
-            answer.tokens = [tokens[row] for row in rows]
-            labels = [None if said[row] in unseen else said[row] for row in rows]
-            answer.value = Tags(labels)
-            answer.kept = {name: values[rows[0]] for name, values in own.items()} or None
-            collector.add(answer)
-
-
-def _tag_columns(survey: Survey, layout: Layout) -> list[Profile]:
-    if survey.wide or survey.label:
-        return survey.profiles(survey.wide or filter(None, [survey.find(survey.label or "")]))
-    spans = [each for each in survey.may_answer(layout) if _has_spans(each)]
-    if entities := [each for each in spans if "b-np" not in each.labels and len(each.labels) > 1]:
-        return [each for each in spans if each in entities or len(each.labels) == 1]
-    wide = None if layout.annotator else find_wide(survey, layout)
-    if wide is not None and not wide.questions:
-        return survey.profiles(each.name for each in wide.answers)
-    named = named_label(survey, layout)
-    return (
-        [named] if named else survey.may_answer(layout)[:1] * (len(survey.may_answer(layout)) == 1)
-    )
-
-
-def _has_spans(column: Profile) -> bool:
+def _has_spans(column: Column) -> bool:
     tags = {cell for cell in column.cells.names[:2000] if cell not in ("", UNSEEN_TAG)}
     return bool(tags) and all(tag == "O" or (len(tag) > 2 and split_tag(tag)) for tag in tags)
 
 
-def _sentences(grid: Grid, layout: Layout) -> list[str]:
-    """[rows] An id may stand on a sentence's first row only. Without ids, a blank line ends one."""
-    if not layout.item:
-        return list(map(str, np.cumsum(np.diff(grid.lines, prepend=-1) > 1).tolist()))
-    parts = []
-    for name in layout.item:
-        cells = grid.columns[name]
-        stated = np.maximum.accumulate(np.where(cells.blank, 0, np.arange(len(grid))))
-        parts.append([cells.names[code] for code in cells.codes[stated].tolist()])
-    return list(map(joined_id, zip(*parts, strict=True)))
+def _sequences_in_cells(sheet: Sheet) -> Iterator[Candidate]:
+    """A text or a list of tokens, beside lists of as many tags or of spans."""
+    flags = sheet.flags
+    listed = [each for each in sheet.columns.values() if each.sample and each.sample[0][0] == "["]
+    texts = [e for e in listed if e.has(names.TEXT | names.TOKEN) and e.name not in flags.answers]
+    text = flags.text or next(iter(named(texts)), None)
+    if not listed or (text := text or keys.text_for(sheet, (), named(listed))) is None:
+        return
+    others = [e for e in listed if e.name != text and e.kind not in (Kind.GOLD, Kind.FINAL)]
+    others = [sheet[name] for name in flags.answers] or [
+        e for e in others if not e.has(_LINGUISTIC)
+    ]
+    first = slice(0, 200)
+    contents = values_in(sheet[text].cells, first)
+    tagged = [e for e in others if tags_or_spans(contents, values_in(e.cells, first))]
+    people = [each for each in sheet.free(named(tagged)) if each.kind is Kind.ANNOTATOR]
+    who = flags.annotator or named(each for each in people[:1] if not each.lists)
+    are_people = flags.wide or all(
+        names.is_someones(e.name) or names.is_numbered(e.name) for e in tagged
+    )
+    for group in [tagged] if tagged and are_people and not who else [[each] for each in tagged]:
+        found = keys.answer_keys(sheet, who or (FILE,), named(group))
+        key = max(
+            found, key=lambda each: keys.is_shared(sheet, each.item, who or (FILE,)), default=None
+        )
+        item = flags.item or (
+            () if key is None or key.item == (text,) or key.score < 2 else key.item
+        )
+        is_text = sheet[text] not in listed
+        layout = Layout("tokens", named(group), (), item, text, who, has_offsets=is_text)
+        ends = span_ends(sheet[text].cells, [each.cells for each in group])
+        for end in ends if sheet.settings.span_end == "auto" else [sheet.settings.span_end]:
+            yield Candidate(layout, _SURE).but(0, span_end=end)

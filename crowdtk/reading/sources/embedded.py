@@ -26,7 +26,7 @@ def parsed(cells: Coded) -> Coded | None:
     if not filled or not all(map(is_nested, filled)):
         return None
     try:
-        return Coded(cells.codes, cells.words, [_value(name) for name in cells.names])
+        return Coded(cells.codes, cells.words, [value_of(name) for name in cells.names])
     except (ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
         return None
 
@@ -52,7 +52,7 @@ def parsed_pairs(cells: Coded) -> Coded | None:
     return Coded(cells.codes, cells.words, objects) if is_usual else None
 
 
-def _value(cell: str) -> Any:
+def value_of(cell: str) -> Any:
     try:
         return orjson.loads(cell or "null")
     except orjson.JSONDecodeError:

@@ -1,18 +1,17 @@
 """Which sheets of a workbook are read. Their titles and columns decide, or else the user."""
 
-import shlex
 from collections.abc import Sequence
 from dataclasses import replace
 
 from crowdtk.data.account import listed
-from crowdtk.errors import Caution, DataError, counted
+from crowdtk.errors import Caution, DataError
 from crowdtk.reading.layout import names
+from crowdtk.reading.layout.asking import AmbiguousLayoutError, Offer
 from crowdtk.reading.sources.columns import plain
 from crowdtk.reading.sources.header import SAMPLE_ROWS, find_header
 from crowdtk.reading.sources.inputs import File, Worksheet
 from crowdtk.reading.sources.workbook import Rows, read_sheets
 
-_MOST_OFFERED = 12
 # Words in the title of a sheet that holds nobody's answers.
 _NO_ANSWERS = (
     names.FINAL
@@ -78,10 +77,13 @@ def _header(title: str, rows: Rows) -> dict[str, str]:
 
 
 def _question(book: File, sheets: dict[str, Rows], cause: str) -> DataError:
-    offers = [
-        f"\n  --sheet {shlex.quote(title)}  ({counted(sum(map(any, rows)), 'row')}: "
-        f"{listed(filter(None, _header(title, rows).values())) or 'no header'})"
-        for title, rows in list(sheets.items())[:_MOST_OFFERED]
-    ]
-    remedy = "name one or more, or save one as a file of its own:" + "".join(offers)
-    return DataError(cause, remedy, book.source())
+    """Sheets with the same columns are offered together, and then each sheet alone."""
+    alike: dict[frozenset[str], list[str]] = {}
+    for title, rows in sheets.items():
+        if header := _header(title, rows):
+            alike.setdefault(frozenset(header), []).append(title)
+    groups = [each for each in sorted(alike.values(), key=len, reverse=True) if len(each) > 1]
+    offers = [Offer(f"the sheets {listed(each)}", {"sheets": each}) for each in groups]
+    titles = sorted(sheets, key=lambda title: names.has(title, _NO_ANSWERS))
+    offers += [Offer(f"the sheet {title!r}", {"sheets": [title]}) for title in titles]
+    return AmbiguousLayoutError.among(f"{cause}; it has {listed(sheets)}", offers, book.source())

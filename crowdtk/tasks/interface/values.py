@@ -55,6 +55,8 @@ class Values(ABC):
     adds_up: ClassVar[bool] = False
     # Whether an input with thousands of distinct labels is refused, as being free text.
     limits_labels: ClassVar[bool] = True
+    # Whether, under --task, a table's columns of prose may be the answers.
+    is_free_text: ClassVar[bool] = False
 
     @abstractmethod
     def parse(self, record: Mapping[str, Any], parsing: Parsing) -> Value | None:

@@ -9,7 +9,7 @@ from crowdtk.data.account import listed
 from crowdtk.data.name_patterns import matching
 from crowdtk.errors import Source, suggest
 from crowdtk.reading.join.collector import Collector
-from crowdtk.reading.layout.pinning import AmbiguousLayoutError, Pins
+from crowdtk.reading.layout.asking import AmbiguousLayoutError, Pins
 from crowdtk.reading.sources.columns import UnclearColumnsError, plain
 from crowdtk.tasks import Task
 from crowdtk.tools.export.responses import Given

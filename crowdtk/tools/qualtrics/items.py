@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 
 from crowdtk.data.name_patterns import matching
 from crowdtk.errors import DataError, Source
-from crowdtk.reading.layout.pinning import AmbiguousLayoutError, Pins
+from crowdtk.reading.layout.asking import AmbiguousLayoutError, Pins
 from crowdtk.reading.settings import InputSettings
 from crowdtk.tools.export.controls import spelled, unknown
 from crowdtk.tools.qualtrics.header import SurveyQuestion
