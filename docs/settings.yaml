@@ -345,6 +345,9 @@ input:
   text_column: null
   # In a table with a column an annotator, those.
   wide_columns: []
+  # Whether the end of a span that counts tokens is its last token or the next one. One of: auto,
+  # inclusive, exclusive.
+  span_end: auto
   # What separates several choices in one cell.
   choice_separator: null
   # What an empty answer means, in exports that list documents nobody opened. One of: auto, nothing,

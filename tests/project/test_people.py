@@ -232,7 +232,7 @@ def test_the_level_of_the_folder_can_be_stated(write, tmp_path):
 
 
 def offers(error):
-    return [pins["annotator_from"] for _, pins in error.value.readings]
+    return [each.pins["annotator_from"] for each in error.value.readings]
 
 
 def test_several_peoples_files_do_not_become_one_annotator(write):

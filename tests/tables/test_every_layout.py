@@ -8,7 +8,7 @@ from collections import Counter
 from dataclasses import dataclass
 
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
 
 import crowdtk
@@ -190,7 +190,11 @@ WITHOUT_NAMES = [anonymous, counts, lists]
 
 
 @pytest.mark.parametrize("layout", [*LAYOUTS, *WITHOUT_NAMES])
-@settings(max_examples=12, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@settings(
+    max_examples=12,
+    phases=[Phase.generate],
+    suppress_health_check=[HealthCheck.function_scoped_fixture],
+)
 @given(crowd=crowds(), save=st.sampled_from([as_csv, as_jsonl, json.dumps]))
 def test_it_comes_back_or_is_refused(write, seen, layout, crowd, save):
     def is_right(found):

@@ -17,7 +17,7 @@ from crowdtk.reading.sources.splitting import IRREGULAR, split_words
 
 UNSEEN_TAG = "?"
 COMMENT = re.compile(r"#\s*(id|annotators)\s*=(.*)|#[^=\t\n]+[ \xa0]=(?:$|\s)", re.I)
-TOKEN_HEADING = re.compile(r"(.*[_ ])?(token|word|form|text)s?", re.IGNORECASE)
+TOKEN_HEADING = re.compile(r"(.*[_ ])?(token|tok|word|form|text)s?", re.IGNORECASE)
 _DOCUMENT = "-DOCSTART-"
 
 

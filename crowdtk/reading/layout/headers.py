@@ -89,7 +89,7 @@ def parted(columns: Sequence[str], questions: Sequence[str]) -> list[tuple[str |
     found: list[tuple[str | None, str]] = []
     for name in columns:
         places = {each: _places(name, each) for each in questions}
-        own = max(places, key=lambda each: (_is_run(places[each]), len(places[each])))
+        own = max(places, key=lambda each: (_stands_alone(name, places[each]), len(places[each])))
         # A header that recurs has its number after it, except for the first time.
         found.append((own if places[own] else None, _without(name, places[own]) or "1"))
     rests = _without_parent([rest for _, rest in found])
@@ -136,16 +136,20 @@ def _splits(name: str) -> Iterator[tuple[Template, str]]:
 def _places(name: str, part: str) -> list[int]:
     """Where the part's words stand in the name: side by side if they can, and else in order."""
     words, wanted = _words(name), _words(part)
-    for start in range(len(words) - len(wanted) + 1):
-        if words[start : start + len(wanted)] == wanted:
-            return list(range(start, start + len(wanted)))
+    starts = [at for at in range(len(words)) if words[at : at + len(wanted)] == wanted]
+    if runs := [list(range(start, start + len(wanted))) for start in starts]:
+        return max(runs, key=lambda run: _stands_alone(name, run))
     rest = enumerate(words)
-    found = [at for word in wanted for at in [next((n for n, e in rest if e == word), -1)]]
+    found = [next((at for at, each in rest if each == word), -1) for word in wanted]
     return [] if -1 in found else found
 
 
-def _is_run(places: list[int]) -> bool:
-    return bool(places) and places[-1] - places[0] == len(places) - 1
+def _stands_alone(name: str, places: list[int]) -> bool:
+    """Whether the words are side by side, and joined to no other, unlike the 1 of `coder1`."""
+    if not places or places[-1] - places[0] != len(places) - 1:
+        return False
+    start = names.tokens(name)[places[0]].start()
+    return not (name[start].isdecimal() and name[start - 1 : start].isalpha())
 
 
 def _without(name: str, places: Collection[int]) -> str:

@@ -319,7 +319,7 @@ def _author_columns(sheet: Sheet, answers: Sequence[str]) -> list[Column]:
         each
         for each in sheet.free(answers)
         if names.has(each.name, names.ANNOTATOR | names.MAYBE_ANNOTATOR)
-        if each.kind in (*_PEOPLE, Kind.ID, Kind.UNKNOWN) and not each.lists
+        if each.kind in (*_PEOPLE, Kind.ID, Kind.UNKNOWN) and not (each.lists or each.is_box)
     ]
     are_apart = not any(first.coincides_with(second) for first, second in pairwise(people))
     return people if len(people) > 1 and are_apart else []

@@ -108,11 +108,11 @@ def text_for(sheet: Sheet, item: Sequence[str], taken: Sequence[str]) -> str | N
     """The column that is named as a text, or the only prose, if each item has one cell of it."""
     if sheet.flags.text is not None:
         return sheet.flags.text
+    if "text" in sheet.columns and "text" not in {*taken, *sheet.flags.taken}:
+        return "text"
     free = [each for each in sheet.free(taken) if _is_text(each)]
     if item:
-        free = [
-            e for e in free if e.name == "text" or sheet.varying([*item, FILE], e.name) < _OFTEN
-        ]
+        free = [e for e in free if sheet.varying([*item, FILE], e.name) < _OFTEN]
     if len(sheet.grids) > 1:  # a comment that differs between people's files is their remark
         rest = item or [ROW]
         free = [e for e in free if not e.has(names.REMARK) or sheet.determines(rest, e.name)]

@@ -98,7 +98,7 @@ def _plain_votes(sheet: Sheet) -> Layout | None:
     """Columns that are all named for their roles leave nothing to search."""
     roles = names.known_roles(list(sheet.columns))
     others = [each for each in sheet.columns.values() if each.name not in roles.values()]
-    is_ours = all(role == name for role, name in roles.items())
+    is_ours = all(name in (role, "choices") for role, name in roles.items())
     if roles.keys() - {"text"} != {"item", "annotator", "label"} or not (
         is_ours or len(sheet.columns) == 3
     ):

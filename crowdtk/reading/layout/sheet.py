@@ -45,22 +45,7 @@ class Sheet:
         }
         self.place = {name: at for at, name in enumerate(self.columns)}
         self._groups: dict[frozenset[str], tuple[Ints, int]] = {}
-        for each in self.columns.values():  # initials may happen to spell `ip` or `sd`
-            if (
-                len(each.name) == 2
-                and each.kind in (Kind.RECORD, Kind.FIGURE)
-                and each.span is None
-            ):
-                each.kind = (
-                    Kind.UNKNOWN
-                    if each.distinct <= FEW_LABELS and not each.name.islower()
-                    else each.kind
-                )
-        # Nothing is compared with itself, so `model1` and `model2` are voters if they coincide.
-        options = [each for each in self.columns.values() if each.kind is Kind.OPTION]
-        for first, second in pairwise(options):
-            if first.distinct <= FEW_LABELS and first.coincides_with(second):
-                first.kind = second.kind = Kind.UNKNOWN
+        _correct_kinds(list(self.columns.values()))
 
     def __len__(self) -> int:
         return len(self.grid)
@@ -167,6 +152,22 @@ class Sheet:
             return Kind.UNKNOWN
         is_position = name == POSITION and self.grid.is_typed
         return Kind.INDEX if is_position else names.kind_of(self.grid.doubled.get(name, name))
+
+
+def _correct_kinds(columns: list[Column]) -> None:
+    """Where the other headers or the cells rule out what a name suggests."""
+    headers = {names.words_of(each.name) for each in columns}
+    for each in columns:
+        *stem, last = names.words_of(each.name) or ("",)
+        is_a_label = last == "no" and (*stem, "yes") in headers
+        are_initials = len(each.name) == 2 and not each.name.islower()  # they may spell SD or IP
+        are_words = are_initials and each.distinct <= FEW_LABELS and each.span is None
+        if is_a_label or (are_words and each.kind in (Kind.RECORD, Kind.FIGURE)):
+            each.kind = Kind.UNKNOWN
+    # Nothing is compared with itself, so `model1` and `model2` are voters if they coincide.
+    for first, second in pairwise([each for each in columns if each.kind is Kind.OPTION]):
+        if first.distinct <= FEW_LABELS and first.coincides_with(second):
+            first.kind = second.kind = Kind.UNKNOWN
 
 
 def _stem(name: str) -> tuple[str, ...]:
