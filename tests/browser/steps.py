@@ -43,3 +43,20 @@ def word(page, at):
 
 def selection(page):
     return page.locator(".word.selected").all_text_contents()
+
+
+def forget(page):
+    """Become another browser."""
+    page.evaluate("() => localStorage.clear()")
+
+
+def load(page, path):
+    with page.expect_file_chooser() as chooser:
+        page.get_by_role("button", name="Load a file").click()
+    chooser.value.set_files(path)
+    page.locator("#status").get_by_text("Loaded").wait_for()
+
+
+def sign(page, name):
+    page.get_by_label("Your name").fill(name)
+    press(page, "Enter")  # leaves the field

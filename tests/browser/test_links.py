@@ -50,9 +50,18 @@ INPUTS = {
     "tokens": ["ann.conll"],
     "spans": ["spans.jsonl"],
     "tags": answers(
-        "labels", {"s": [list("NVN"), list("NNN"), ["V", None, "N"]]}, tokens=list("aba")
+        "labels",
+        {
+            "s": [list("NVN"), list("NNN"), ["V", None, "N"]],
+            "apart": [["N", None, None], [None, "V", "V"]],
+        },
+        tokens=list("aba"),
     ),
     "choices": answers("label", {"a": [["x"], ["x", "y"], []], "b": [["y"], ["y"], ["x", "z"]]}),
+    "odd labels": answers(
+        "label", {"a": [["∅"], ["∅", "nothing"], []], "b": [["∅"], ["y"], ["y", "nothing"]]}
+    ),
+    "repeats": simulated_votes(0, 20) + simulated_votes(1, 10),
     "periods": over_time(simulated_votes(0, 20)),
 }
 

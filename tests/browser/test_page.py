@@ -156,3 +156,53 @@ def test_the_theme_follows_the_system_until_it_is_switched(page, open_report, sa
     page.click("#theme")
     page.reload()
     assert not is_dark()
+
+
+@pytest.fixture
+def two_questions(open_report, write):
+    """Forty busy annotators, and a less busy one who always says x. Only `topic` has an audit."""
+    given = {item: ["xy"[item % 2]] * 40 + ["x"] * (item < 50) for item in range(60)}
+    records = [
+        each for name in ("topic", "tone") for each in answers("label", given, question=name)
+    ]
+    gold = [
+        {"item": item, "label": labels[0], "question": "topic"} for item, labels in given.items()
+    ]
+    flags = "--question-column", "question", "--gold", write("gold.jsonl", gold)
+    open_report("", write("v.jsonl", records), *flags)
+
+
+def test_the_map_of_all_questions_leads_to_the_flagged_annotators_row(page, two_questions):
+    page.locator(".heat tr", has_text="annotator41").get_by_role("link").first.click()
+    row = page.locator("tr.opens", has=page.locator('[aria-expanded="true"]'))
+    assert row.locator(".name").text_content() == "annotator41"
+    assert 0 <= row.bounding_box()["y"] < 700
+
+
+def test_a_question_without_an_audit_says_so(page, two_questions):
+    page.goto(f"{page.url.partition('#')[0]}#audit?question=topic")
+    page.wait_for_selector(".plot")
+    page.get_by_label("Question").select_option("tone")
+    page.locator("#status").get_by_text("has no Audit").wait_for()
+    assert page.text_content("nav [aria-current]") == "Overview"
+
+
+def test_the_link_to_the_spammers_shows_why_they_are_flagged(page, open_report, samples):
+    open_report("", samples / "votes.csv")
+    page.get_by_role("link", name="1 likely spammer").click()
+    page.locator(".card", has_text="Likely spammers").get_by_text("guessing").wait_for()
+    assert names(page) == ["annotator6"]
+
+
+def test_on_a_phone_names_stay_in_view(page, open_report, samples):
+    page.set_viewport_size({"width": 390, "height": 800})
+    open_report("annotators", samples / "ann.conll")
+    page.locator(".scroll").evaluate("(box) => box.scrollTo(400, 0)")
+    assert page.locator(".list .name").first.bounding_box()["x"] > 0
+    assert page.locator("#source").evaluate("(name) => name.scrollWidth <= name.clientWidth")
+
+
+def test_an_audits_grades_are_in_the_order_of_the_scale(page, open_report, samples):
+    gold = "--gold", samples / "ratings-gold.jsonl"
+    open_report("audit", samples / "ratings.csv", "--task", "ratings", *gold)
+    assert page.locator(".list .chip").all_text_contents() == list("12345")

@@ -189,6 +189,9 @@ def test_enter_after_a_download_goes_on_with_the_queue(page, open_report, downlo
     ("scale", "keys", "grade"),
     [
         pytest.param(list("12345"), "4", "4", id="digits"),
+        pytest.param([str(each) for each in range(11)], "7", "7", id="from 0 to 10"),
+        pytest.param([str(each) for each in range(11)], "q", "10", id="beyond the digits"),
+        pytest.param([str(each) for each in range(-2, 3)], "1", "1", id="around 0"),
         pytest.param([str(each) for each in range(0, 100, 3)], "/ 4 1 Enter", "41", id="slider"),
     ],
 )
@@ -228,3 +231,45 @@ def test_a_sample_is_answered_blind(page, run, download, samples, tmp_path, inpu
     press(page, "q Enter " * 5)
     audit = run("audit", *given, download(), "--trust", "auditor", "--method", "mv", "--json")
     assert json.loads(audit.stdout)["sample"] == 5
+
+
+@pytest.mark.parametrize("target", [".labels button", ".toolbar .primary", ".option"])
+def test_a_double_click_decides_once(page, open_report, write, target):
+    open_report("review", write("v.jsonl", answers("label", dict.fromkeys("abc", "xy"))))
+    page.locator(target).first.dblclick()
+    assert page.text_content("#download") == "Download 1 decision"
+
+
+def test_a_slider_takes_only_plain_numbers(page, open_report, write):
+    open_report(
+        "review", write("v.jsonl", answers("label", {"a": range(0, 100, 3)})), "--task", "ratings"
+    )
+    press(page, "/ 0 x 1 0 Enter")
+    assert "0x10" in page.text_content("#status")
+    assert page.is_disabled("#download")
+
+
+def test_a_sample_leads_on_to_its_next_question(page, run, write, tmp_path):
+    given = dict.fromkeys("ab", "xy")
+    records = answers("label", given, question="topic") + answers("label", given, question="tone")
+    flags = "--question-column", "question", "--sample", "2"
+    run("audit", write("v.jsonl", records), *flags, "-o", tmp_path / "sample.html")
+    page.goto((tmp_path / "sample.html").as_uri())
+    press(page, "q q")
+    assert "Download them" not in page.text_content(".ending")
+    press(page, "Enter")
+    page.wait_for_selector(".item .toolbar")
+    press(page, "q q")
+    assert "All are decided" in page.text_content(".ending")
+    assert page.text_content("#download") == "Download 4 answers"
+
+
+def test_a_sampled_sentence_is_done_only_when_every_word_has_a_tag(page, run, write, tmp_path):
+    votes = write("v.jsonl", answers("labels", {"s": [list("NV"), list("NN")]}, tokens=list("ab")))
+    run("audit", votes, "--sample", "1", "-o", tmp_path / "sample.html")
+    page.goto((tmp_path / "sample.html").as_uri())
+    press(page, "q Enter")
+    assert "no tag yet" in page.text_content("#status")
+    assert page.locator(".done").count() == 0
+    press(page, "ArrowRight w Enter")
+    assert "All are decided" in page.text_content(".ending")

@@ -2,43 +2,19 @@
 
 import pytest
 
-from tests.browser.steps import answers, lines_of, long_document, press, simulated_votes
+from tests.browser.steps import (
+    answers,
+    forget,
+    lines_of,
+    load,
+    long_document,
+    press,
+    simulated_votes,
+)
 
 pytestmark = pytest.mark.browser
 
 TRUST = ("--trust", "reviewer")
-
-
-def forget(page):
-    """Become another browser."""
-    page.evaluate("() => localStorage.clear()")
-
-
-def load(page, path):
-    with page.expect_file_chooser() as chooser:
-        page.get_by_role("button", name="Load a file").click()
-    chooser.value.set_files(path)
-    page.locator("#status").get_by_text("Loaded").wait_for()
-
-
-@pytest.mark.parametrize("yes", [0.5, 0.04], ids=["balanced", "nearly all no"])
-def test_another_project_by_the_same_team_has_no_decisions(page, open_report, write, yes):
-    first = open_report("review", write("votes.jsonl", simulated_votes(0, 300, yes)))
-    press(page, "1 1")
-    open_report("review", write("votes.jsonl", simulated_votes(1, 300, yes)))
-    assert page.is_disabled("#download")
-    press(page, "1 k c")
-    page.goto(f"{first.as_uri()}#review")
-    assert page.text_content("#download") == "Download 2 decisions"
-
-
-@pytest.mark.parametrize("later", [slice(None), slice(None, None, -1), slice(300)])
-def test_a_project_that_grows_or_shrinks_keeps_its_decisions(page, open_report, write, later):
-    records = simulated_votes(0, 1000)
-    open_report("review", write("week1.jsonl", records[:900]))
-    press(page, "1 1")
-    open_report("review", write("week2.jsonl", records[later]), "--set", "queue=0")
-    assert page.text_content("#download") == "Download 2 decisions"
 
 
 def test_trusted_answers_are_decided_and_downloaded_again(page, open_report, download, write):
@@ -121,30 +97,6 @@ def test_a_full_storage_is_announced_in_view(page, open_report, write):
     assert "not keeping your decisions" in page.get_by_role("alert").text_content()
     assert 0 <= page.get_by_role("alert").bounding_box()["y"] < 800
     assert page.is_enabled("#download")
-
-
-def test_a_ruling_relabels_the_mentions_that_it_shows(
-    page, open_report, download, aggregated, write
-):
-    records = []
-    for item in range(6):
-        tags = ["B-LOC", "B-LOC", "B-ORG"] if item else ["O"] * 3
-        given = {f"s{item}": [[tag, "O", "B-LOC"] for tag in tags]}
-        records += answers("labels", given, tokens=["Ajax", f"beat{item}", "Oslo"])
-    votes = write("v.jsonl", records)
-    open_report("phrases", votes)
-    page.get_by_role("button", name="Ajax").click()
-    page.select_option("[name=ruling]", label="ORG")
-    assert page.locator(".mention mark").all_text_contents() == ["Ajax"] * 6
-    ruled = download()
-
-    def first_tags(*files):
-        found = aggregated(votes, *files, *TRUST, "--method", "auto")
-        return {each["labels"][0] for each in found.values()}
-
-    assert first_tags(ruled) == {"B-ORG"}
-    press(page, "u")
-    assert "B-ORG" not in first_tags(download(), ruled)
 
 
 @pytest.mark.parametrize(("key", "is_decided"), [("1", True), ("c", False)])

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.browser.steps import answers, long_document, press, selection, word
+from tests.browser.steps import answers, lines_of, long_document, press, selection, word
 
 pytestmark = pytest.mark.browser
 
@@ -101,3 +101,21 @@ def test_enlarged_words_do_not_overlap(page, open_report, samples):
     )
     overflowing = "(words) => words.filter((word) => word.scrollWidth > word.clientWidth).length"
     assert page.locator(".word").evaluate_all(overflowing) == 0
+
+
+@pytest.mark.parametrize(
+    ("word_at", "keys", "left"),
+    [(3, "x", ["ORG"]), (2, "Shift+ArrowRight q", ["ORG", "ORG"]), (0, "x", ["LOC"])],
+    ids=["x on a word of it", "the outer one's type", "x on the outer one"],
+)
+def test_an_edit_of_a_nested_span_changes_it_alone(
+    page, open_report, download, write, word_at, keys, left
+):
+    given = {"d": [[[0, 16, "ORG"], [8, 16, "LOC"]]] * 3, "e": [[[0, 16, "ORG"]]] * 3}
+    votes = write("v.jsonl", answers("spans", given, text="Bank of New York"))
+    open_report("review?id=d", votes)
+    word(page, word_at).click()
+    press(page, keys)
+    assert page.locator(".own .span").all_text_contents() == left
+    (decision,) = lines_of(download())
+    assert [label for _, _, label in decision["spans"]] == left
