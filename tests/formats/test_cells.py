@@ -124,3 +124,16 @@ def test_a_list_past_the_limit_of_depth_is_refused(write, load, refusal):
 
     assert refusal(table("[" * 21 + "1" + "]" * 21)).startswith("v.csv:3: a list in a cell may be")
     assert len(load(table("['" + "[" * 30 + "']")).votes) == 2
+
+
+def test_answers_too_many_lists_deep_are_refused(write, refusal):
+    record = {"annotator": "a", "label": "x"}
+    for key in "abcd":
+        record = {key: [record]}
+    assert "3 lists deep" in refusal(write("v.jsonl", [record | {"id": 1}, record | {"id": 2}]))
+
+
+def test_too_many_distinct_cells_of_choices_are_refused(write, refusal, monkeypatch):
+    monkeypatch.setattr("crowdtk.reading.layout.handover.MAX_CHOICE_CELLS", 2)
+    path = write("v.csv", "item,annotator,label\nt,a,x\nt,b,y\nt,c,x|y\n")
+    assert "may have 2 distinct cells" in refusal(path)

@@ -33,6 +33,8 @@ from crowdtk.reading.sources.nested import POSITION
 from crowdtk.reading.sources.record_runs import RecordRun, parsed_values
 from crowdtk.tasks import TASKS
 
+MAX_CHOICE_CELLS = 100_000
+
 _MILLISECONDS = frozenset(("ms", "msec", "millisecond", "milliseconds"))
 
 
@@ -288,6 +290,9 @@ def _values(
     )
     question = columns[0].question
     choices = ticked or _choices(list(filter(None, cells)), question, collector, is_literal)
+    if len(choices) > MAX_CHOICE_CELLS and not ticked:
+        cause = f"a column of choices may have {MAX_CHOICE_CELLS:,} distinct cells"
+        raise DataError(cause, "give each choice a row, and add --task choices", grid.header)
     # A consensus with a column for each question has a rating's nearest grade beside it.
     is_rated = collector.one_author and {f"{question}_label", f"{question}_confidence"} <= {
         *grid.columns

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from crowdtk.data.account import listed
-from crowdtk.errors import Source
+from crowdtk.errors import DataError, Source
 from crowdtk.reading.layout import names
 from crowdtk.reading.layout.asking import AmbiguousLayoutError
 from crowdtk.reading.settings import InputSettings
@@ -19,6 +19,7 @@ from crowdtk.reading.sources.nested import (
 
 MAX_LEVELS = 3  # of lists within lists
 
+_SEARCHED_LEVELS = 20  # so that answers past the limit are refused, and not overlooked
 _SAMPLE_ROWS = 5000
 _MOST_LABELS = 12
 _OFFSETS = frozenset(("start", "end", "begin", "offset"))
@@ -33,7 +34,7 @@ def paths_to_answers(sample: Sequence[Record], settings: InputSettings, name: st
     columns = ",".join(settings.columns.values()).split(",")
     flagged = [f"{each}." for each in (*columns, *settings.questions, *settings.wide_columns)]
     paths: list[str] = []
-    while len(paths) < MAX_LEVELS:
+    while True:
         within = f"{paths[-1]}." if paths else ""
         found = {
             key: each for key, each in collections_in(sample).items() if key.startswith(within)
@@ -49,10 +50,11 @@ def paths_to_answers(sample: Sequence[Record], settings: InputSettings, name: st
             cause = f"several lists could hold the answers: {listed(chosen)}"
             raise AmbiguousLayoutError.among(cause, readings, Source(name))
         if not chosen:
-            break
-        paths += chosen
+            return paths
+        if len(paths := paths + chosen) > MAX_LEVELS:
+            cause = f"answers may lie {MAX_LEVELS} lists deep, and {paths[-1]!r} is deeper"
+            raise DataError(cause, "write one answer per line", Source(name))
         sample = [row for record in sample for row in spread(record, chosen[0])][:_SAMPLE_ROWS]
-    return paths
 
 
 def are_items(rows: Sequence[Record], path: str) -> bool:
@@ -110,7 +112,7 @@ def _has_offsets(keys: Iterable[str]) -> bool:
 
 def _are_labelled(members: Sequence[Record], level: int = 1) -> bool:
     """Whether they, or the members of a list in them, have a field that is named as an answer."""
-    inner = collections_in(members).values() if level < MAX_LEVELS else ()
+    inner = collections_in(members).values() if level < _SEARCHED_LEVELS else ()
     is_labelled = _has_answers(keys_of(members)) and not _has_offsets(keys_of(members))
     return is_labelled or any(_are_labelled(each, level + 1) for each in inner)
 
@@ -135,5 +137,5 @@ def _holds_answers(path: str, members: Sequence[Record], level: int = 1) -> bool
         return True
     if is_called or _is_answer(keys) or _name_people(keys):
         return True
-    inner = collections_in(members).items() if level < MAX_LEVELS else ()
+    inner = collections_in(members).items() if level < _SEARCHED_LEVELS else ()
     return any(_holds_answers(*each, level + 1) for each in inner)

@@ -15,6 +15,7 @@ from crowdtk.reading.layout.nesting import are_items, paths_to_answers, spread_a
 from crowdtk.reading.layout.own_records import are_own, fit_no_grid
 from crowdtk.reading.sources import frames, json_values, jsonl
 from crowdtk.reading.sources.embedded import parsed, parsed_pairs
+from crowdtk.reading.sources.flat_json import flat_grid
 from crowdtk.reading.sources.grid import Coded, Grid
 from crowdtk.reading.sources.inputs import File
 from crowdtk.reading.sources.nested import Record, Run, keys_of, records_grid
@@ -57,8 +58,10 @@ def open_json(file: File, collector: Collector) -> Opened:
     inner = records_in(records[0], collector.settings) if len(records) == 1 else None
     if inner is not None or not is_delimited:
         return _opened(_Objects(file.name, lambda: _in_runs(inner or records), False), collector)
-    if are_own(records, collector) and "question" not in keys_of(records):
+    if (is_own := are_own(records, collector)) and "question" not in keys_of(records):
         return partial(jsonl.read, file, collector)
+    if not is_own and (grid := flat_grid(file)) is not None:
+        return open_flat(grid, collector)
     return _opened(_Objects(file.name, lambda: _lines(file), True), collector)
 
 
