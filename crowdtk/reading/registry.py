@@ -2,6 +2,7 @@
 
 from crowdtk.errors import UsageError, suggest
 from crowdtk.format import Format
+from crowdtk.reading.conll import signs
 from crowdtk.reading.conll.formats import FORMATS as CONLL_FORMATS
 from crowdtk.reading.sources import detection
 from crowdtk.reading.sources.inputs import File
@@ -73,4 +74,4 @@ def detect(file: File, expected: Task | None) -> Format:
     for each in FORMATS.values():
         if each not in ruled_out and each.claims is not None and each.claims(probe):
             return each
-    return FORMATS["conll" if detection.is_token_list(probe) else "text"]
+    return FORMATS["conll" if signs.is_token_list(probe) else "text"]
