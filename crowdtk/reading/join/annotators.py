@@ -117,10 +117,10 @@ def _refuse_merged_people(
             doubtful[part] = repr((own_name.get(part, name), times_in(part)))
     for group in recurring(doubtful):
         first_with: dict[int, InputPart] = {}  # by item
-        pairs: dict[tuple[InputPart, InputPart], None] = {}
+        pairs: list[tuple[InputPart, InputPart]] = []
         for part in group:
-            earlier = {first_with.setdefault(item, part) for item in files.items_of(part).tolist()}
-            pairs |= {(each, part): None for each in group if each in earlier and each is not part}
+            earlier = {first_with.setdefault(item, part) for item in files.items[part].tolist()}
+            pairs += [(each, part) for each in sorted(earlier - {part}, key=lambda x: x.number)]
         compared = {pair: files.compared(*pair) for pair in pairs}
         shared, differing = np.sum([(0, 0), *compared.values()], axis=0)
         if differing >= (1 if is_alone else max(MIN_DIFFERING, MAX_EDITED_SHARE * shared)):

@@ -7,6 +7,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
@@ -53,18 +54,19 @@ class Files:
     def by_path(self, level: int) -> Naming:
         return {part: "/".join([*part.folders[:level][::-1], part.stem]) for part in self.rows}
 
-    def items_of(self, part: InputPart) -> Ints:
-        return np.unique(self.joined.item[self.rows[part]])
+    @cached_property
+    def items(self) -> dict[InputPart, Ints]:
+        return {part: np.unique(self.joined.item[rows]) for part, rows in self.rows.items()}
 
     def shared_items(self, names: Naming | None = None) -> int:
         """How often a file has an item that another file of the same name, or any other, has."""
         groups = [list(self.rows)] if names is None else recurring(names)
-        together = (np.concatenate(list(map(self.items_of, group))) for group in groups)
+        together = (np.concatenate([self.items[part] for part in group]) for group in groups)
         return sum(len(each) - len(np.unique(each)) for each in together)
 
     def is_redone(self, group: list[InputPart]) -> bool:
         """Whether each of the files answers nearly all of the items that any of them does."""
-        items = list(map(self.items_of, group))
+        items = [self.items[part] for part in group]
         return min(map(len, items)) >= MIN_REDONE_SHARE * len(np.unique(np.concatenate(items)))
 
     def compared(self, one: InputPart, other: InputPart) -> tuple[int, int]:
@@ -81,7 +83,7 @@ class Files:
 
 def own_names(files: Files, mode: str, has_others: bool) -> Naming:
     """A name for each file's annotator. `has_others` says that other inputs name their own."""
-    if mode == "file" or (mode in ("auto", "content") and len(files.rows) + has_others < 2):
+    if mode == "file":
         return files.by_file()
     if mode == "path":
         depth = max(len(part.folders) for part in files.rows)
