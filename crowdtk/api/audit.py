@@ -23,12 +23,12 @@ from crowdtk.audit.groups import Groups, prompt_columns
 from crowdtk.audit.result import Audit, as_json
 from crowdtk.audit.sampling import drawing_order
 from crowdtk.audit.standings import Breakdown
+from crowdtk.data.account import Account
 from crowdtk.data.dataset import Dataset
 from crowdtk.data.name_patterns import matches_nobody, matching
 from crowdtk.errors import DataError, UsageError, about, counted
 from crowdtk.files import atomic_write
 from crowdtk.numeric.arrays import Ints
-from crowdtk.reading.account import Account
 from crowdtk.reading.read import Reading
 from crowdtk.writing.write import suffix_of
 

@@ -9,8 +9,8 @@ import numpy as np
 
 from crowdtk.api.inputs import framed
 from crowdtk.api.records import Record
+from crowdtk.data.account import Account, Interpretation
 from crowdtk.errors import UsageError
-from crowdtk.reading.account import Account, Interpretation
 
 ROLES = ("item", "annotator", "label")
 

@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from crowdtk.config import Config, RunSettings
+from crowdtk.data.account import Account, listed
 from crowdtk.data.name_patterns import matching
-from crowdtk.reading.account import Account, listed
 from crowdtk.reading.settings import InputSettings
 
 

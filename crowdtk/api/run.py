@@ -11,11 +11,11 @@ from crowdtk.api.idle_settings import FIT, fit_sections, idle_notes
 from crowdtk.api.inputs import REMEDY, FilePath, Input, is_among, readable, readable_gold
 from crowdtk.api.name_notes import odd_groups, replaced_names, silenced_experts
 from crowdtk.config import load_config
+from crowdtk.data.account import Account
 from crowdtk.data.answers import Labelling
 from crowdtk.data.consensus import Consensus
 from crowdtk.data.dataset import Dataset
 from crowdtk.errors import Caution, DataError, UsageError, about, headed, suggest
-from crowdtk.reading.account import Account
 from crowdtk.reading.join.rereading import Readings
 from crowdtk.reading.read import Given, Reading, check_names, read_golds, read_questions
 from crowdtk.reading.settings import InputSettings

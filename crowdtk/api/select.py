@@ -10,9 +10,9 @@ from crowdtk.api.idle_settings import FIT, KEEP
 from crowdtk.api.inputs import FilePath, Input, readable
 from crowdtk.api.records import Experiment, Part, Record, by_question, plain
 from crowdtk.api.run import Options, Run
+from crowdtk.data.account import Account
 from crowdtk.data.dataset import Dataset
 from crowdtk.errors import UsageError, about
-from crowdtk.reading.account import Account
 from crowdtk.reading.read import check_names
 from crowdtk.select.curves import curves
 from crowdtk.select.plan import Plan, in_turn, plan_together

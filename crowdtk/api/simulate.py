@@ -11,7 +11,7 @@ from crowdtk.api.frames import column_types, role_types
 from crowdtk.api.inputs import Input, readable
 from crowdtk.api.records import Record, plain
 from crowdtk.api.run import Options, Run
-from crowdtk.reading.account import Account
+from crowdtk.data.account import Account
 from crowdtk.reading.read import Reading, read_with_account
 from crowdtk.simulation import simulate_questions
 

@@ -15,9 +15,9 @@ from crowdtk.cluster.questions import Asked
 from crowdtk.cluster.settings import ClusterSettings
 from crowdtk.cluster.workers import Remote, Workers
 from crowdtk.config import Config
+from crowdtk.data.account import Account
 from crowdtk.errors import UsageError, counted
 from crowdtk.prediction import Predictor
-from crowdtk.reading.account import Account
 from crowdtk.reading.settings import InputSettings
 from crowdtk.store.model import SavedModel
 from crowdtk.writing.write import named_format

@@ -21,10 +21,10 @@ from crowdtk.cluster.survey import (
 )
 from crowdtk.cluster.workers import Remote, Workers
 from crowdtk.config import Config
+from crowdtk.data.account import Account
 from crowdtk.errors import counted
 from crowdtk.prediction.unmatched import warn_of_unmatched
 from crowdtk.reading import read
-from crowdtk.reading.account import Account
 from crowdtk.reading.join.collector import Expected
 from crowdtk.reading.settings import InputSettings
 from crowdtk.store.model import SavedModel

@@ -7,10 +7,10 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
+from crowdtk.data.account import Account, listed
 from crowdtk.errors import DataError, Source, UsageError
 from crowdtk.format import Format
 from crowdtk.reading import registry
-from crowdtk.reading.account import Account, listed
 from crowdtk.reading.sources.inputs import Folder, open_input
 from crowdtk.writing.write import named_format, suffix_of
 

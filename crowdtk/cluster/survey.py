@@ -9,12 +9,12 @@ import numpy as np
 from crowdtk.cluster.questions import Asked
 from crowdtk.cluster.sample import Sampler, item_sizes
 from crowdtk.cluster.shards import Shard, item_keys
+from crowdtk.data.account import Account, Interpretation
 from crowdtk.data.answers import Answer
 from crowdtk.data.corpus import digests
 from crowdtk.errors import DataError, Source
 from crowdtk.numeric.arrays import Ints
 from crowdtk.reading import streaming
-from crowdtk.reading.account import Account, Interpretation
 from crowdtk.reading.join.collector import Collector, Expected
 from crowdtk.reading.read import collect, find
 from crowdtk.reading.settings import InputSettings

@@ -101,7 +101,7 @@ class AskedQuestion:
         self.tasks.setdefault(task, source)
 
 
-class ValueColumn(NamedTuple):
+class AnswerValues(NamedTuple):
     """What some answers say: a run of labels each, and the whole value where it says more."""
 
     task: NameColumn  # -1 for a row that holds no answer
@@ -111,7 +111,7 @@ class ValueColumn(NamedTuple):
     subject: NameColumn
 
     @classmethod
-    def of_labels(cls, task: Task, label: NameColumn, size: Ints | None = None) -> "ValueColumn":
+    def of_labels(cls, task: Task, label: NameColumn, size: Ints | None = None) -> "AnswerValues":
         """Answers that are labels and nothing more; without `size`, one label each."""
         size = constant(1, len(label.codes)) if size is None else size
         tasks = NameColumn(constant(0, len(size)), [task.name])
@@ -119,7 +119,7 @@ class ValueColumn(NamedTuple):
         return cls(tasks, size, label, constant(None, len(size), object), subject)
 
     @classmethod
-    def of(cls, values: Sequence[Value | None]) -> "ValueColumn":
+    def of(cls, values: Sequence[Value | None]) -> "AnswerValues":
         """A value that is not given counts as None."""
         given = [each if each is not None and each.is_given else None for each in values]
         labels = [() if each is None else each.labels() for each in given]
@@ -131,11 +131,11 @@ class ValueColumn(NamedTuple):
             NameColumn.of([None if each is None else each.subject() for each in given]),
         )
 
-    def take(self, rows: Ints) -> "ValueColumn":
+    def take(self, rows: Ints) -> "AnswerValues":
         starts = offsets(self.size)
         label = self.label.take(ranges(starts[rows], starts[rows + 1]))
         size, whole = taken(self.size, rows), taken(self.whole, rows)
-        return ValueColumn(self.task.take(rows), size, label, whole, self.subject.take(rows))
+        return AnswerValues(self.task.take(rows), size, label, whole, self.subject.take(rows))
 
 
 @dataclass(frozen=True, eq=False)
@@ -144,7 +144,7 @@ class AnswerColumns:
 
     item: Ints  # the versions that the collector gave their items
     annotator: NameColumn | str  # "" where the input names nobody
-    value: ValueColumn
+    value: AnswerValues
     lines: Ints | Places
     question: NameColumn | str | None = None
     status: NameColumn | None = None  # as the input spells it

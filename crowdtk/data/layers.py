@@ -17,7 +17,7 @@ from crowdtk.data.dataset import Dataset
 from crowdtk.data.evidence import Evidence, Measurement
 from crowdtk.data.panel import Panel
 from crowdtk.data.posterior import P
-from crowdtk.numeric.arrays import Bools, Floats, Ints, keyed
+from crowdtk.numeric.arrays import Bools, Floats, Ints
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,9 +73,9 @@ class LayeredDataset(Dataset):
         votes = self.evidence.votes
         if self.corpus.tokens is None:
             return np.arange(len(votes) + 1)
-        pair = keyed(self.corpus.item_of[votes.site], votes.annotator)
-        opens = np.diff(pair, prepend=-1) != 0
-        opens[1:] |= np.diff(votes.site) <= 0  # a repeated answer starts over
+        item, opens = self.corpus.item_of.take(votes.site), np.ones(len(votes), bool)
+        opens[1:] = (item[1:] != item[:-1]) | (votes.annotator[1:] != votes.annotator[:-1])
+        opens[1:] |= votes.site[1:] <= votes.site[:-1]  # a repeated answer starts over
         return np.append(np.flatnonzero(opens), len(votes))
 
     def answered(self) -> tuple[Ints, Ints]:

@@ -7,13 +7,13 @@ from pathlib import Path
 
 from crowdtk import progress
 from crowdtk.config import Config
+from crowdtk.data.account import Account
 from crowdtk.data.consensus import Consensus
 from crowdtk.data.name_patterns import matching
 from crowdtk.errors import UsageError, about, suggest
 from crowdtk.prediction.question import QuestionPredictor
 from crowdtk.prediction.unmatched import warn_of_unmatched
 from crowdtk.reading import streaming
-from crowdtk.reading.account import Account
 from crowdtk.reading.read import Given, Reading, read_questions
 from crowdtk.reading.settings import InputSettings
 from crowdtk.store.model import SavedModel

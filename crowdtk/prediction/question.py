@@ -7,11 +7,11 @@ import numpy as np
 
 from crowdtk import pipeline
 from crowdtk.config import Config, RunSettings
+from crowdtk.data.account import listed
 from crowdtk.data.consensus import Consensus
 from crowdtk.data.corpus import Corpus
 from crowdtk.data.dataset import Dataset
 from crowdtk.errors import DataError, UsageError, counted
-from crowdtk.reading.account import listed
 from crowdtk.tasks import Task
 from crowdtk.tasks.interface.training import Concern, QuestionModel, Where
 from crowdtk.text.encoder import Encoder

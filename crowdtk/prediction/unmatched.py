@@ -5,8 +5,8 @@ No single part can tell, since a name may come in another.
 
 from collections.abc import Collection, Sequence
 
+from crowdtk.data.account import Account
 from crowdtk.errors import suggest
-from crowdtk.reading.account import Account
 from crowdtk.reading.read import warn_of_unmatched_names
 from crowdtk.reading.settings import InputSettings
 

@@ -7,10 +7,10 @@ from importlib import import_module
 from itertools import islice
 from pathlib import Path
 
+from crowdtk.data.account import listed
 from crowdtk.errors import DataError, Source, UsageError
 from crowdtk.format import Format
 from crowdtk.reading import registry
-from crowdtk.reading.account import listed
 from crowdtk.reading.conll.documents import read_files
 from crowdtk.reading.join.collector import Collector
 from crowdtk.reading.join.paths import are_times, natural_key

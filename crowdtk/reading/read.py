@@ -5,12 +5,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 
+from crowdtk.data.account import Account, listed
 from crowdtk.data.answers import Answer, Labelling
 from crowdtk.data.corpus import Corpus
 from crowdtk.data.evidence import Measurement
 from crowdtk.data.table_columns import present
 from crowdtk.errors import DataError, Source
-from crowdtk.reading.account import Account, listed
 from crowdtk.reading.collecting import Found
 from crowdtk.reading.collecting import Given as Given
 from crowdtk.reading.collecting import collect as collect

@@ -6,8 +6,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from crowdtk.data.records import name as checked_name
-from crowdtk.reading.account import Account
+from crowdtk.data import records
+from crowdtk.data.account import Account
 from crowdtk.reading.conll import crowd
 from crowdtk.reading.conll.sentences import Parser
 from crowdtk.reading.join.assemble import Reading, assemble_questions
@@ -16,8 +16,7 @@ from crowdtk.reading.layout.objects import json_sample
 from crowdtk.reading.layout.own_records import are_own
 from crowdtk.reading.read import Given, collect, find
 from crowdtk.reading.settings import InputSettings
-from crowdtk.reading.sources import json_values as records
-from crowdtk.reading.sources import jsonl, text
+from crowdtk.reading.sources import json_values, jsonl, text
 from crowdtk.reading.sources.inputs import File
 from crowdtk.reading.sources.nested import keys_of
 from crowdtk.reading.sources.questions import Company, names_questions
@@ -76,14 +75,16 @@ def _streams(file: File, name: str, collector: Collector, size: int) -> bool:
     if name == "conll":
         blocks = Parser(replace(file, account=Account())).blocks(size)  # repairs count only once
         return _are_distinct(item for each in blocks for item in each.ids if item is not None)
-    if not records.is_line_delimited(file) or not are_own(sample := json_sample(file), collector):
+    if not json_values.is_line_delimited(file) or not are_own(
+        sample := json_sample(file), collector
+    ):
         return False
-    asked = (record for record, _ in records.objects(file))
+    asked = (record for record, _ in json_values.objects(file))
     if collector.settings.question_column or (
         "question" in keys_of(sample) and names_questions(asked, Company.of(collector))
     ):
         return False
-    return _are_distinct(jsonl.item_runs(records.objects(file), collector))
+    return _are_distinct(jsonl.item_runs(json_values.objects(file), collector))
 
 
 def _are_distinct(ids: Iterable[str | None]) -> bool:
@@ -115,10 +116,10 @@ def _jsonl(file: File, size: int, fresh: _Fresh) -> Iterator[Collector]:
         batch.clear()
         return reader.collector
 
-    for given, source in records.objects(file):
+    for given, source in json_values.objects(file):
         record = reader.renamed(given)
         item = record.get("item")
-        item = None if item is None else checked_name(item, '"item"', source)
+        item = None if item is None else records.name(item, '"item"', source)
         if filled >= size and (item is None or item != previous):
             yield read()
             filled = 0

@@ -12,6 +12,7 @@ from crowdtk.audit.auditing import audit_if_sampled
 from crowdtk.audit.presentation import sentences
 from crowdtk.audit.result import Audit
 from crowdtk.config import Config, RunSettings
+from crowdtk.data.account import Account
 from crowdtk.data.answers import Labelling
 from crowdtk.data.consensus import DECIMALS, Consensus
 from crowdtk.data.dataset import Dataset
@@ -23,7 +24,6 @@ from crowdtk.metrics.marks import NOTHING
 from crowdtk.metrics.sections import Section
 from crowdtk.metrics.suspects import Profile
 from crowdtk.numeric.arrays import Bools, Ints
-from crowdtk.reading.account import Account
 from crowdtk.report.by_column.bias import bias
 from crowdtk.report.by_column.groups import by_groups
 from crowdtk.report.by_column.levels import Levels

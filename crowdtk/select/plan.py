@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
+from crowdtk.data.account import listed
 from crowdtk.data.consensus import DECIMALS
 from crowdtk.data.dataset import Dataset
 from crowdtk.errors import counted
 from crowdtk.pipeline import Aggregation
-from crowdtk.reading.account import listed
 from crowdtk.select.batch import Limits
 from crowdtk.select.gains import Gains
 from crowdtk.select.kinds import unused_answers

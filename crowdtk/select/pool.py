@@ -6,13 +6,14 @@ from typing import Any
 
 import numpy as np
 
+from crowdtk.data import records
+from crowdtk.data.account import Account
 from crowdtk.data.dataset import Dataset
 from crowdtk.data.evidence import Measurement, MeasurementKind
 from crowdtk.errors import DataError, Source, counted
 from crowdtk.numeric.arrays import Ints
-from crowdtk.reading.account import Account
 from crowdtk.reading.read import Given
-from crowdtk.reading.sources import json_values as records
+from crowdtk.reading.sources import json_values
 from crowdtk.reading.sources.columns import plain
 from crowdtk.reading.sources.inputs import File, Records, open_input
 from crowdtk.reading.sources.probe import Probe
@@ -75,7 +76,7 @@ def _records(given: Given) -> Iterable[tuple[Mapping[str, Any], Source]]:
     file = open_input(given, Account())
     if not isinstance(file, File):
         raise DataError("a pool is one file", "give a JSONL or CSV file", Source(str(given)))
-    return records.objects(file) if Probe(file).is_json else Table(file).records()
+    return json_values.objects(file) if Probe(file).is_json else Table(file).records()
 
 
 def _rows(given: Given) -> Iterator[tuple[dict[str, Any], Source]]:

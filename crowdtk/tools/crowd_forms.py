@@ -3,8 +3,8 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from crowdtk.data import records
 from crowdtk.errors import Source
-from crowdtk.reading.sources import json_values as records
 from crowdtk.tasks import CHOICES, RATINGS, SPANS, Task
 from crowdtk.tools.export import Submission
 from crowdtk.tools.export.controls import Control, Priority, priority_of

@@ -8,10 +8,11 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
+from crowdtk.data import records
 from crowdtk.errors import DataError, Source
 from crowdtk.format import Format
 from crowdtk.reading.join.collector import Collector
-from crowdtk.reading.sources import json_values as records
+from crowdtk.reading.sources import json_values
 from crowdtk.reading.sources.inputs import File
 from crowdtk.reading.sources.probe import Probe
 from crowdtk.reading.sources.tables import Table
@@ -112,7 +113,7 @@ def _judgments(
     file: File, answered: dict[str, None], unjudged: list[Submission]
 ) -> Iterator[tuple[dict[str, Any], Source]]:
     """The JSON report's judgments, as the rows that the CSV has for them."""
-    for unit, source in records.objects(file):
+    for unit, source in json_values.objects(file):
         name = records.name(unit.get("id"), "the unit's 'id'", source)
         inputs = _job_fields(optional_object(unit, "data", source))
         results = records.expect(unit.get("results"), dict, "the unit's 'results'", source)

@@ -5,12 +5,13 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+from crowdtk.data import records
 from crowdtk.data.account import listed
 from crowdtk.data.answers import Revision
 from crowdtk.errors import DataError, Source
 from crowdtk.format import Format
 from crowdtk.reading.join.collector import Collector
-from crowdtk.reading.sources import json_values as records
+from crowdtk.reading.sources import json_values
 from crowdtk.reading.sources.inputs import File, Folder
 from crowdtk.reading.sources.probe import Probe
 from crowdtk.text.times import duration, timestamp
@@ -92,7 +93,7 @@ def _job(name: str, files: Sequence[File], where: Source) -> Iterator[Submission
             cause = f"the job's manifest has no line for the object {number[:40]!r}"
             raise DataError(cause, "download the job's output again", file.source())
         task = tasks[number][0] if tasks else {}
-        for record, source in records.objects(file):
+        for record, source in json_values.objects(file):
             answers = records.expect(record.get("answers"), list, "'answers'", source)
             for answer in objects_in({"answers": answers}, "answers", source):
                 yield Submission(
@@ -122,7 +123,9 @@ def _manifest(files: Sequence[File]) -> tuple[_Tasks, dict[tuple[str, ...], str]
     manifests.sort(key=lambda file: "manifests" in file.parts)
     tasks: _Tasks = {}
     lines = {}
-    for number, (record, source) in enumerate(records.objects(manifests[-1]) if manifests else ()):
+    for number, (record, source) in enumerate(
+        json_values.objects(manifests[-1]) if manifests else ()
+    ):
         results = {key for key in record if f"{key}-metadata" in record}
         own = {key: record[key] for key in record if key.removesuffix("-metadata") not in results}
         tasks[str(number)] = own, source

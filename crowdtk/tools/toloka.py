@@ -4,10 +4,11 @@ import re
 from collections.abc import Mapping, Sequence
 from hashlib import blake2b
 
+from crowdtk.data import records
 from crowdtk.errors import DataError, Source
 from crowdtk.format import Format
 from crowdtk.reading.join.collector import Collector
-from crowdtk.reading.sources import json_values as records
+from crowdtk.reading.sources import json_values
 from crowdtk.reading.sources.inputs import File
 from crowdtk.reading.sources.probe import Probe
 from crowdtk.reading.sources.tables import Table
@@ -82,7 +83,7 @@ def _key(inputs: Mapping[str, str], source: Source) -> str:
         raise DataError("nothing here tells which task was answered", remedy, source)
     if own := inputs.get("id", "").strip():
         return own
-    return blake2b(records.line(sorted(inputs.items())), digest_size=6).hexdigest()
+    return blake2b(json_values.line(sorted(inputs.items())), digest_size=6).hexdigest()
 
 
 def _control(name: str, cells: Sequence[str], separator: str | None) -> Control:
@@ -107,7 +108,7 @@ def _control(name: str, cells: Sequence[str], separator: str | None) -> Control:
 def _parsed(cell: str, source: Source) -> list[object]:
     """The TSV escapes the commas of JSON, and leaves out the brackets of a list of objects."""
     cell = cell.replace("\\,", ",").strip()
-    parsed: list[object] = records.parse(cell if cell.startswith("[") else f"[{cell}]", source)
+    parsed: list[object] = json_values.parse(cell if cell.startswith("[") else f"[{cell}]", source)
     return parsed
 
 

@@ -11,8 +11,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import crowdtk
+from crowdtk.data.account import Account
 from crowdtk.errors import DataError
-from crowdtk.reading.account import Account
 from crowdtk.reading.sources import cells, nested, tables
 from crowdtk.reading.sources.flat_json import flat_grid
 from crowdtk.reading.sources.inputs import File

@@ -3,8 +3,10 @@ import random
 
 import pytest
 
+import crowdtk
 from crowdtk.reading.read import read_labelling
 from crowdtk.reading.settings import InputSettings
+from crowdtk.reading.sources.inputs import HEAD_BYTES
 from crowdtk.tasks import CLASSES
 from tests.records import read_records
 
@@ -176,3 +178,12 @@ def test_a_labelling_keeps_confidences_nulls_and_order(write):
 def test_a_crowd_is_refused_as_gold(write, run):
     path = write("v.jsonl", [VOTE, VOTE | {"annotator": "bo", "label": "y"}])
     assert "v.jsonl:2: item 't' is labelled" in run("evaluate", path, "--gold", path, code=1).stderr
+
+
+def test_a_large_file_of_bare_votes_is_read_as_its_records_are(write):
+    rows = [
+        {"task": at // 3, "worker": f" w{at % 3}", "label": "xyz"[at % 7 % 3]} for at in range(3000)
+    ]
+    path = write("v.jsonl", rows)
+    assert path.stat().st_size > HEAD_BYTES
+    assert list(crowdtk.read(path)) == list(crowdtk.read(rows))

@@ -2,9 +2,9 @@
 
 import pytest
 
+from crowdtk.data.answer_table import ANONYMOUS
 from crowdtk.data.answers import Answer, Revision, Span
 from crowdtk.errors import DataError
-from crowdtk.reading.join.ledger import ANONYMOUS
 from crowdtk.reading.join.rereading import Readings
 from crowdtk.reading.read import read, read_golds, read_labellings, read_questions
 from crowdtk.reading.settings import InputSettings

@@ -8,8 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import crowdtk
+from crowdtk.data.answer_table import ANONYMOUS
 from crowdtk.data.answers import Answer, Revision, Span
-from crowdtk.reading.join.ledger import ANONYMOUS
 from crowdtk.tasks.classes.answer import Label
 from crowdtk.tasks.spans.answer import TextSpans
 from crowdtk.tasks.tokens.answer import Tags

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import pytest
 
+from crowdtk.data.account import Account, Interpretation
 from crowdtk.data.answers import Answer
-from crowdtk.reading.account import Account, Interpretation
 from crowdtk.tasks.classes.answer import Label
 
 

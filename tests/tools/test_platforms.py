@@ -5,7 +5,7 @@ import json
 import pytest
 
 import crowdtk
-from crowdtk.reading.account import Account
+from crowdtk.data.account import Account
 from crowdtk.reading.sources.inputs import open_input
 from crowdtk.reading.sources.probe import Probe
 from crowdtk.tools import mace

@@ -5,10 +5,10 @@ from itertools import combinations
 
 import numpy as np
 
+from crowdtk.data.account import Interpretation, listed
 from crowdtk.data.labels import OUTSIDE, split_tag
 from crowdtk.errors import DataError
 from crowdtk.numeric.arrays import Ints, offsets
-from crowdtk.reading.account import Interpretation, listed
 from crowdtk.reading.conll.sentences import TOKEN_HEADING, UNSEEN_TAG, Parser, Sentences
 from crowdtk.reading.layout.asking import AmbiguousLayoutError, Pins, as_flags
 from crowdtk.reading.settings import InputSettings

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from crowdtk.data.answer_table import UNSEEN, AnswerColumns, ValueColumn
+from crowdtk.data.answer_table import UNSEEN, AnswerColumns, AnswerValues
 from crowdtk.data.table_columns import NameColumn
 from crowdtk.errors import DataError
 from crowdtk.numeric.arrays import Ints, offsets, ranges
@@ -55,7 +55,7 @@ def add_block(block: Block, collector: Collector) -> None:
         saw = np.maximum.reduceat(tag, offsets(size)[:-1]) > UNSEEN
         tag = tag[np.repeat(saw, size)]
         sentence, annotator, size = sentence[saw], annotator.take(saw), size[saw]
-    value = ValueColumn.of_labels(TOKENS, NameColumn(tag, sentences.words), size)
+    value = AnswerValues.of_labels(TOKENS, NameColumn(tag, sentences.words), size)
     lines = sentences.lines[sentence]
     collector.add_columns(AnswerColumns(first_version + sentence, annotator, value, lines))
 

@@ -7,11 +7,11 @@ from functools import lru_cache
 
 import numpy as np
 
+from crowdtk.data.account import listed
 from crowdtk.data.labels import split_tag
 from crowdtk.data.table_columns import Places
 from crowdtk.errors import DataError, counted
 from crowdtk.numeric.arrays import Bools, Ints, offsets
-from crowdtk.reading.account import listed
 from crowdtk.reading.sources.inputs import BLOCK_BYTES, File
 from crowdtk.reading.sources.splitting import IRREGULAR, split_words
 

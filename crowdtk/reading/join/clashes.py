@@ -8,7 +8,7 @@ import numpy as np
 
 from crowdtk.data.account import Account
 from crowdtk.data.answer_table import AnswerTable
-from crowdtk.reading.join.contents import Contents
+from crowdtk.reading.join.contents import ItemContents
 from crowdtk.text.alignment import is_edit, is_similar
 
 MAX_COMPARED = 100  # after so many clashes, any difference is taken for one
@@ -16,7 +16,7 @@ MAX_COMPARED = 100  # after so many clashes, any difference is taken for one
 Clash = tuple[int, int]  # two versions
 
 
-def find_clashes(table: AnswerTable, contents: Contents) -> list[Clash]:
+def find_clashes(table: AnswerTable, contents: ItemContents) -> list[Clash]:
     """Pairs of versions with one id and different texts. Tokens need only be similar."""
     ids, texts = table.versions.ids, table.versions.texts
     first: dict[tuple[str, int, bool], int] = {}
@@ -45,7 +45,7 @@ def _questions(table: AnswerTable) -> list[int]:
 
 
 def without_edits(
-    clashes: list[Clash], contents: Contents, account: Account, is_told: bool
+    clashes: list[Clash], contents: ItemContents, account: Account, is_told: bool
 ) -> list[Clash]:
     """The clashes that are not one text, edited.
 

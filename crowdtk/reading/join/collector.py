@@ -13,12 +13,12 @@ from crowdtk.data.answer_table import (
     AnswerColumns,
     AnswerRows,
     AnswerTable,
+    AnswerValues,
     AskedQuestion,
     Catalogue,
     InputPart,
     StatedMeasurement,
     Status,
-    ValueColumn,
 )
 from crowdtk.data.answers import Answer
 from crowdtk.data.evidence import Measurement
@@ -35,7 +35,7 @@ from crowdtk.data.table_columns import (
 )
 from crowdtk.errors import DataError, Source
 from crowdtk.numeric.arrays import Ints, keyed
-from crowdtk.reading.join.rows import columns_of
+from crowdtk.reading.join.buffer import columns_of
 from crowdtk.reading.join.statuses import Statuses
 from crowdtk.reading.join.versions import VersionList
 from crowdtk.reading.settings import InputSettings
@@ -89,10 +89,6 @@ class Collector:
         self._versions, self._labels = VersionList(), Names()
         self._runs: list[tuple[AnswerRows, Ints, Places, dict[str, Objects]]] = []
         self._buffer: list[tuple[Answer, str | None]] = []
-
-    @property
-    def ledger(self) -> "Collector":  # TRANSITIONAL
-        return self
 
     @property
     def part(self) -> InputPart:
@@ -336,7 +332,7 @@ class Collector:
         self._runs = [(table, table.label, table.places, cells)]  # which frees the others
         return table
 
-    def _note_tasks(self, rows: AnswerRows, value: ValueColumn, places: Places) -> None:
+    def _note_tasks(self, rows: AnswerRows, value: AnswerValues, places: Places) -> None:
         """Tell each question of the kinds of answer that stand in it."""
         task, questions = value.task.codes, list(self.questions.values())
         if all(map(is_constant, (task, rows.question, rows.status))):

@@ -20,7 +20,7 @@ def has_content(versions: ItemVersions) -> Bools:
     return is_stated
 
 
-class Contents:
+class ItemContents:
     """`stated` lists the versions that have a text or tokens."""
 
     def __init__(self, versions: ItemVersions) -> None:

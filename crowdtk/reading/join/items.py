@@ -13,7 +13,7 @@ from crowdtk.data.table_columns import Names
 from crowdtk.errors import DataError, counted
 from crowdtk.numeric.arrays import Ints
 from crowdtk.reading.join.clashes import Clash, find_clashes, without_edits
-from crowdtk.reading.join.contents import Contents, has_content
+from crowdtk.reading.join.contents import ItemContents, has_content
 from crowdtk.reading.join.paths import are_times, natural_key
 from crowdtk.text.alignment import reference_of
 
@@ -46,7 +46,7 @@ class _Joiner:
     def __init__(self, table: AnswerTable, account: Account) -> None:
         self.table, self.versions, self.account = table, table.versions, account
         self.catalogue = table.catalogue
-        self.contents = Contents(table.versions)
+        self.contents = ItemContents(table.versions)
         self.stated = self.contents.stated
 
     def keys(self, mode: str) -> Sequence[Hashable]:

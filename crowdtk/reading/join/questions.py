@@ -16,7 +16,7 @@ from crowdtk.reading.join.collector import Collector
 from crowdtk.reading.join.corpora import document_corpus, token_corpus
 from crowdtk.reading.join.people import with_people
 from crowdtk.reading.join.revisions import (
-    Standing,
+    StandingRows,
     latest_measurements,
     latest_states,
     with_omissions,
@@ -35,7 +35,7 @@ class JoinedQuestion:
     anonymous: frozenset[str]
     whole: JoinedAnswers  # the answers to every question, in every state
     item_numbers: Ints  # [items] each one's number in `whole`
-    standing: Standing
+    standing: StandingRows
 
 
 def joined_questions(collector: Collector, trust: Sequence[str] = ()) -> list[JoinedQuestion]:
@@ -53,7 +53,7 @@ def joined_questions(collector: Collector, trust: Sequence[str] = ()) -> list[Jo
         rows = np.arange(len(whole), dtype=np.int32)
         if masks := [each for each in (is_own, is_included) if each is not None]:
             rows = rows[np.all(masks, axis=0)]
-        standing, stated = Standing(rows, rows, rows[:0]), collector.stated_task(name)
+        standing, stated = StandingRows(rows, rows, rows[:0]), collector.stated_task(name)
         if has_states:
             adds_up = stated is not None and stated.values.adds_up and stated not in question.tasks
             standing = latest_states(joined, rows, adds_up)

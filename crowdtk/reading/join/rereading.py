@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from crowdtk.data.answer_table import ANONYMOUS, AnswerColumns, ValueColumn
+from crowdtk.data.answer_table import ANONYMOUS, AnswerColumns, AnswerValues
 from crowdtk.data.dataset import Dataset, History
 from crowdtk.data.table_columns import NameColumn, constant
 from crowdtk.numeric.arrays import Ints, keyed
@@ -48,9 +48,9 @@ def _collect_dataset(dataset: Dataset, collector: Collector) -> None:
         _collect_rejections(dataset.history, first, question, collector)
         revisions = _revisions(dataset.history, keyed(item, annotator))
     if (label := values.label_column(dataset)) is not None:
-        value = ValueColumn.of_labels(dataset.task, label)
+        value = AnswerValues.of_labels(dataset.task, label)
     else:
-        value = ValueColumn.of([each.value for each in dataset.answers()])
+        value = AnswerValues.of([each.value for each in dataset.answers()])
     names = [ANONYMOUS if name in dataset.anonymous else name for name in dataset.annotators]
     by, lines = NameColumn(annotator, names), constant(0, len(item))
     columns = AnswerColumns(item + first, by, value, lines, question, **revisions)
@@ -83,7 +83,7 @@ def _collect_rejections(
     columns = AnswerColumns(
         rejected.item + first,
         NameColumn(rejected.annotator, history.annotators),
-        ValueColumn.of([None] * size),
+        AnswerValues.of([None] * size),
         constant(0, size),
         question,
         status=NameColumn(constant(0, size), [REJECTED]),

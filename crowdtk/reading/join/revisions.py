@@ -17,7 +17,7 @@ from crowdtk.numeric.arrays import Bools, Floats, Ints, distinct, keyed, ranges
 MAX_COMPARED_REJECTIONS = 16
 
 
-class Standing(NamedTuple):
+class StandingRows(NamedTuple):
     """Rows of the answer table, in ascending order."""
 
     rows: Ints
@@ -51,7 +51,7 @@ def with_omissions(joined: JoinedAnswers) -> JoinedAnswers:
     return replace(joined, table=replace(table, status=status))
 
 
-def latest_states(joined: JoinedAnswers, some: Ints, adds_up: bool) -> Standing:
+def latest_states(joined: JoinedAnswers, some: Ints, adds_up: bool) -> StandingRows:
     """Settle `some` rows, which answer one question.
 
     The copies of one annotation id give way to its latest state. Rejections and withdrawals then
@@ -73,7 +73,7 @@ def latest_states(joined: JoinedAnswers, some: Ints, adds_up: bool) -> Standing:
         first_copy[contest.row] = contest.first_copy
     standing = np.flatnonzero(is_present & (joined.table.status < Status.WITHDRAWN))
     rejected = np.flatnonzero(is_present & (joined.table.status == Status.REJECTED))
-    return Standing(standing, first_copy[standing], rejected)
+    return StandingRows(standing, first_copy[standing], rejected)
 
 
 def latest_measurements(

@@ -3,7 +3,7 @@
 import numpy as np
 
 from crowdtk.data.account import Account, listed
-from crowdtk.data.answer_table import Status, ValueColumn
+from crowdtk.data.answer_table import AnswerValues, Status
 from crowdtk.data.table_columns import NameColumn, Places, constant, present
 from crowdtk.errors import DataError
 from crowdtk.numeric.arrays import Ints
@@ -30,7 +30,7 @@ class Statuses:
         """`submitted`, `approved`, `rejected` or a reason for withdrawal; None if it is unknown."""
         return self._meanings.get(cell.strip()) or status_of(cell)
 
-    def of(self, cells: NameColumn | None, value: ValueColumn, places: Places) -> Ints:
+    def of(self, cells: NameColumn | None, value: AnswerValues, places: Places) -> Ints:
         """[rows] Each one's `Status`. Those that are no vote are counted in the account."""
         if cells is None:
             return constant(Status.SUBMITTED, len(places), np.int8)

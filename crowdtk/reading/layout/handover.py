@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from crowdtk.data.account import listed
-from crowdtk.data.answer_table import GOLD, AnswerColumns, ValueColumn
+from crowdtk.data.answer_table import GOLD, AnswerColumns, AnswerValues
 from crowdtk.data.table_columns import NameColumn, Names, Places
 from crowdtk.errors import DataError
 from crowdtk.numeric.arrays import Bools, Ints
@@ -166,7 +166,7 @@ class _Given(NamedTuple):
     layout: Layout
     votes: CastVotes
     version: Ints  # [rows of the grid]
-    values: ValueColumn
+    values: AnswerValues
     cell: Ints
 
     def columns(
@@ -251,7 +251,7 @@ def _at(detail: Any, rows: Ints | slice) -> Any:
     )
 
 
-def _taken(values: ValueColumn, cell: Ints) -> ValueColumn:
+def _taken(values: AnswerValues, cell: Ints) -> AnswerValues:
     """Plain labels of one task, which most are, need only their codes."""
     is_given = values.task.codes >= 0
     is_plain = (
@@ -262,12 +262,12 @@ def _taken(values: ValueColumn, cell: Ints) -> ValueColumn:
     labels = np.zeros(len(is_given), np.int32)
     labels[is_given] = values.label.codes
     label = NameColumn(labels[cell], values.label.names)
-    return ValueColumn.of_labels(TASKS[values.task.names[0]], label)
+    return AnswerValues.of_labels(TASKS[values.task.names[0]], label)
 
 
 def _values(
     grid: Grid, layout: Layout, columns: Sequence[CastVotes], collector: Collector
-) -> tuple[ValueColumn, list[Ints]]:
+) -> tuple[AnswerValues, list[Ints]]:
     """The distinct answers to one question, and for each column [votes] their places among those.
 
     Each is parsed as the label of a native record, and so by whichever task takes it.

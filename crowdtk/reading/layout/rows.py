@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from typing import Any
 
+from crowdtk.data import records
 from crowdtk.data.account import Interpretation
 from crowdtk.errors import DataError, Source
 from crowdtk.reading.join.collector import Collector
 from crowdtk.reading.layout.row_shapes import JSON_FIELDS, fields_of, is_consensus
 from crowdtk.reading.settings import InputSettings
-from crowdtk.reading.sources import json_values as records
-from crowdtk.reading.sources import jsonl
+from crowdtk.reading.sources import json_values, jsonl
 from crowdtk.reading.sources.columns import column_called, plain
 from crowdtk.reading.sources.fields import FIELDS, MEASUREMENT_KINDS
 from crowdtk.reading.sources.questions import Company, names_questions
@@ -82,7 +82,7 @@ def _rows(table: Table, field_of: dict[str, str], settings: InputSettings) -> It
             if column.startswith(PROBABILITY):
                 record.setdefault("probabilities", {})[column.removeprefix(PROBABILITY)] = cell
             elif field in JSON_FIELDS:
-                record["label" if field == "choices" else field] = records.parse(cell, source)
+                record["label" if field == "choices" else field] = json_values.parse(cell, source)
             elif field in ("item", "annotator"):
                 record[field] = cell.strip()
             else:

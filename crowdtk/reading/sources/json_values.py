@@ -6,11 +6,7 @@ from typing import Any
 
 import orjson
 
-from crowdtk.data.records import expect as expect
-from crowdtk.data.records import name as name  # TRANSITIONAL
-from crowdtk.data.records import number as number  # TRANSITIONAL
-from crowdtk.data.records import sequence as sequence  # TRANSITIONAL
-from crowdtk.data.records import span as span  # TRANSITIONAL
+from crowdtk.data.records import expect
 from crowdtk.errors import DataError, Source
 from crowdtk.reading.sources.inputs import File
 from crowdtk.reading.sources.parquet import is_parquet, parquet_records

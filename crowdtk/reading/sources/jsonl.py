@@ -11,18 +11,18 @@ import numpy as np
 
 from crowdtk.data import records as checked
 from crowdtk.data.account import Interpretation, listed
-from crowdtk.data.answer_table import ANONYMOUS, AnswerColumns, ValueColumn
+from crowdtk.data.answer_table import ANONYMOUS, AnswerColumns, AnswerValues
 from crowdtk.data.evidence import Measurement, MeasurementKind
 from crowdtk.data.table_columns import NameColumn, Places
 from crowdtk.errors import DataError, Source
 from crowdtk.numeric.arrays import Bools, Floats
+from crowdtk.reading.join.buffer import kept_fields
 from crowdtk.reading.join.collector import Collector
-from crowdtk.reading.join.rows import kept_fields
 from crowdtk.reading.sources import fields, json_values, revisions
 from crowdtk.reading.sources.columns import UnclearColumnsError, unused_confidence
 from crowdtk.reading.sources.fields import MEASUREMENT_KINDS
 from crowdtk.reading.sources.grid import first_rows
-from crowdtk.reading.sources.inputs import File
+from crowdtk.reading.sources.inputs import HEAD_BYTES, File
 from crowdtk.reading.sources.nested import cell_of, found_at, joined_id
 from crowdtk.reading.sources.record_runs import Record, RecordRun, parsed_values
 from crowdtk.text.times import duration, timestamp
@@ -39,7 +39,9 @@ Located = tuple[Record, Source]
 def read(file: File, collector: Collector) -> None:
     """A file with a record on each line, and no questions."""
     reader = RecordReader(collector)
-    for first, values in () if reader.add_bare_votes(file) else json_values.blocks(file):
+    # Setting pyarrow up takes longer than reading a small file.
+    is_read = len(file.start) >= HEAD_BYTES and reader.add_bare_votes(file)
+    for first, values in () if is_read else json_values.blocks(file):
         if set(map(type, values)) == {dict}:
             reader.add(values, Places.in_file(file.name, np.arange(len(values)) + first))
         else:
@@ -197,7 +199,7 @@ class RecordReader:
     def _fill_ids(
         self,
         run: RecordRun,
-        value: ValueColumn,
+        value: AnswerValues,
         items: list[str | None],
         annotators: list[str | None],
     ) -> None:

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from crowdtk.data import records as checked
-from crowdtk.data.answer_table import ValueColumn
+from crowdtk.data.answer_table import AnswerValues
 from crowdtk.data.answers import Value
 from crowdtk.data.table_columns import Places
 from crowdtk.errors import DataError
@@ -65,7 +65,7 @@ class RecordRun:
         return np.array([cell is True for cell in self.cells(field)])
 
 
-def parsed_values(run: RecordRun, tasks: Sequence[Task], collector: Collector) -> ValueColumn:
+def parsed_values(run: RecordRun, tasks: Sequence[Task], collector: Collector) -> AnswerValues:
     """Each record's answer, as the first of `tasks` to find one reads it."""
     tasks = [task for task in tasks if not run.keys.isdisjoint(task.values.fields)]
     settings, account = collector.settings, collector.account
@@ -86,7 +86,7 @@ def parsed_values(run: RecordRun, tasks: Sequence[Task], collector: Collector) -
             values.append(value)
     except DataError as error:
         raise DataError(error.cause, error.remedy, error.source or parsing.source) from None
-    column = ValueColumn.of(values)
+    column = AnswerValues.of(values)
     return column if codes is None else column.take(np.array(codes))
 
 

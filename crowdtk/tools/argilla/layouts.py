@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from crowdtk.data import records
 from crowdtk.errors import DataError, Source
-from crowdtk.reading.sources import json_values as records
+from crowdtk.reading.sources import json_values
 from crowdtk.reading.sources.inputs import File
 from crowdtk.reading.sources.probe import Probe
 from crowdtk.reading.sources.tables import Table
@@ -28,7 +29,7 @@ class ArgillaRecord(NamedTuple):
 
 def found_in(file: File) -> Iterator[ArgillaRecord]:
     table = Probe(file).table
-    for record, source in records.objects(file) if table is None else _rows(table):
+    for record, source in json_values.objects(file) if table is None else _rows(table):
         for position, each in enumerate(several := _unfolded(record, source), 1):
             within = source._replace(within=f"record {position}") if len(several) > 1 else source
             is_nested = "fields" in each and not any(key.endswith(_LISTS) for key in each)

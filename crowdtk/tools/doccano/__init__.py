@@ -3,11 +3,12 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from crowdtk.data import records
 from crowdtk.errors import DataError, Source
 from crowdtk.format import Format
 from crowdtk.reading.join.collector import Collector
 from crowdtk.reading.layout.names import known_roles
-from crowdtk.reading.sources import json_values as records
+from crowdtk.reading.sources import json_values
 from crowdtk.reading.sources.inputs import File
 from crowdtk.reading.sources.probe import Probe
 from crowdtk.reading.sources.tables import Table
@@ -76,7 +77,7 @@ def _is_old_annotation(mark: dict[str, Any]) -> bool:
 
 
 def read(file: File, collector: Collector) -> None:
-    found = records.objects(file) if Probe(file).is_json else _csv_rows(file, collector)
+    found = json_values.objects(file) if Probe(file).is_json else _csv_rows(file, collector)
     # Old versions nest the metadata, and new ones spread it over the record.
     rows = [({**_metadata(record), **record}, source) for record, source in found]
     for task, source in rows:

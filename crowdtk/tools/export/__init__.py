@@ -9,11 +9,11 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from crowdtk.data import records
 from crowdtk.data.account import Interpretation, listed
 from crowdtk.data.answers import Revision
 from crowdtk.errors import DataError, Source
 from crowdtk.reading.join.collector import Collector
-from crowdtk.reading.sources import json_values as records
 from crowdtk.reading.sources.nested import found_at, joined_id
 from crowdtk.tasks import CLASSES, RATINGS
 from crowdtk.tools.export.controls import (

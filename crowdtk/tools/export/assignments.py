@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
+from crowdtk.data import records
 from crowdtk.data.answers import Revision
 from crowdtk.errors import Source
 from crowdtk.reading.join.collector import Collector
-from crowdtk.reading.sources import json_values as records
 from crowdtk.reading.sources.columns import plain
 from crowdtk.text.times import between, duration, shared_among, timestamp
 from crowdtk.tools.export import Submission

@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+from crowdtk.data import records
 from crowdtk.data.account import listed
 from crowdtk.errors import DataError, Source
 from crowdtk.reading.join.collector import Collector
-from crowdtk.reading.sources import json_values as records
 from crowdtk.reading.sources.tables import Table
 
 _BETWEEN_CHOICES = re.compile(r"(?<!\\),(?! |\d{3}\b)")

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from itertools import takewhile
 from typing import Any, NamedTuple
 
+from crowdtk.data import records
 from crowdtk.data.answers import Answer, Revision, Span, Value
 from crowdtk.data.evidence import Measurement
 from crowdtk.data.labels import OUTSIDE
 from crowdtk.errors import DataError, Source, counted
 from crowdtk.reading.join.collector import Collector
-from crowdtk.reading.sources import json_values as records
 from crowdtk.tasks import CHOICES, CLASSES, RATINGS, Task
 from crowdtk.tasks.choices.answer import Choices
 from crowdtk.tasks.classes.answer import Label

@@ -7,9 +7,10 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 from xml.parsers import expat
 
+from crowdtk.data import records
 from crowdtk.data.account import Account
 from crowdtk.errors import DataError, Source
-from crowdtk.reading.sources import json_values as records
+from crowdtk.reading.sources import json_values
 from crowdtk.reading.sources.inputs import File
 from crowdtk.tools.export.fields import label_names, objects_in
 from crowdtk.tools.inception.documents import Document, Mark
@@ -120,7 +121,7 @@ def _ranges(structures: Sequence[_Structure], ending: str) -> list[Mark]:
 
 def _from_json(file: File) -> Iterator[_Structure]:
     """A key that begins with @ refers to another structure, and a list of labels is one."""
-    for cas, source in records.objects(file):
+    for cas, source in json_values.objects(file):
         records.expect(cas.get("%FEATURE_STRUCTURES"), list, "'%FEATURE_STRUCTURES'", source)
         found = objects_in(cas, "%FEATURE_STRUCTURES", source)
         strings = (each for each in found if each.get("%TYPE") == "uima.cas.StringArray")

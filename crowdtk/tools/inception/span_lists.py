@@ -3,9 +3,10 @@
 from collections import defaultdict
 from typing import Any
 
+from crowdtk.data import records
 from crowdtk.errors import DataError
 from crowdtk.reading.join.collector import Collector
-from crowdtk.reading.sources import json_values as records
+from crowdtk.reading.sources import json_values
 from crowdtk.reading.sources.inputs import File
 from crowdtk.reading.sources.probe import Probe
 from crowdtk.tools.export.fields import optional_name
@@ -35,7 +36,7 @@ def works(file: File, collector: Collector) -> list[UserDocument]:
     table = Probe(file).table
     marks: dict[str, dict[str, list[Mark]]] = defaultdict(lambda: defaultdict(list))
     pieces = defaultdict(list)
-    for row, source in records.objects(file) if table is None else table.records():
+    for row, source in json_values.objects(file) if table is None else table.records():
         name, user = (records.name(row.get(key), repr(key), source) for key in ("doc", "user"))
         start, end, *_ = records.span([row.get("begin"), row.get("end"), "range"], source)
         if not 0 <= start <= end:

@@ -4,11 +4,11 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from crowdtk.data import records
 from crowdtk.data.answer_table import ANONYMOUS
 from crowdtk.data.answers import Record, Revision
 from crowdtk.errors import DataError, Source
 from crowdtk.reading.join.collector import Collector
-from crowdtk.reading.sources import json_values as records
 from crowdtk.text.times import timestamp
 from crowdtk.tools.export import Export, Submission
 from crowdtk.tools.export.fields import objects_in, optional_list

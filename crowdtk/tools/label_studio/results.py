@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from crowdtk import tasks
+from crowdtk.data import records
 from crowdtk.errors import Source
-from crowdtk.reading.sources import json_values as records
 from crowdtk.tools.export.controls import Control, Priority
 from crowdtk.tools.export.fields import label_names, optional_list
 from crowdtk.tools.export.responses import Marked

@@ -8,10 +8,11 @@ from dataclasses import replace
 from html.entities import html5
 from typing import Any
 
+from crowdtk.data import records
 from crowdtk.errors import DataError, Source
 from crowdtk.format import Format
 from crowdtk.reading.join.collector import Collector
-from crowdtk.reading.sources import json_values as records
+from crowdtk.reading.sources import json_values
 from crowdtk.reading.sources.columns import plain
 from crowdtk.reading.sources.inputs import File
 from crowdtk.reading.sources.probe import Probe
@@ -145,14 +146,14 @@ def _form(cells: Mapping[str, str], buttons: Mapping[str, tuple[str, str]], sour
                 form[question][option] = _FLAGS[cell.strip().lower()]
         elif question and part.lower() in _WIDGET_PARTS:
             is_list = part.lower() != "label" and cell.lstrip().startswith("[")
-            form[question] = {part.lower(): records.parse(cell, source) if is_list else cell}
+            form[question] = {part.lower(): json_values.parse(cell, source) if is_list else cell}
         else:
             form[name] = cell
     return {name: each for name, each in form.items() if not _WHEREABOUTS.fullmatch(plain(name))}
 
 
 def _task_answers(cell: str, source: Source) -> dict[str, Any]:
-    parsed = records.parse(cell, source) if cell.strip() else {}
+    parsed = json_values.parse(cell, source) if cell.strip() else {}
     first = parsed[0] if isinstance(parsed, list) and parsed else parsed
     return records.expect(first or {}, dict, "the content of Answer.taskAnswers", source)
 

@@ -5,9 +5,10 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
+from crowdtk.data import records
 from crowdtk.data.answers import Revision
 from crowdtk.errors import DataError, Source
-from crowdtk.reading.sources import json_values as records
+from crowdtk.reading.sources import json_values
 from crowdtk.reading.sources.inputs import File
 from crowdtk.reading.sources.probe import Probe
 from crowdtk.text.times import duration
@@ -41,7 +42,7 @@ def pages_in(file: File, with_empty: bool) -> Iterator[Page]:
         text = optional_column(table, "displayed_text")
         yield from (_row(row, *columns, text, source) for row, source in table.records())
         return
-    for record, source in records.objects(file):
+    for record, source in json_values.objects(file):
         if "instance_id_to_label_to_value" in record:
             yield from _state(record, file.folder, with_empty, source)
         else:
@@ -99,7 +100,7 @@ def _row(row: dict[str, str], item: str, user: str, text: str, source: Source) -
     for column, cell in row.items():
         scheme, _, name = column.partition(":::" if ":::" in column else ".")
         if name == "_spans":
-            spans[scheme] = records.parse(cell or "[]", source)
+            spans[scheme] = json_values.parse(cell or "[]", source)
         elif scheme == _SPANS and name:
             spans[scheme] += printed_list(cell, source)
         elif name[:1] not in "_":

@@ -4,12 +4,12 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
+from crowdtk.data import records
 from crowdtk.data.account import listed
 from crowdtk.data.answers import Span
 from crowdtk.errors import Source
 from crowdtk.reading.join.collector import Collector
 from crowdtk.reading.layout.asking import AmbiguousLayoutError, Pins
-from crowdtk.reading.sources import json_values as records
 from crowdtk.tasks import SPANS
 from crowdtk.tasks.spans import offsets
 from crowdtk.tools.export.controls import Control

@@ -4,11 +4,12 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
+from crowdtk.data import records
 from crowdtk.data.answers import Revision
 from crowdtk.errors import DataError, Source
 from crowdtk.format import Format
 from crowdtk.reading.join.collector import Collector
-from crowdtk.reading.sources import json_values as records
+from crowdtk.reading.sources import json_values
 from crowdtk.reading.sources.inputs import File
 from crowdtk.reading.sources.probe import Probe
 from crowdtk.tasks import CHOICES, SPANS
@@ -55,7 +56,7 @@ def is_export(probe: Probe) -> bool:
 
 
 def read(file: File, collector: Collector) -> None:
-    submissions = [each for found in records.objects(file) for each in _submissions(*found)]
+    submissions = [each for found in json_values.objects(file) for each in _submissions(*found)]
     tasks = [each.task for each in submissions]
     if tasks and not any("answer" in task or FIELD in task for task in tasks):
         raise DataError("no line has an 'answer'", "export with prodigy db-out", file.source())

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from crowdtk.data import records
-from crowdtk.data.answer_table import AnswerColumns, ValueColumn
+from crowdtk.data.answer_table import AnswerColumns, AnswerValues
 from crowdtk.data.answers import Revision
 from crowdtk.data.table_columns import NameColumn, Places
 from crowdtk.errors import Source
@@ -61,7 +61,7 @@ def add_votes(
             NameColumn.of(
                 [records.name(each.annotator, "the annotator", each.source) for each in responses]
             ).take(row),
-            ValueColumn.of(values).take(codes[row, item]),
+            AnswerValues.of(values).take(codes[row, item]),
             Places.of([each.source for each in responses]).take(row),
             question,
             time=np.array([each.time for each in revisions], float)[row],

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from crowdtk.data.answer_table import AnswerColumns, ValueColumn
+from crowdtk.data.answer_table import AnswerColumns, AnswerValues
 from crowdtk.data.answers import Answer, Revision
 from crowdtk.data.table_columns import NameColumn, Places
 from crowdtk.errors import Source
@@ -37,7 +37,7 @@ def columns_of(held: Sequence[tuple[Answer, str | None]], collector: "Collector"
     return AnswerColumns(
         version,
         NameColumn.of([each.annotator or "" for each in answers]),
-        ValueColumn.of([each.value for each in answers]),
+        AnswerValues.of([each.value for each in answers]),
         places,
         NameColumn.of([each.question for each in answers]),
         gold=np.array([each.gold for each in answers]),

@@ -1,3 +1,0 @@
-"""TRANSITIONAL: these moved."""
-
-from crowdtk.data.table_columns import Names as Names
