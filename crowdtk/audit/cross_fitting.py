@@ -13,6 +13,7 @@ from crowdtk.numeric.arrays import Bools, Ints
 
 # A fit that misses one fold is a little worse than the whole. Sequences take longer to fit.
 _FOLDS, _SEQUENCE_FOLDS = 5, 3
+_PLENTY = 2000  # checked items, of which half teach a fit about as much as all
 
 
 def without_experts(dataset: Dataset, config: Config, hidden: Bools) -> Consensus:
@@ -25,7 +26,8 @@ def without_experts(dataset: Dataset, config: Config, hidden: Bools) -> Consensu
 
 def held_out(dataset: Dataset, config: Config, checked: Bools) -> Iterator[tuple[Ints, Consensus]]:
     """Each fold of the `checked` items, and the consensus of a fit that did not see it."""
-    n_folds = min(_SEQUENCE_FOLDS if dataset.task.is_sequence else _FOLDS, int(checked.sum()))
+    size, usual = int(checked.sum()), _SEQUENCE_FOLDS if dataset.task.is_sequence else _FOLDS
+    n_folds = 2 if size >= _PLENTY else min(usual, size)
     fold = deal(dataset.corpus.hash_rank, checked, n_folds)
     with progress.stage("cross-fitting", n_folds) as advance:
         for each in range(n_folds):
