@@ -10,6 +10,7 @@ from typing_extensions import Unpack
 
 from crowdtk import pipeline
 from crowdtk.api import requirements
+from crowdtk.api.grouped_input import read_grouped
 from crowdtk.api.idle_settings import KEEP
 from crowdtk.api.inputs import FilePath, Input, is_among
 from crowdtk.api.records import Record, by_question, plain
@@ -19,7 +20,7 @@ from crowdtk.audit import leaderboard, presentation
 from crowdtk.audit.alternative import EPSILON, verdicts
 from crowdtk.audit.auditing import audit
 from crowdtk.audit.expert_answers import NoSampleError
-from crowdtk.audit.groups import Groups, prompt_columns
+from crowdtk.audit.groups import Groups
 from crowdtk.audit.result import Audit, as_json
 from crowdtk.audit.sampling import drawing_order
 from crowdtk.audit.standings import Breakdown
@@ -121,6 +122,9 @@ def audit_sample(
         groups = Groups.one(corpus.ids) if by is None else Groups.of(dataset, by, paired_by)
         drawn = drawing_order(groups, run.config.run.seed)[:size]
         answered = np.isin(drawn, item[dataset.panel.trusted[annotator]])
+        # The expert is not shown the groups, unless the user asked to keep that column.
+        kept = {name: x for name, x in dataset.kept.items() if name in run.input.keep_columns}
+        dataset = dataset if by is None else replace(dataset, kept=kept)
         samples.append((dataset, drawn[~answered]))
         if by is None:
             bought = presentation.precision(size, len(corpus), dataset.task)
@@ -212,9 +216,7 @@ def _read(
             if value is not None:
                 raise UsageError(f"{flag} is about groups", "name their column with --by")
         return run.read(inputs)
-    if (stated := with_groups["--paired-by"]) is not None:
-        return run.read(inputs, [by, stated])
-    return run.read(inputs, [by], prompt_columns)
+    return read_grouped(run, inputs, by, with_groups["--paired-by"])
 
 
 def _check_numbers(target: float | None, epsilon: float | None, patterns: Sequence[str]) -> None:

@@ -1,6 +1,6 @@
 """The steps that commands share: resolve the settings, read, fit, and keep the user told."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import fields, replace
 from itertools import chain
 from typing import Any, TypedDict
@@ -98,21 +98,10 @@ class Run:
             for name, each in named.items()
         ]
 
-    def read(
-        self,
-        inputs: Sequence[Input],
-        fields: Sequence[str] = (),
-        more_fields: Callable[[Iterable[str]], Sequence[str]] | None = None,
-    ) -> tuple[Reading, ...]:
-        """Merge the inputs, and say what became of them. `fields` fill `Dataset.fields`.
-
-        `more_fields` picks others from the columns that were not read, in a second pass.
-        """
-        given, trust = self.given(inputs), self.config.run.trust
-        readings = read_questions(given, self.input, trust, fields=fields)
-        unread = (x for each in readings[0].account.interpretations.values() for x in each.unread)
-        if more_fields and "-" not in given and (more := more_fields(unread)):
-            readings = read_questions(given, self.input, trust, fields=[*fields, *more])
+    def read(self, inputs: Sequence[Input], fields: Sequence[str] = ()) -> tuple[Reading, ...]:
+        """Merge the inputs, and say what became of them. `fields` fill `Dataset.fields`."""
+        trust = self.config.run.trust
+        readings = read_questions(self.given(inputs), self.input, trust, fields=fields)
         self.summarise(readings[0].account)
         self.warn_of_idle_settings([each.dataset for each in readings])
         return readings

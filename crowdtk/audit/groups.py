@@ -158,6 +158,10 @@ def item_values(dataset: Dataset, column: str) -> list[str | None] | None:
         remedy = f"if those are different items, add {column} to --item-column"
         raise UsageError(cause, remedy)
     values: list[str | None] = NameColumn(own, cells.names).cells().tolist()
+    kept, ids = dataset.kept.get(column, {}), dataset.corpus.ids
+    for unanswered in np.flatnonzero(own < 0).tolist():
+        if (value := kept.get(ids[unanswered])) is not None:
+            values[unanswered] = str(value).strip() or None
     return values
 
 

@@ -85,5 +85,5 @@ def _footnotes(board: Leaderboard, main: Quantity) -> Iterator[str]:
     yield f"The {figure_title(main)} is that of the consensus."
     if board.paired_by is not None:
         yield f"Ranks and differences are paired on shared prompts, known by {board.paired_by}."
-    elif board.versus is not None:
+    elif board.versus is not None and len(board.standings) > 1:
         yield "The groups share no known prompts; if they do, name the column with --paired-by."

@@ -96,7 +96,9 @@ def precision_by_group(drawn: Ints, groups: Groups, dataset: Dataset) -> str:
         return f"{told} That is all of them, so their figures will be exact."
     auditor = dataset.task.scoring.auditor(dataset, (), dataset.task)
     means = [(at, each) for at, each in enumerate(auditor.quantities) if each.label is None]
-    bought = f"shares to within {50 * reach:.0f} points at worst"
+    main = " or ".join(each.title for each in dataset.task.scoring.main_metrics)
+    figure = "shares" if auditor.quantities and not dataset.task.is_sequence else main
+    bought = f"{figure} to within {50 * reach:.0f} points at worst"
     if means and (said := auditor.answered(means[0][0])) is not None:
         mean, spread = means[0][1], groups.centred(said[:, None], dataset.answered()[0]).std()
         bought = f"{mean.title} to within about {reach * spread * mean.step:.2g}"

@@ -149,6 +149,30 @@ def test_a_columns_name_or_equal_texts_show_the_shared_prompts(write, column, so
     assert found["paired_by"] == source
 
 
+def test_an_id_that_names_only_the_prompt_is_joined_with_the_group(write):
+    votes, truth = project({"A": 3, "B": 4}, item="{prompt}|{system}")
+    rows = (f"{x['source']},{x['system']},{x['annotator']},{x['label']}\n" for x in votes)
+    table = write("votes.csv", "item,system,annotator,label\n" + "".join(rows))
+    gold = checked(table, truth, 40)
+    by_parts = (f"{each['item'].replace('|', ',')},{each['label']}\n" for each in gold)
+    expected = crowdtk.audit_labels(votes, gold=gold, **RATED)["groups"]
+    for given in (gold, write("gold.csv", "item,system,label\n" + "".join(by_parts))):
+        assert crowdtk.audit_labels(table, gold=given, **RATED)["groups"] == expected
+
+
+def test_an_item_that_no_judge_answered_stays_in_its_group_and_the_sample_hides_it(tmp_path):
+    votes, truth = project({"A": 3, "B": 4}, item="row{row}")
+    items = [{"item": each["item"], "text": "x", "system": each["system"]} for each in votes[:200]]
+    votes = [{key: x[key] for key in ("item", "annotator", "label")} for x in votes]
+    votes = [each for each in votes if each["item"] not in ("row0", "row1")]
+    drawn = crowdtk.audit_sample(votes, items, size=40, **RATED)
+    drawn.write(tmp_path / "sample.csv")
+    assert "system" not in (tmp_path / "sample.csv").read_text()
+    gold = [{"item": each["item"], "label": truth[each["item"]]} for each in drawn]
+    groups = crowdtk.audit_labels(votes, items, gold=gold, **RATED)["groups"]
+    assert {name: each["items"] for name, each in groups.items()} == {"A": 100, "B": 100}
+
+
 def test_pairing_narrows_a_difference():
     votes, truth = project({"A": 3, "B": 3}, prompts=400, item="row{row}")
     gold = checked(votes, truth, 80, paired_by="source")
