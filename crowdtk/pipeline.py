@@ -10,7 +10,7 @@ from crowdtk.config import Config
 from crowdtk.data.consensus import Consensus
 from crowdtk.data.dataset import Dataset
 from crowdtk.data.name_patterns import matching
-from crowdtk.errors import counted, suggest
+from crowdtk.errors import Caution, counted, suggest
 from crowdtk.tasks.interface.fitting import Aggregation as Aggregation
 
 D = TypeVar("D", bound=Dataset)
@@ -93,7 +93,8 @@ def _unused_input(dataset: Dataset, config: Config, rulings: int) -> Iterator[st
         able = ", ".join(name for name, method in task.methods.items() if key in method.uses)
         if key == "measurements":
             unused = counted(len(dataset.measurements) - rulings, "measurement")
-            yield f"{run.method} cannot use word labels or proportions: {unused} ignored; auto can"
+            cause = f"{run.method} cannot use word labels or proportions: {unused} ignored"
+            yield Caution(f"{cause}; auto can")
         elif key == "encoder":
             yield f"{run.method} does not read the text, so its consensus ignores --encoder"
         else:
@@ -108,7 +109,7 @@ def _guessed_items(consensus: Consensus) -> Iterator[str]:
     guessed = consensus.known.copy()
     guessed[consensus.dataset.answered()[0]] = False
     if guessed.any():
-        yield (
+        yield Caution(
             f"{counted(int(guessed.sum()), 'item')} with no answer, such as "
             f"{consensus.dataset.corpus.ids[int(guessed.argmax())]!r}, got labels from the text "
             "alone; their confidence may be too high"

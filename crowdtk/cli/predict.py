@@ -14,9 +14,7 @@ from crowdtk.cli.outputs import guard
 @options.inputs
 @options.output
 @reading.to
-@click.option(
-    "--ignore-votes", is_flag=True, help="Read only the text, as for a test file with gold labels."
-)
+@click.option("--ignore-votes", is_flag=True, help="Read only the text.")
 @options.cluster
 @options.trust
 @options.group
@@ -37,11 +35,12 @@ def command(
     """Label new CoNLL, JSONL or plain text with a model that `train` wrote.
 
     Any votes in the input are combined with the text, by what the model knows of each annotator.
+    Labels that name no annotator, such as a test file's gold, are not votes.
 
     \b
     Examples:
       crowdtk predict tagger.model new.txt -o tagged.jsonl
-      crowdtk predict tagger.model test.conll --ignore-votes -o predicted.conll
+      crowdtk predict tagger.model test.conll -o predicted.conll
       crowdtk predict classifier.model new-votes.csv new-texts.jsonl
     """
     from crowdtk.api.model import load_model

@@ -27,7 +27,7 @@ class Asked:
             {dataset.task} if len(layer.votes) else set(),
             set(dataset.label_names),
             {layer.labels.scheme} if dataset.label_names and len(layer.votes) else set(),
-            dict(zip(layer.labels.types, layer.labels.values, strict=False)),
+            dict(zip(layer.labels.types, getattr(layer.labels, "values", ()), strict=False)),
             set(dataset.annotators),
             set(dataset.anonymous),
             set(layer.experts),

@@ -92,7 +92,7 @@ class Account:
         self.aliases: dict[str, str] = {}  # each annotator's other names, given or found
         self.annotators: set[str] = set()  # those whose answers count
         self.named: set[str] = set()  # every name in the input, excluded people and aliases too
-        self.unnamed: set[str] = set()  # annotators whose input names nobody, called after its path
+        self.unnamed: set[str] = set()  # annotators called after a path or a lone column
         self.given_labels: set[str] = set()  # gathered only where `input.rename` needs them
         self.skipped: dict[str, _Tally] = {}
         self.unread: dict[str, _Tally] = {}

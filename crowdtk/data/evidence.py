@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Literal, NamedTuple
 
 import numpy as np
+from typing_extensions import Self
 
 from crowdtk.data.corpus import Corpus
 from crowdtk.data.labels import LabelSet, Spans
@@ -42,9 +43,10 @@ class Votes:
     def __len__(self) -> int:
         return len(self.site)
 
-    def where(self, keep: Bools | Ints | slice) -> "Votes":
-        share = None if self.share is None else self.share[keep]
-        return Votes(self.site[keep], self.annotator[keep], self.label[keep], share)
+    def where(self, keep: Bools | Ints | slice) -> Self:
+        return type(self)(
+            **{name: each[keep] for name, each in vars(self).items() if each is not None}
+        )
 
     def weighted(self, weights: Floats | Bools | None = None) -> Floats | Bools | None:
         """[votes] The weights times the shares, or None where all of those are 1."""

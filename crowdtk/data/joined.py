@@ -39,6 +39,7 @@ class JoinedAnswers:
     item: Ints
     annotator: Ints
     annotators: Sequence[str]
+    experts: frozenset[str] = frozenset()  # known only when the data set is built
 
     def __len__(self) -> int:
         return len(self.item)

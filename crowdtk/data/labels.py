@@ -52,13 +52,11 @@ class LabelSet:
 
     `types` are the classes, plain tags or span types; bare B and I tags have the type "".
     With `covering`, every token lies in a span, as in word segmentation, and O is illegal.
-    For ratings, `types` are the grades in ascending order and `values` are their numbers.
     """
 
     types: tuple[str, ...]
     scheme: Scheme = Scheme.PLAIN
     covering: bool = False
-    values: tuple[float, ...] = ()
 
     @property
     def has_spans(self) -> bool:

@@ -12,7 +12,7 @@ from crowdtk.data.corpus import Corpus
 from crowdtk.data.evidence import Evidence
 from crowdtk.data.layers import LayeredConsensus, LayeredDataset
 from crowdtk.data.posterior import Decisions, Posterior
-from crowdtk.errors import counted
+from crowdtk.errors import Caution, counted
 from crowdtk.models.fit import Fit
 from crowdtk.tasks import Task
 from crowdtk.tasks.interface.fitting import Aggregation
@@ -76,4 +76,4 @@ def unmatched_notes(dataset: LayeredDataset) -> Iterator[str]:
         patterns = list(dict.fromkeys(repr(each.pattern) for each in missing))
         rest = ", ... (`aggregate --metrics` lists all)" if patterns[_SHOWN:] else ""
         shown = ", ".join(patterns[:_SHOWN]) + rest
-        yield f"{counted(len(missing), 'measurement')} matched nothing: {shown}"
+        yield Caution(f"{counted(len(missing), 'measurement')} matched nothing: {shown}")

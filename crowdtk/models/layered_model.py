@@ -14,7 +14,7 @@ from crowdtk.data.evidence import Evidence, Votes
 from crowdtk.data.labels import LabelSet, Scheme
 from crowdtk.data.layers import LayeredConsensus, LayeredDataset
 from crowdtk.data.posterior import Decisions
-from crowdtk.errors import CrowdtkError, DataError, Source, suggest
+from crowdtk.errors import Caution, CrowdtkError, DataError, Source, suggest
 from crowdtk.models.fit import Fit, Model
 from crowdtk.models.schema import Flag, InconsistentError, Names, Option, Place, Record, require
 from crowdtk.numeric.arrays import Bools, Ints
@@ -132,7 +132,7 @@ class LayeredModel(QuestionModel):
         return tuple(_inferred(model, dataset.corpus, each) for model, each in self.paired(dataset))
 
     def concerns(self, given: Dataset, own: Dataset) -> Iterator[Concern]:
-        message = "{} ignored; this model learns from them only when they are given to train"
+        message = Caution("{} ignored; this model learns from them only if they are given to train")
         yield Concern("measurement", message, len(given.measurements) - len(own.measurements))
 
     def __getstate__(self) -> Mapping[str, Any]:

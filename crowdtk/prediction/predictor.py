@@ -62,7 +62,9 @@ class Predictor:
 
     def predict(self, readings: Sequence[Reading]) -> tuple[Consensus, ...]:
         pairs = zip(self.questions, readings, strict=True)
-        return tuple(own.predict(each.dataset, each.where) for own, each in pairs)
+        is_stated = self.settings.annotator_from not in ("auto", "content")
+        unnamed = set() if is_stated else readings[0].account.unnamed
+        return tuple(own.predict(each.dataset, each.where, unnamed) for own, each in pairs)
 
     def write(
         self, inputs: Sequence[Given], path: Target, to: str | None = None

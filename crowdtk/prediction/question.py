@@ -1,6 +1,7 @@
 """Labels one question's items, a data set at a time."""
 
 from collections import Counter
+from collections.abc import Set
 from dataclasses import replace
 
 import numpy as np
@@ -11,13 +12,17 @@ from crowdtk.data.account import listed
 from crowdtk.data.consensus import Consensus
 from crowdtk.data.corpus import Corpus
 from crowdtk.data.dataset import Dataset
-from crowdtk.errors import DataError, UsageError, counted
+from crowdtk.errors import Caution, DataError, UsageError, counted
 from crowdtk.tasks import Task
 from crowdtk.tasks.interface.training import Concern, QuestionModel, Where
 from crowdtk.text.encoder import Encoder
 from crowdtk.text.tokens import tokenise
 
 _VOTED = "{} in the input counted as votes; to read only the text, pass --ignore-votes"
+_UNNAMED = Caution(
+    "{} in the input had no annotator, and so played no part in the predictions; "
+    "--annotator-from file counts them as votes"
+)
 _UNLABELLED = "{} left unlabelled: no vote, and no text to read"
 
 
@@ -36,9 +41,12 @@ class QuestionPredictor:
 
     def prepared(self, dataset: Dataset, where: Where | None = None) -> Dataset:
         """The data set as the model takes it: what a fit on the same input would be given."""
-        model, task = self.model, self._output_task(dataset)
-        own = model.blank(task, self._corpus(dataset, task))
-        if self.use_votes:
+        return self._prepared(dataset, where, self.use_votes)
+
+    def _prepared(self, dataset: Dataset, where: Where | None, use_votes: bool) -> Dataset:
+        model, task = self.model, self._output_task(dataset, use_votes)
+        own = model.blank(task, self._corpus(dataset, task, use_votes))
+        if use_votes:
             own = model.translated(own, dataset, where)
         own = replace(
             own.with_panel(replace(own.panel, experts=dataset.panel.experts)),
@@ -50,10 +58,24 @@ class QuestionPredictor:
         )
         return pipeline.prepare(own, self.config)
 
-    def predict(self, dataset: Dataset, where: Where | None = None) -> Consensus:
-        own = self.prepared(dataset, where)
+    def predict(self, dataset: Dataset, where: Where | None, unnamed: Set[str]) -> Consensus:
+        """`unnamed` are the annotators whom the input does not name, but a path or a position does.
+
+        Their labels are usually a test file's gold, which must not reach the predictions. They are
+        votes only if they are by an expert, or by one whom the model knows by name.
+        """
+        use_votes, crowd = self.use_votes, self.model.annotators
+        known = (name for name in crowd if crowd[1:] and not name.isdecimal())  # a column's number
+        strangers = set(unnamed).difference(dataset.panel.experts, known)
+        if use_votes and strangers:
+            counts = np.array([name not in strangers for name in dataset.annotators], bool)
+            counts = counts[dataset.answered()[1]]
+            self.concerns["answer", _UNNAMED] += int((~counts).sum())
+            dataset = dataset.keep_answers(counts)
+            use_votes = bool(counts.any() or dataset.measurements)
+        own = self._prepared(dataset, where, use_votes)
         consensus = self.model.predict(own)
-        given = dataset if self.use_votes else own
+        given = dataset if use_votes else own
         annotator = given.answered()[1]
         named = {given.annotators[each] for each in np.flatnonzero(np.bincount(annotator)).tolist()}
         self.voters |= named - given.anonymous - given.panel.experts
@@ -66,34 +88,36 @@ class QuestionPredictor:
         return consensus
 
     def notes(self) -> list[str]:
-        notes, used = [], self.model.encoder
+        notes, used = list[str](), self.model.encoder
         if self.encoder and used and self.encoder.fingerprint != used.fingerprint:
             notes.append(
-                f"the files of {self.encoder.name!r} differ from those of the model's encoder "
-                f"{used.name!r}; unless the weights are the same, the labels are worthless"
+                Caution(
+                    f"the files of {self.encoder.name!r} differ from those of the model's encoder "
+                    f"{used.name!r}; unless the weights are the same, the labels are worthless"
+                )
             )
         if new := sorted(self.voters - {*self.model.annotators, *self.config.run.trust}):
             notes.append(
                 f"{counted(len(new), 'new annotator')} taken to be average: {listed(new, most=5)}"
             )
         for (noun, message), times in (+self.concerns).items():
-            notes.append(message.replace("{}", counted(times, noun), 1))
+            notes.append(type(message)(message.replace("{}", counted(times, noun), 1)))
         return notes
 
-    def _output_task(self, dataset: Dataset) -> Task:
+    def _output_task(self, dataset: Dataset, use_votes: bool) -> Task:
         model = self.model
         task = model.output_task(dataset.task, self._first_task)
-        if task is None and self.use_votes:
+        if task is None and use_votes:
             cause = f"the model labels {model.task}, but the input holds {dataset.task}"
             raise DataError(cause, "pass --ignore-votes, or train a model on such answers")
         self._first_task = self._first_task or task or model.task
         return task or model.task
 
-    def _corpus(self, dataset: Dataset, task: Task) -> Corpus:
+    def _corpus(self, dataset: Dataset, task: Task, use_votes: bool) -> Corpus:
         corpus, used = dataset.corpus, self.model.encoder
         has_own_tokens = corpus.tokens is not None and corpus.tokens.offsets is None
         # Other kinds of answer shape the tokens: a span's edge cuts one, and would give it away.
-        if not self.use_votes and not (task.is_sequence and has_own_tokens):
+        if not use_votes and not (task.is_sequence and has_own_tokens):
             texts = [corpus.text(item) for item in range(len(corpus))]
             tokens = tokenise([text or "" for text in texts]) if task.is_sequence else None
             corpus = Corpus(corpus.ids, texts, tokens)

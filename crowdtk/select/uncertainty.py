@@ -12,6 +12,7 @@ from crowdtk.data.evidence import Evidence
 from crowdtk.models.fit import Fit
 from crowdtk.numeric.arrays import Bools, Floats, Ints, normalised, sums
 from crowdtk.select.competence import competence, resolved_share
+from crowdtk.tasks.ratings.data import rating_numbers
 from crowdtk.tasks.ratings.estimates import RaterEstimates
 
 _LEAST_ERROR = 1e-4  # no label is ever ruled out
@@ -97,7 +98,7 @@ class RatingUncertainty:
     @classmethod
     def of(cls, evidence: Evidence, fit: Fit, trusted: Bools) -> "RatingUncertainty":
         posterior, estimates = fit.posterior, fit.annotators
-        given = np.array(evidence.labels.values)[evidence.votes.label]
+        given = rating_numbers(evidence.labels, evidence.votes)
         prior = float(given.var()) if len(given) and given.var() else 1.0
         variance = np.full(len(posterior.best), prior)
         if posterior.interval is not None:

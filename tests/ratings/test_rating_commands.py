@@ -183,3 +183,16 @@ def test_predict_tells_of_ratings_outside_the_models_scale():
     model = crowdtk.train(stars({}), settings={"input.task": "ratings"})
     assert "1 rating outside the model's scale" in " ".join(model.predict(stars({(0, 1): 9})).notes)
     assert "outside" not in " ".join(model.predict(stars({})).notes)
+
+
+@pytest.mark.parametrize("scale", [(), ("--scale", "1,2,3,4,5")])
+def test_an_experts_mean_is_their_items_value_and_no_new_grade(run, samples, write, scale):
+    item = (samples / "ratings.csv").read_text().splitlines()[1].split(",")[0]
+    expert = write("e.csv", f"item,annotator,label\n{item},expert,4.33\n")
+    words = samples / "ratings.csv", expert, *RATINGS, *scale, "--trust", "expert"
+    found = {x["item"]: x for x in map(json.loads, run("aggregate", *words).stdout.splitlines())}
+    assert (found[item]["label"], found[item]["value"]) == ("4", 4.33)
+    assert {each["label"] for each in found.values()} == set("12345")
+    answers = crowdtk.read(*words[:2], trust="expert", settings={"input.task": "ratings"})
+    assert [each["label"] for each in answers if each["annotator"] == "expert"] == ["4.33"]
+    assert crowdtk.aggregate(answers, trust="expert")[item]["value"] == 4.33

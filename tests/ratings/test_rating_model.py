@@ -9,8 +9,8 @@ from sklearn.linear_model import Ridge
 from benchmarks.rating_crowds import CROWDS
 from crowdtk.data.corpus import Corpus
 from crowdtk.data.evidence import Evidence, Votes
-from crowdtk.data.labels import LabelSet
 from crowdtk.tasks import RATINGS
+from crowdtk.tasks.ratings.data import GradeSet
 from crowdtk.tasks.ratings.methods import RatingSettings, fit_weighted
 from crowdtk.tasks.ratings.model import text
 from crowdtk.tasks.ratings.model.grading import Grading
@@ -26,7 +26,7 @@ def problem(table, **known):
     item, rater = np.nonzero(~np.isnan(table))
     grades, label = np.unique(table[item, rater], return_inverse=True)
     corpus = Corpus([f"i{number}" for number in range(len(table))])
-    labels = LabelSet(tuple(f"{each:g}" for each in grades), values=tuple(grades.tolist()))
+    labels = GradeSet(tuple(f"{each:g}" for each in grades), values=tuple(grades.tolist()))
     names = tuple(f"r{number}" for number in range(table.shape[1]))
     return corpus, Evidence(labels, names, Votes.sorted(corpus, item, rater, label), **known)
 

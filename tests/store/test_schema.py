@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 from scipy.sparse import csr_array
 
-from crowdtk.data.labels import LabelSet
 from crowdtk.models import schema
 from crowdtk.models.schema import InconsistentError, Place, Record, UnknownPartError
 from crowdtk.store.container import read_container, write_container
 from crowdtk.store.format3 import MODEL, question_schema
 from crowdtk.tasks import TASKS
+from crowdtk.tasks.ratings.data import GradeSet
 
 
 @dataclass
@@ -91,4 +91,4 @@ def test_the_schema_leaves_no_field_of_a_stored_class_behind():
     assert len(stored) > 10
     for record in stored:
         declared = {each.name for each in fields(record.build) if each.init}
-        assert set(record.fields) == declared or record.build is LabelSet  # TRANSITIONAL
+        assert set(record.fields) == declared or record.build is GradeSet  # which has no tags

@@ -81,7 +81,10 @@ def test_labels_in_the_input_are_told_and_can_be_ignored(run, write):
     labelled, bare = write("gold.conll", "to B-PER\nOslo O\n"), write("bare.conll", "to\nOslo\n")
     ignored = run("predict", TAGGER, labelled, "--ignore-votes")
     assert ignored.stdout == run("predict", TAGGER, bare).stdout
-    used = run("predict", TAGGER, write("votes.conll", "to O\nOslo B-LOC\n")).stderr
+    assert ignored.stdout == run("predict", TAGGER, labelled).stdout
+    used = run(
+        "predict", TAGGER, write("votes.conll", "# annotators = newcomer\nto O\nOslo B-LOC\n")
+    ).stderr
     assert "--ignore-votes" in used
     assert "1 new annotator" in used
 
@@ -125,9 +128,9 @@ def test_ignored_spans_leave_no_trace_in_the_tokens(run, write):
     [(TAGGER, "ann.conll"), (TAGGER, "new.txt"), (NESTED, "spans.jsonl"), (CHOOSER, "items.jsonl")],
 )
 def test_small_batches_give_what_one_does(run, samples, monkeypatch, model, name):
-    def counting(predictor, dataset, where, **options):
+    def counting(predictor, dataset, *others):
         sizes.append(len(dataset.corpus))
-        return predict(predictor, dataset, where, **options)
+        return predict(predictor, dataset, *others)
 
     renames = ["--set", "input.rename={PER: LOC, ORG: LOC}"]
     whole = run("predict", model, samples / name, *renames, "--to", "jsonl").stdout

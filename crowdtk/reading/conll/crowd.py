@@ -45,6 +45,8 @@ def add_block(block: Block, collector: Collector) -> None:
         raise DataError("this sentence has fewer columns than the first", "add them", source)
     first_version = _add_tokens(block, collector)
     sentence, column, names = _answers(block)
+    if set(names) == {"1"} and not any(sentences.headers):
+        collector.account.unnamed.add("1")
     starts, size = offsets(sentences.lengths), sentences.lengths[sentence]
     rows = sentences.first[ranges(starts[sentence], starts[sentence + 1])]
     cell = sentences.cell[rows + np.repeat(column, size)]

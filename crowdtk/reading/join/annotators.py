@@ -57,7 +57,10 @@ def identify(joined: JoinedAnswers, mode: str, trust: Sequence[str]) -> JoinedAn
                 table[number[name]] = names[own_name[part] if part in renamed or not name else name]
             resolved[each] = table[joined.annotator[each]]
         joined = replace(joined, annotator=resolved, annotators=list(names))
-        joined.account.unnamed.update(own_name[part] for part in nameless if "" in present[part])
+        blank = {"", *joined.account.unnamed}
+        joined.account.unnamed.update(
+            own_name[part] for part in nameless if blank & {*present[part]}
+        )
     else:
         own_name = {}
     if mode in ("auto", "folder") and not joined.settings.one_author:

@@ -96,14 +96,14 @@ def _reading(
     elif is_gold.any():
         gold, voting = gold_answers(question), np.flatnonzero(~is_gold)
         joined = joined.take(voting)
-    joined = _with_voters(joined)
+    joined = replace(_with_voters(joined), experts=frozenset(trust))
     dataset, rows = question.task.values.dataset(joined, question.corpus)
     told = None
     if len(collector.catalogue.parts) > 1 or question.whole.table.has_revisions:
         told = history(question, dataset, rows if voting is None else voting[rows])
     only_asked = set(collector.fields).difference(collector.kept_columns)
     dataset = replace(
-        dataset.with_panel(replace(dataset.panel, experts=frozenset(trust))),
+        dataset.with_panel(replace(dataset.panel, experts=joined.experts)),
         has_ids=collector.catalogue.has_ids,
         origin=collector.origin,
         question=question.name,

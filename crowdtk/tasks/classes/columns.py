@@ -22,9 +22,10 @@ class OneLabelColumns(Columns):
     """For a task in which an answer is one label."""
 
     def of_dataset(self, dataset: LayeredDataset) -> Iterator[Rows]:
-        votes, names = dataset.evidence.votes, dataset.label_names
-        for some in chunks(len(votes)):
-            yield Rows({"label": ObjectColumn(names, str, votes.label[some])}, votes.site[some])
+        item, column = dataset.evidence.votes.site, dataset.task.values.label_column(dataset)
+        assert column is not None
+        for some in chunks(len(item)):
+            yield Rows({"label": ObjectColumn(column.names, str, column.codes[some])}, item[some])
 
 
 class ClassColumns(OneLabelColumns):

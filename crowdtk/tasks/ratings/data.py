@@ -8,19 +8,58 @@ from typing_extensions import Self
 
 from crowdtk.data.answers import Answer
 from crowdtk.data.consensus import rounded
+from crowdtk.data.evidence import Votes
+from crowdtk.data.labels import LabelSet
 from crowdtk.data.layers import LayeredConsensus, LayeredDataset
+from crowdtk.data.spellings import spelled
+from crowdtk.data.table_columns import NameColumn
 from crowdtk.numeric.arrays import Bools, Floats, Ints
 from crowdtk.tasks.ratings import RATINGS
 from crowdtk.tasks.ratings.answer import Rating
 
 
+@dataclass(frozen=True, kw_only=True)
+class GradeSet(LabelSet):
+    """Its `types` are the grades of a scale in ascending order, and `values` are their numbers."""
+
+    values: tuple[float, ...]
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class ExactVotes(Votes):
+    """Ratings of which some, such as an expert's mean, lie between grades and have the nearest."""
+
+    number: Floats
+
+
+def grade_numbers(labels: LabelSet) -> Floats:
+    """[grades]"""
+    assert isinstance(labels, GradeSet)
+    return np.array(labels.values, np.float64)
+
+
+def rating_numbers(labels: LabelSet, votes: Votes) -> Floats:
+    """[votes]"""
+    return votes.number if isinstance(votes, ExactVotes) else grade_numbers(labels)[votes.label]
+
+
 class RatingDataset(LayeredDataset):
     task = RATINGS
 
+    def as_given(self) -> NameColumn:
+        """[answers] Each one's grade, or its number if that lies between grades."""
+        grades, votes = self.evidence.labels, self.evidence.votes
+        numbers = rating_numbers(grades, votes)
+        between = np.flatnonzero(numbers != grade_numbers(grades)[votes.label])
+        codes = votes.label.copy()
+        codes[between] = len(grades) + np.arange(len(between))
+        return NameColumn(codes, [*grades.types, *map(spelled, numbers[between].tolist())])
+
     def answers(self) -> Iterator[Answer]:
-        grades, given = self.evidence.labels, self.evidence.votes.label
-        for answer, grade in zip(self.blank_answers(), given.data, strict=True):
-            answer.value = Rating(grades.types[grade], grades.values[grade])
+        numbers = rating_numbers(self.evidence.labels, self.evidence.votes).tolist()
+        rows = zip(self.blank_answers(), self.as_given().cells(), numbers, strict=True)
+        for answer, grade, number in rows:
+            answer.value = Rating(grade, number)
             yield answer
 
 

@@ -10,12 +10,12 @@ import numpy as np
 from crowdtk.data.account import listed
 from crowdtk.data.evidence import Evidence
 from crowdtk.data.joined import JoinedAnswers
-from crowdtk.data.labels import LabelSet
 from crowdtk.data.spellings import loosely, numbers, spelled
 from crowdtk.data.table_columns import present
 from crowdtk.errors import DataError, Source, UsageError, suggest
 from crowdtk.numeric.arrays import Floats, Ints
 from crowdtk.tasks.ratings import RATINGS
+from crowdtk.tasks.ratings.data import GradeSet
 
 MAX_FILLED_RANGE = 10  # whole grades at most so far apart are a scale that has all between them
 # A grade with its meaning beside it, as in `5 - Strongly agree`, `4 stars` or `Good (4)`.
@@ -59,7 +59,7 @@ class Grades:
         named = ((label, self._by_name.get(loosely(label))) for label in labels if self.grades)
         return values | {label: value for label, value in named if value is not None}
 
-    def label_set(self, used: list[float]) -> LabelSet:
+    def label_set(self, used: list[float]) -> GradeSet:
         """The declared grades and the numbers that were used, in ascending order."""
         names = dict(zip(self.values, self.grades, strict=True))
         values = {*used, *self.values}
@@ -67,7 +67,7 @@ class Grades:
         if values and len(names) < 3 and is_whole and max(values) - min(values) <= MAX_FILLED_RANGE:
             values = set(map(float, range(int(min(values)), int(max(values)) + 1)))
         ordered = tuple(sorted(values))
-        return LabelSet(tuple(names.get(each) or spelled(each) for each in ordered), values=ordered)
+        return GradeSet(tuple(names.get(each) or spelled(each) for each in ordered), values=ordered)
 
 
 def grades_for(joined: JoinedAnswers) -> Grades:

@@ -19,7 +19,7 @@ from crowdtk.tasks.classes import CLASSES
 from crowdtk.tasks.interface import Task
 from crowdtk.tasks.interface.scoring import Auditor, Metric, Quantity, Scoring, Tally
 from crowdtk.tasks.ratings.answer import Rating
-from crowdtk.tasks.ratings.data import RatingConsensus
+from crowdtk.tasks.ratings.data import RatingConsensus, grade_numbers
 
 MAE = Metric("mae", "mean absolute error", "number", is_headline=True, lower_is_better=True)
 _FLAT = 1e-12  # of a sum of squares, below which its variance is only rounding
@@ -164,7 +164,7 @@ class RatingScoring(Scoring):
     def lead(self, dataset: Dataset, item: Ints, people: Ints, rival: Ints) -> Floats:
         """Nearness is minus the squared difference."""
         assert isinstance(dataset, LayeredDataset)
-        grades = np.array(dataset.evidence.labels.values)
+        grades = grade_numbers(dataset.evidence.labels)
         value = grades[dataset.evidence.votes.label] / (np.ptp(grades) or 1)
         own, other, n_others = value[people], value[rival], sums(item, 0)[item] - 1
         total = sums(item, 0, own)[item] - own

@@ -21,7 +21,7 @@ from crowdtk.simulate.imitation import Drawn
 from crowdtk.simulate.votes import Sheet, Voting
 from crowdtk.tasks.interface.simulator import Simulator
 from crowdtk.tasks.interface.training import QuestionModel
-from crowdtk.tasks.ratings.data import RatingDataset
+from crowdtk.tasks.ratings.data import GradeSet, RatingDataset
 from crowdtk.tasks.ratings.model.model import RatingModel
 from crowdtk.tasks.ratings.model.scale import Scale
 from crowdtk.tasks.ratings.scoring import rating_of
@@ -101,7 +101,7 @@ def _grades(gold: Labelling, values: Floats) -> LabelSet:
     if is_numeric and high - low + 1 in _WHOLE_GRADES:
         names = {float(value): str(value) for value in range(low, high + 1)}
     ascending = tuple(sorted(names))
-    return LabelSet(tuple(names[value] for value in ascending), values=ascending)
+    return GradeSet(tuple(names[value] for value in ascending), values=ascending)
 
 
 SIMULATOR: Simulator = RatingVoting

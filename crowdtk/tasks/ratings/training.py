@@ -1,6 +1,7 @@
 """A saved model of ratings."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any, ClassVar
 
@@ -11,23 +12,33 @@ from crowdtk.data.dataset import Dataset
 from crowdtk.data.evidence import Evidence
 from crowdtk.data.labels import LabelSet
 from crowdtk.data.layers import LayeredDataset
+from crowdtk.errors import Caution
 from crowdtk.models.layered_model import LayeredModel, StoredLabels
 from crowdtk.models.schema import Field, ListOf, Names, Number, OneOf
 from crowdtk.numeric.arrays import Ints
 from crowdtk.tasks import RATINGS, Task
 from crowdtk.tasks.interface.training import Concern, Training, Where
-from crowdtk.tasks.ratings.data import RatingConsensus, RatingDataset
+from crowdtk.tasks.ratings.data import (
+    GradeSet,
+    RatingConsensus,
+    RatingDataset,
+    grade_numbers,
+    rating_numbers,
+)
 from crowdtk.tasks.ratings.grades import Grades
 from crowdtk.tasks.ratings.schema import KINDS
 
 
+@dataclass(frozen=True, eq=False, kw_only=True)
 class SavedRater(LayeredModel):
     task = RATINGS
     consensus = RatingConsensus
     schema: ClassVar[Mapping[str, Field]] = {
-        "labels": StoredLabels(LabelSet, types=Names(), values=ListOf(Number())),
+        "labels": StoredLabels(GradeSet, types=Names(), values=ListOf(Number())),
         "layers": ListOf(OneOf(**KINDS)),
     }
+
+    labels: GradeSet
 
     @property
     def width(self) -> int:
@@ -44,18 +55,18 @@ class SavedRater(LayeredModel):
     def own_labels(self, given: LayeredDataset, where: Where | None) -> tuple[LabelSet, list[Ints]]:
         """A slider gives grades that training never saw, so the scale gains the new ones."""
         known, new = dict(zip(self.labels.types, self.labels.values, strict=True)), given.evidence
-        pairs = zip(new.labels.types, new.labels.values, strict=True)
+        pairs = zip(new.labels.types, grade_numbers(new.labels).tolist(), strict=True)
         used = {name: known.get(name, value) for name, value in pairs}
         names = {value: name for name, value in (*used.items(), *known.items())}
         values = tuple(sorted(names))
         grade = np.searchsorted(values, list(used.values())).astype(np.int32)[new.votes.label]
-        return LabelSet(tuple(map(names.__getitem__, values)), values=values), [grade]
+        return GradeSet(tuple(map(names.__getitem__, values)), values=values), [grade]
 
     def concerns(self, given: Dataset, own: Dataset) -> Iterator[Concern]:
         assert isinstance(own, RatingDataset)
         values, grades = self.labels.values, self.label_names
-        said = np.array(own.evidence.labels.values)[own.evidence.votes.label]
-        message = (
+        said = rating_numbers(own.evidence.labels, own.evidence.votes)
+        message = Caution(
             f"{{}} outside the model's scale of {grades[0]} to {grades[-1]}; "
             "--missing leaves out a slip, or a code for no answer"
         )

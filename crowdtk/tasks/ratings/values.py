@@ -12,13 +12,14 @@ from crowdtk.data.dataset import Dataset
 from crowdtk.data.evidence import Evidence
 from crowdtk.data.joined import JoinedAnswers, LabelSettings
 from crowdtk.data.label_names import measurements
+from crowdtk.data.table_columns import NameColumn
 from crowdtk.errors import DataError
 from crowdtk.numeric.arrays import Ints
 from crowdtk.tasks import RATINGS
 from crowdtk.tasks.classes.values import ClassValues, item_votes, label_in
 from crowdtk.tasks.interface.values import Parsing
 from crowdtk.tasks.ratings.answer import Rating
-from crowdtk.tasks.ratings.data import RatingDataset
+from crowdtk.tasks.ratings.data import ExactVotes, RatingDataset
 from crowdtk.tasks.ratings.grades import grades_for, label_numbers
 
 
@@ -59,14 +60,29 @@ class RatingValues(ClassValues):
         return joined  # the scale reads every spelling of a grade
 
     def dataset(self, joined: JoinedAnswers, corpus: Corpus) -> tuple[Dataset, Ints]:
-        number = label_numbers(joined, np.arange(len(joined)), between=False)
-        labels = grades_for(joined).label_set(number[~np.isnan(number)].tolist())
-        grade = np.where(np.isnan(number), -1, np.searchsorted(labels.values, number))
+        # An expert's rating may be a mean, which is no new grade and need not be on the scale.
+        by_expert = np.array([name in joined.experts for name in joined.annotators], bool)
+        by_expert = by_expert[joined.annotator] & (not by_expert.all())
+        graded = label_numbers(joined, np.flatnonzero(~by_expert), between=False)
+        number = np.fmax(graded, label_numbers(joined, np.flatnonzero(by_expert), between=True))
+        grades = grades_for(joined)
+        is_grade = ~np.isnan(graded) | ((number % 1 == 0) & (not grades.values))
+        labels = grades.label_set(number[is_grade].tolist())
+        values = np.array(labels.values)
+        grade = np.where(
+            np.isnan(number), -1, np.searchsorted((values[1:] + values[:-1]) / 2, number)
+        )
         votes, rows = item_votes(joined, grade.astype(np.int32)[joined.table.label])
+        if ((exact := number[joined.table.label[rows]]) != values[votes.label]).any():
+            votes = ExactVotes(**vars(votes), number=exact)
         for each in measurements(joined)[:1]:
             cause = "a label for a word or a share has no meaning on a rating scale"
             raise DataError(cause, "remove it, or use --task classes", each.source)
         return RatingDataset(corpus, (Evidence(labels, tuple(joined.annotators), votes),)), rows
+
+    def label_column(self, dataset: Dataset) -> NameColumn:
+        assert isinstance(dataset, RatingDataset)
+        return dataset.as_given()
 
     def labelling(self, joined: JoinedAnswers, corpus: Corpus) -> Sequence[Value]:
         """A value that states its number needs no scale. Gold may lie between grades."""

@@ -31,6 +31,7 @@ from crowdtk.tasks.ratings.agreement.scores import (
     Scores,
 )
 from crowdtk.tasks.ratings.agreement.two_way import ICC_ABSOLUTE, two_way
+from crowdtk.tasks.ratings.data import grade_numbers
 
 MOST_GRADES = 25  # A finer scale is a slider, on which grades are not compared one by one.
 MEAN_RATING = Measure("mean_rating", "mean rating", "number")
@@ -58,7 +59,7 @@ class RatingCrowd(ClassCrowd):
         return Quantities([MEAN_RATING], csr_array(ratings[:, None]))
 
     def editor(self) -> Editor:
-        scale = self.dataset.evidence.labels.values
+        scale = grade_numbers(self.dataset.evidence.labels).tolist()
         return Editor("item", self.given, scale=scale, is_slider=len(scale) > MOST_GRADES)
 
     def series(self, pairing: Pairing) -> dict[Measure, Floats]:

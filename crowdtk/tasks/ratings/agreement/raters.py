@@ -15,6 +15,7 @@ from crowdtk.metrics.suspects import LEAST_CHECKED, Profile
 from crowdtk.numeric.arrays import Floats, Ints, sums
 from crowdtk.tasks.classes.agreement.assessment import ClassAssessment
 from crowdtk.tasks.interface.agreement import Mention
+from crowdtk.tasks.ratings.data import rating_numbers
 from crowdtk.text.matching import WordSettings
 
 CORRELATION = Measure("correlation", "correlation")
@@ -43,7 +44,7 @@ class RatingChecks:
         """Each rater's `bias` is taken out of the ratings by which they judge others."""
         checked = Checked.of(evidence.votes, family)
         votes, share = checked.votes, checked.share
-        own = np.array(evidence.labels.values, np.float64)[votes.label]
+        own = rating_numbers(evidence.labels, votes)
         fair = own if bias is None else own - bias[votes.annotator]
         others = checked.of_others(share * fair) / checked.of_others(share)
         expert = evidence.panel.trusted[votes.annotator] * checked.weight

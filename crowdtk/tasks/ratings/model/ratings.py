@@ -8,6 +8,7 @@ import numpy as np
 from crowdtk.data.evidence import Evidence
 from crowdtk.models.shared_errors import family_weights
 from crowdtk.numeric.arrays import Bools, Floats, Ints, keyed, offsets, sums
+from crowdtk.tasks.ratings.data import rating_numbers
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,7 +26,7 @@ class Ratings:
     def of(cls, evidence: Evidence, n_items: int, raters: Bools, family: Ints) -> "Ratings":
         """The ratings by `raters` [annotators] alone."""
         votes = evidence.votes.where(raters[evidence.votes.annotator])
-        value = np.array(evidence.labels.values, np.float64)[votes.label]
+        value = rating_numbers(evidence.labels, votes)
         weight = family_weights(votes, family) * (1 if votes.share is None else votes.share)
         return cls(votes.site, votes.annotator, value, weight, n_items, len(family))
 

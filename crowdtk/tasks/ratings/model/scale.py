@@ -9,7 +9,7 @@ from scipy.special import ndtr, ndtri
 
 from crowdtk.data.labels import LabelSet
 from crowdtk.numeric.arrays import Bools, Floats, Ints, softmax
-from crowdtk.tasks.ratings.data import RatingPosterior
+from crowdtk.tasks.ratings.data import RatingPosterior, grade_numbers
 from crowdtk.tasks.ratings.model.strays import widened
 
 STANDARD_ERRORS = float(ndtri(0.975))  # on each side of a 95% interval
@@ -33,7 +33,7 @@ class Scale:
 
     @classmethod
     def of(cls, labels: LabelSet) -> "Scale":
-        return cls(np.array(labels.values, np.float64))
+        return cls(grade_numbers(labels))
 
     @cached_property
     def usual(self) -> Floats:

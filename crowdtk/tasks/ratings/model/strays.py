@@ -5,6 +5,7 @@ import numpy as np
 from crowdtk.data.evidence import Evidence
 from crowdtk.errors import Caution, counted
 from crowdtk.numeric.arrays import Bools, Floats, sums
+from crowdtk.tasks.ratings.data import grade_numbers
 
 _MOST_STRAY = 0.1  # of the ratings, at each end
 _LEAST_GRADES = 3  # that must be left to show the scale
@@ -12,9 +13,9 @@ _LEAST_GRADES = 3  # that must be left to show the scale
 
 def stray_grades(evidence: Evidence) -> Bools:
     """[grades] The rare ones, beyond a gap that is wider than the range of all that are left."""
-    counts, grades = sums(evidence.votes.label, len(evidence.labels)), evidence.labels.values
+    counts = sums(evidence.votes.label, len(evidence.labels))
     used = np.flatnonzero(counts)
-    values, reached = np.array(grades)[used], np.cumsum(counts[used]) / counts.sum()
+    values, reached = grade_numbers(evidence.labels)[used], np.cumsum(counts[used]) / counts.sum()
     low, high = np.searchsorted(reached, [_MOST_STRAY, 1 - _MOST_STRAY]).tolist()
     low, high = widened(values, low, high)
     stray: Bools = counts > 0
