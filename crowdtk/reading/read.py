@@ -83,11 +83,11 @@ def _read(
     found: list[Found] = []
     try:
         collect(found := find(inputs, collector), collector)
+        if task is None:
+            _explain_silence(inputs, collector)
+        readings = assemble_questions(collector, trust)
     except AmbiguousLayoutError as error:
         raise error.tried(partial(_preview, inputs, found, collector, task)) from None
-    if task is None:
-        _explain_silence(inputs, collector)
-    readings = assemble_questions(collector, trust)
     warn_of_surprises(readings, collector)
     if not collector.table().is_silent or task is None:
         warn_of_unmatched_names(collector.account, collector.settings, trust)

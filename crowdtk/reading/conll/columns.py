@@ -126,8 +126,9 @@ class _Chooser:
         """Beside parts of speech and chunks, the one column of entities, or the several people."""
         if len(candidates) == 1:
             self.parser.file.account.warn(
-                f"the answers are from the CoNLL column {self.names[candidates[0]]!r} of "
-                f"{listed(self.names)}; --label-column chooses another"
+                f"{self.parser.file.name}: the answers are from the CoNLL column "
+                f"{self.names[candidates[0]]!r} of {listed(self.names)}; "
+                "--label-column chooses another"
             )
             return ColumnChoice(token, candidates[0])
         crowd = ColumnChoice(token, voters=tuple(candidates))

@@ -156,8 +156,8 @@ def _with_gold(
     if len(gold) == len(spans) or not (gold := {p: n for p, n in gold.items() if n not in trust}):
         return joined
     joined.account.warn(
-        f"{listed(dict.fromkeys(gold.values()))} was taken for gold by its name; "
-        "--annotator-from file makes it an annotator"
+        f"{next(iter(gold)).name}: {listed(dict.fromkeys(gold.values()))} was taken for gold by "
+        "its name; --annotator-from file makes it an annotator"
     )
     is_gold = joined.table.is_gold | np.isin(joined.table.part, [part.number for part in gold])
     return replace(joined, table=replace(joined.table, is_gold=is_gold))

@@ -195,14 +195,14 @@ def _without_times(files: Files, names: Naming, has_others: bool) -> Naming:
         # A model's releases are named by their dates, and each answers every item.
         if all(re.search(_DATE, each) for each in given) and files.is_redone(group):
             account.warn(
-                f"{listed(given)} answer the same items, so they were kept apart; "
-                "if they are one annotator, merge them with input.aliases"
+                f"{group[0].name}: {listed(given)} answer the same items, so they were kept "
+                "apart; if they are one annotator, merge them with input.aliases"
             )
             continue
         merged.update(dict.fromkeys(group, name))
         account.warn(
-            f"{listed(given)} were taken for one annotator, {name!r}, at different times; "
-            "--annotator-from file keeps them apart"
+            f"{group[0].name}: {listed(given)} were taken for one annotator, {name!r}, at "
+            "different times; --annotator-from file keeps them apart"
         )
     return merged
 

@@ -106,7 +106,8 @@ def _check_ids(dataset: Dataset, table: AnswerTable, account: Account) -> None:
         cause = f"a spreadsheet has rounded ids such as {rounded[0]}"
         first = next((at for at, x in enumerate(table.versions.ids) if rounded[0] in x), 0)
         source, pair = table.versions.places[first], keyed(*dataset.answered())
-        if (is_rounded[pair[1:] >> 32] & (pair[1:] == pair[:-1])).any():
+        is_repeated = is_rounded[pair[1:] >> 32] & (pair[1:] == pair[:-1])
+        if is_repeated.any() or (len(table.catalogue.parts) == 1 and "repeated" in account.skipped):
             remedy = "export the ids again as text, or name another column with --item-column"
             raise DataError(f"{cause}, so that different items have one id", remedy, source)
         account.warn(f"{source.file}: {cause}, which may merge items; export them again as text")
