@@ -61,8 +61,8 @@ def write_dataset(
     if gold and not kind.keeps_gold:
         notes.append(f"{counted(len(gold), 'gold answer')} left out; --to jsonl keeps them")
         gold = ()
-    if kind.name in ("csv", "tsv") and any(map(_repeats_sequences, datasets)):
-        cause = "a table does not keep an annotator's repeated answers to a text apart"
+    if kind.name in ("csv", "tsv", "brat") and any(map(_repeats_sequences, datasets)):
+        cause = f"{kind.name} does not keep an annotator's repeated answers to a text apart"
         notes.append(Caution(f"{cause}; --to jsonl does"))
     outputs = [
         dataset_output(each, [g for g in gold if not datasets[1:] or g.question == each.question])

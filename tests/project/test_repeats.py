@@ -77,3 +77,12 @@ def test_rounded_ids_that_merge_items_stop_the_run(write):
     assert "may merge items" in read([write("a.csv", header + rows)]).account.notes()[0]
     with pytest.raises(DataError, match=r"b\.csv:2: a spreadsheet has rounded ids"):
         read([write("b.csv", header + rows + rows.replace("x", "y"))])
+
+
+@pytest.mark.parametrize("to", ["jsonl", "label-studio", "prodigy", "doccano", "brat"])
+def test_repeats_survive_conversion_or_their_loss_is_told(tmp_path, to):
+    said = ([[0, 3, "PER"]], [[4, 8, "ACT"]])
+    rows = [{"item": "d", "annotator": "ann", "text": "Ana left", "spans": each} for each in said]
+    notes = crowdtk.read(rows).write(tmp_path / "out", to)
+    is_told = any("repeated answers" in each for each in notes)
+    assert len(list(crowdtk.read(tmp_path / "out"))) == (1 if is_told else 2)

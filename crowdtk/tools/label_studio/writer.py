@@ -1,7 +1,7 @@
 """Files for Label Studio's Import button: a consensus as predictions, a crowd as annotations."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 from typing import Any, BinaryIO
@@ -170,11 +170,13 @@ def _tasks(outputs: Sequence[Output]) -> Iterator[dict[str, Any]]:
 
 def _annotations(answers: Sequence[Tagged], project: Project) -> Iterator[dict[str, Any]]:
     """The server keeps an `id` as `import_id`, by which a later export finds a stranger's name."""
-    by_author: dict[tuple[str, bool], list[Tagged]] = {}
+    by_author: dict[tuple[str, bool, int], list[Tagged]] = {}
+    times: Counter[tuple[str, bool, str | None]] = Counter()  # a repeat is another annotation
     for answer, tag in answers:
         author = answer.annotator or "", answer.gold
-        by_author.setdefault(author, []).append((answer, tag))
-    for number, ((name, is_gold), own) in enumerate(by_author.items(), 1):
+        times[key := (*author, answer.question)] += 1
+        by_author.setdefault((*author, times[key]), []).append((answer, tag))
+    for number, ((name, is_gold, _), own) in enumerate(by_author.items(), 1):
         if (result := _results(own)) is not None:
             user = _user(name, project)
             credit = {"id": number} if user is None else {"completed_by": user}
