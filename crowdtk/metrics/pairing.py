@@ -179,6 +179,8 @@ def _are_given(values: Sequence[Value | None]) -> Bools:
 
 def _by_id(predicted: Labelling, gold: Labelling) -> Ints:
     """[gold items] The row of each one's prediction, or -1."""
+    if predicted.ids == gold.ids and len(set(gold.ids)) == len(gold.ids):
+        return np.arange(len(gold.ids))
     rows = _rows_by_id(predicted)
     return np.fromiter(map(rows.get, _rows_by_id(gold), repeat(-1)), np.int64)
 
