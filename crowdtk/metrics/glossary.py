@@ -22,8 +22,9 @@ def title_of(name: str) -> str:
 
 def headline(scores: Mapping[str, Any]) -> str:
     """The chief figures on one line."""
-    figures = shown_figures(scores).items()
-    return ", ".join(f"{each.name} {value:.3f}" for each, value in figures if each.is_headline)
+    figures = shown_figures(scores)
+    chief = (each for each in figures if each.is_headline or each.name == scores["metric"])
+    return ", ".join(f"{each.name} {figures[each]:.3f}" for each in chief)
 
 
 def shown_figures(scores: Mapping[str, Any], prefix: str = "") -> dict["Metric", float]:

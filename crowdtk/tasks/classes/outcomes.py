@@ -16,7 +16,7 @@ CALIBRATION_BINS = 10
 LEAST_PROBABILITY = 1e-6  # files round to six decimals, so a 0 means less than this
 
 ACCURACY = Metric("accuracy", "accuracy", is_headline=True)
-F1 = Metric("f1", "F1", is_headline=True)
+F1 = Metric("f1", "F1")
 LABEL_METRICS = (
     Metric("precision", "precision", is_headline=True),
     Metric("recall", "recall", is_headline=True),

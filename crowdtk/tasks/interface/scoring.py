@@ -27,12 +27,12 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Metric:
-    """A figure that tables show."""
+    """A figure that tables show. Tasks that use one name for a figure share its title."""
 
     name: str  # its key in the JSON; `relations.f1` lies inside the object `relations`
     title: str
     unit: Unit = "share"
-    is_headline: bool = False  # whether `aggregate --gold` prints it
+    is_headline: bool = False  # whether `aggregate --gold` prints it beside the main figure
     lower_is_better: bool = False
     # For a main figure: its value from totals of `Tally.terms`, which lie on the last axis.
     # A rank correlation fits too, as a function of the sums of ranks, squares and products.

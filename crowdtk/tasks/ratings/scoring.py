@@ -21,7 +21,7 @@ from crowdtk.tasks.interface.scoring import Auditor, Metric, Quantity, Scoring, 
 from crowdtk.tasks.ratings.answer import Rating
 from crowdtk.tasks.ratings.data import RatingConsensus, grade_numbers
 
-MAE = Metric("mae", "mean absolute error", "number", is_headline=True, lower_is_better=True)
+MAE = Metric("mae", "mean absolute error", "number", lower_is_better=True)
 _FLAT = 1e-12  # of a sum of squares, below which its variance is only rounding
 
 
