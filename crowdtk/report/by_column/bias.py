@@ -156,9 +156,8 @@ def _follows(
 def _listed(shifts: Sequence[_Shift], is_minor: bool) -> Iterator[Part]:
     def row(shift: _Shift) -> list[Text]:
         unit: Unit = "points" if shift.measure.unit == "share" else "difference"
-        what = f"share of {shift.measure.title}" if unit == "points" else shift.measure.title
         amounts = (Amount(unit=unit, **each) for each in (shift.own, shift.beyond_others))
-        return [Words(shift.annotator, "name"), what, shift.where, *amounts]
+        return [Words(shift.annotator, "name"), shift.measure.title, shift.where, *amounts]
 
     if not shifts:
         yield Sentences(["No annotator has enough answers at different values to tell."])

@@ -96,7 +96,9 @@ def _sections(
         f"Agreement by {column}", [table, Sentences(left_out)], about=about, view="groups"
     )
     if measures:
-        means = [Column(each.title, minor=at >= _SHOWN_LABELS) for at, each in enumerate(measures)]
+        means = [
+            Column(each.heading, minor=at >= _SHOWN_LABELS) for at, each in enumerate(measures)
+        ]
         table = Table("means", [column, *means], rows("means", measures), summary_rows=MOST_GROUPS)
         caveat = Sentences(["These are what the annotators said, with any bias that they share."])
         yield Section(f"Answers by {column}", [table, caveat], view="groups")

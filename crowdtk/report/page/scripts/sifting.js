@@ -26,7 +26,7 @@ function verdictOn(record) {
   const mayLack = rows.size < asked.items && !project.blind;
   if (record.phrase !== undefined) {
     const isRuling = typeof record.phrase === "string" && (isWithdrawal || isRuled(record, asked));
-    return isRuling && (mayLack || occurs(record.phrase, asked)) ? UNSURE : FOREIGN;
+    return isRuling && occurs(record.phrase, asked) ? UNSURE : FOREIGN;
   }
   const row = rows.get(String(record.item));
   if (!isWithdrawal && !(hasKnownLabels(record, asked) && (!row || hasSameText(record, row))))

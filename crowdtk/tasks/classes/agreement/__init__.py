@@ -55,7 +55,9 @@ class ClassCrowd(Crowd):
         return ClassAssessment(consensus, fits, self.editor())
 
     def quantities(self) -> Quantities:
-        measures = [Measure(name, name, "share") for name in self.dataset.label_names]
+        measures = [
+            Measure(name, f"share of “{name}”", "share") for name in self.dataset.label_names
+        ]
         answer, _, _, label = self.given
         shape = (len(self.dataset.answered()[0]), len(measures))
         return Quantities(measures, ones(answer, label, shape), not self.editor().is_set)
