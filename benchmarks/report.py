@@ -5,15 +5,19 @@ import shutil
 import tempfile
 import time
 from collections.abc import Iterator
+from dataclasses import replace
 from importlib.util import find_spec
 from pathlib import Path
 from statistics import median
 from typing import Any
 
 from benchmarks.harness import crowdtk, table
+from benchmarks.shapes import Shape
 
 OPENINGS = 3
 PAGES = ("votes/relevance/votes.csv", "ner-mturk/crowd.conll", "pico/crowd.jsonl")
+SHAPES = (Shape("classes", 40_000, labels=10), Shape("spans", 2_000, tokens=30, labels=4))
+GROWN = ("items", "annotators", "labels")
 
 
 def run(data: Path) -> None:
@@ -29,6 +33,11 @@ def run(data: Path) -> None:
         "The page, with --method mv so that no fit is timed",
         ["data", "items", "in the page", "MB", "to write, s", "to open, s", "at the queue, s"],
         [_page(data / name) for name in PAGES],
+    )
+    table(
+        "The CPU time of a page with --method mv, and its growth with ten times the input",
+        ["task", "CPU, s", *(f"10x {each}" for each in GROWN)],
+        map(_growth, SHAPES),
     )
 
 
@@ -68,11 +77,22 @@ def _page(crowd: Path) -> list[object]:
         embedded = page.read_text("utf-8").partition('"application/json">')[2]
         (found,) = json.loads(embedded.partition("</script>")[0])["questions"]
         held = len(found["queue"]) + len(found["others"])
-        row = [crowd.parent.name, found["overview"]["items"], held, page.stat().st_size / 1e6]
+        row = [crowd.parent.name, found["items"], held, page.stat().st_size / 1e6]
         if find_spec("playwright") is None:
             return [*row, cost.seconds, *["needs crowdtk[browser]"] * 2]
         opening = [f"{_seconds_to_open(page.as_uri() + at):.2f}" for at in ("", "#review")]
         return [*row, cost.seconds, *opening]
+
+
+def _growth(shape: Shape) -> list[object]:
+    def seconds(each: Shape) -> float:
+        with tempfile.TemporaryDirectory() as folder:
+            crowd, page = each.write(Path(folder)).crowd, Path(folder, "report.html")
+            return crowdtk("report", crowd, "--method", "mv", "-o", page)[1].cpu_seconds
+
+    grown: list[dict[str, Any]] = [{name: 10 * getattr(shape, name)} for name in GROWN]
+    small, *large = (seconds(replace(shape, **each)) for each in ({}, *grown))
+    return [shape.task, small, *(f"{each / small:.1f}x" for each in large)]
 
 
 def _seconds_to_open(address: str) -> float:
