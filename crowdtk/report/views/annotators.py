@@ -125,6 +125,10 @@ def _people(examination: Examination, people: Sequence[Profile]) -> Section:
         ),
         **{Column(title): _span_error(error) for error, title in SPAN_ERRORS.items()},
     }
+
+    def mistakes(row: int) -> list[Part]:
+        return list(_mistakes(examination, people[row]))
+
     filled = {column: list(map(cell, people)) for column, cell in cells.items()}
     filled = {column: texts for column, texts in filled.items() if any(texts)}
     table = Table(
@@ -132,31 +136,22 @@ def _people(examination: Examination, people: Sequence[Profile]) -> Section:
         list(filled),
         [[each or "" for each in row] for row in zip(*filled.values(), strict=True)],
         sorted_by=estimated,
-        details=(lambda row: list(_mistakes(examination, people[row])))
-        if examination.labelled
-        else None,
+        details=mistakes if examination.labelled else None,
     )
     notes: list[Text] = [f"{each.heading} {each.meaning}." for each in traits if each.meaning]
     if (correlation := (found["gold"] or {}).get("rank_correlation")) is not None:
-        notes.append(
-            [
-                "The estimates' rank correlation with the gold is ",
-                Amount(correlation, "coefficient"),
-                ".",
-            ]
-        )
+        amount = Amount(correlation, "coefficient")
+        notes.append(["The estimates' rank correlation with the gold is ", amount, "."])
+    if "spans" in people[0]:
+        notes.append("Errors are shares of the spans that they marked or missed.")
     if rejected := found["only_rejected"]:
         notes.append(f"{counted(len(rejected), 'other annotator')} had only rejected answers.")
     about = (
         "Each is judged by the other annotators, with their own votes taken out; ranges are 95%. "
         "A mistake that most of them share looks right, and only an audit or gold shows it."
     )
-    return Section(
-        "Annotators, judged by the others",
-        [table, Sentences(notes)],
-        about=about,
-        view="annotators",
-    )
+    title = "Annotators, judged by the others"
+    return Section(title, [table, Sentences(notes)], about=about, view="annotators")
 
 
 def _trait(trait: Measure) -> Cell:
@@ -165,15 +160,11 @@ def _trait(trait: Measure) -> Cell:
 
 def _other_scores(examination: Examination) -> Iterator[tuple[Column, Cell]]:
     """By the method's own model of the annotators, on the gold and in the audit."""
-    found, labelled = examination.findings, examination.labelled
-    if examination.assessment.model_accuracy is not None and not (
-        labelled and labelled.editor.scale
-    ):
-        what = "Recall" if labelled and labelled.editor.labelled == "span" else "Accuracy"
-        yield (
-            Column(f"{what} in the model", minor=True),
-            lambda each: Amount(each["model_accuracy"], "share"),
-        )
+    found, editor = examination.findings, examination.labelled and examination.labelled.editor
+    if examination.assessment.model_accuracy is not None and not (editor and editor.scale):
+        what = "Recall" if editor and editor.labelled == "span" else "Accuracy"
+        column = Column(f"{what} in the model", minor=True)
+        yield column, lambda each: Amount(each["model_accuracy"], "share")
     for source, where, field in (("gold", "on gold", "score"), ("audit", "in the audit", "value")):
         if found[source]:
             metric, scores = metrics()[found[source]["metric"]], found[source].get("annotators", {})

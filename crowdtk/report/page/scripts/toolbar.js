@@ -47,9 +47,9 @@ export function toolbar(itemEditor, press, stepButtons) {
 }
 
 /** Only Enter, or a pick from the list, gives a label. Leaving the field gives none. */
-export function labelSearch(apply, choices = labels) {
+function labelSearch(apply) {
   const give = (field) => {
-    const label = labelCalled(field.value.trim(), choices);
+    const label = labelCalled(field.value.trim());
     if (label === undefined) {
       announce("No single label is called ", el("q", {}, field.value), ".");
       return;
@@ -66,21 +66,21 @@ export function labelSearch(apply, choices = labels) {
   };
   const oninput = ({ inputType = "insertReplacementText", target }) => {
     const isPicked = inputType === "insertReplacementText";
-    if (isPicked && choices.some((each) => labelName(each) === target.value)) give(target);
+    if (isPicked && labels.some((each) => labelName(each) === target.value)) give(target);
   };
   const [name, scale] = ["Any label", `${labels[0]} to ${labels.at(-1)}`];
   const placeholder = isScale ? `/ a grade, ${scale}` : "/ any label";
   const attributes = { list: "labels", placeholder, "aria-label": name, onkeydown, oninput };
-  const options = choices.map((label) => el("option", { value: labelName(label) }));
+  const options = labels.map((label) => el("option", { value: labelName(label) }));
   return [el("input", attributes), el("datalist", { id: "labels" }, !editor.is_slider && options)];
 }
 
 /** The label with that name, or the only one that begins so; on a slider, any number in range. */
-function labelCalled(name, choices) {
-  const exact = choices.find((each) => labelName(each) === name);
+function labelCalled(name) {
+  const exact = labels.find((each) => labelName(each) === name);
   if (exact !== undefined || !name) return exact;
   if (isScale && !Number.isNaN(Number(name))) return isOnSlider(name, editor) ? name : undefined;
-  const near = choices.filter((each) =>
+  const near = labels.filter((each) =>
     labelName(each).toLowerCase().startsWith(name.toLowerCase()),
   );
   return near.length === 1 ? near[0] : undefined;
