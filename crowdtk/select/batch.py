@@ -69,3 +69,11 @@ class Evenly(Priority):
 
     def take(self, row: int) -> None:
         self.scarcity[self.query[row]] /= 2
+
+
+def places(group: Ints) -> Ints:
+    """How many earlier entries each one's group has."""
+    order = np.argsort(group, kind="stable")
+    places = np.empty(len(group), np.int64)
+    places[order] = np.arange(len(group)) - np.searchsorted(group[order], group[order])
+    return places

@@ -1,6 +1,8 @@
 """Several strategies' replays, scored against the gold: as rows, a table or a plot."""
 
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -16,9 +18,10 @@ from crowdtk.metrics.glossary import title_of
 from crowdtk.metrics.score_tables import aligned, between
 from crowdtk.metrics.scores import score
 from crowdtk.select.kinds import unused_answers
-from crowdtk.select.replay import replay
+from crowdtk.select.replay import Step, replay, replay_own
 from crowdtk.select.sellers import GoldExpert, RecordedCrowd, Seller
 from crowdtk.select.settings import SelectSettings
+from crowdtk.tasks.interface.selection import OwnSelection
 
 
 @dataclass(frozen=True)
@@ -59,12 +62,7 @@ class Curves:
 
 def curves(dataset: Dataset, gold: Labelling, config: Config) -> Curves:
     settings = config.section(SelectSettings).replay
-    seller: Seller = (
-        RecordedCrowd(dataset, config)
-        if settings.expert is None
-        else GoldExpert(dataset, gold, settings.expert, config)
-    )
-    config = seller.config
+    config, steps = _replayer(dataset, gold, config)
     strategies, rows = list(dict.fromkeys(settings.strategies)), []
     scores: dict[str, Any] = {}
     with progress.stage("replaying", len(strategies) * settings.repeats) as advance:
@@ -73,7 +71,7 @@ def curves(dataset: Dataset, gold: Labelling, config: Config) -> Curves:
             for seed in range(config.run.seed, config.run.seed + settings.repeats):
                 changed, run = config.changed({"seed": seed, "select": {"strategy": strategy}}), []
                 with progress.shown_by(None):
-                    for step in replay(seller, changed):
+                    for step in steps(changed):
                         scores = score(step.consensus.labelling(), gold)
                         run.append((step.cost, step.answers, scores[scores["metric"]], step.errors))
                 runs.append(run)
@@ -81,6 +79,21 @@ def curves(dataset: Dataset, gold: Labelling, config: Config) -> Curves:
             rows += _averaged(strategy, scores["metric"], runs)
     notes = [*unused_answers(config, config.section(SelectSettings).ask), *scores["notes"]]
     return Curves(scores["metric"], scores["items"], settings.repeats, rows, notes)
+
+
+def _replayer(
+    dataset: Dataset, gold: Labelling, config: Config
+) -> tuple[Config, Callable[[Config], Iterator[Step]]]:
+    """The config that the replays share, and what runs one of them."""
+    if isinstance(selection := dataset.task.selection, OwnSelection):
+        return config, partial(replay_own, dataset, selection)
+    expert = config.section(SelectSettings).replay.expert
+    seller: Seller = (
+        RecordedCrowd(dataset, config)
+        if expert is None
+        else GoldExpert(dataset, gold, expert, config)
+    )
+    return seller.config, partial(replay, seller)
 
 
 def _averaged(

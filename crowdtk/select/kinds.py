@@ -6,7 +6,7 @@ from crowdtk.config import Config
 from crowdtk.data.dataset import Dataset
 from crowdtk.errors import UsageError
 from crowdtk.select.settings import Kind, SelectSettings
-from crowdtk.tasks import RATINGS, TASKS
+from crowdtk.tasks import TASKS
 
 
 def kinds_to_ask(dataset: Dataset, config: Config, settings: SelectSettings) -> frozenset[Kind]:
@@ -16,21 +16,19 @@ def kinds_to_ask(dataset: Dataset, config: Config, settings: SelectSettings) -> 
         if kinds and "items" not in kinds:
             raise UsageError("--item asks about items, which --ask rules out", "leave one out")
         return frozenset(["items"])
-    if dataset.task is RATINGS:
-        if kinds - {"items"}:
-            raise UsageError("ratings are asked about items only", "leave out --ask")
-        return frozenset(["items"])
+    possible = dataset.task.selection.kinds
+    if lacking := sorted(kinds.difference(possible)):
+        cause = f"the task {dataset.task} has no questions about {lacking[0]}"
+        raise UsageError(cause, f"use --ask {' or '.join(possible)}")
     if "words" in kinds and not has_text:
         raise UsageError("no item has a text to take words from", "add the texts as an INPUT")
-    if "proportions" in kinds and dataset.task.is_sequence:
-        raise UsageError("proportions are asked about classes only", "use --ask items or words")
     if not kinds:
         kinds.add("items")
         if has_text and "measurements" in config.method_for(dataset.task).uses:
             kinds.add("words")
         if settings.strategy == "paper":
             kinds.add("proportions")
-    return frozenset(kinds)
+    return frozenset(each for each in kinds if each in possible)
 
 
 def unused_answers(config: Config, kinds: Iterable[Kind]) -> list[str]:

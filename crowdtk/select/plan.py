@@ -10,16 +10,16 @@ import numpy as np
 
 from crowdtk.data.account import listed
 from crowdtk.data.consensus import DECIMALS
-from crowdtk.data.dataset import Dataset
 from crowdtk.errors import counted
+from crowdtk.models.queries import ANYONE
 from crowdtk.pipeline import Aggregation
 from crowdtk.select.batch import Limits
-from crowdtk.select.gains import Gains
 from crowdtk.select.kinds import unused_answers
-from crowdtk.select.queries import ANYONE, Queries
-from crowdtk.select.requests import Request, requests
+from crowdtk.select.market import Market
+from crowdtk.select.own_requests import own_requests
+from crowdtk.select.requests import requests
 from crowdtk.select.selector import Batch, Selector
-from crowdtk.tasks import CHOICES, RATINGS
+from crowdtk.tasks.interface.selection import OwnSelection, Request
 
 
 @dataclass(frozen=True)
@@ -28,17 +28,15 @@ class Plan:
     cost: float
     unit: str  # what an error is: a wrong label, choice, tag or span, or a point on a scale
     errors: float  # expected in the consensus as it is
+    state: str  # a clause that says so
     removed: float  # of those, by the answers to the requests
     notes: tuple[str, ...]
 
     def summary(self) -> str:
-        now = f"about {_rough(self.errors)} {self.unit}s are wrong or missing"
-        if self.unit == "point":
-            now = f"the ratings are about {_rough(self.errors)} points from the truth in all"
         if not self.requests:
-            return now
+            return self.state
         batch = f"{counted(len(self.requests), 'request')} costing {self.cost:,.10g}"
-        return f"{now}; {batch} should put {_rough(self.removed)} right"
+        return f"{self.state}; {batch} should put {_rough(self.removed)} right"
 
     def outlook(self) -> dict[str, Any]:
         asked = Counter(each["annotator"] for each in self.requests)
@@ -55,17 +53,25 @@ class Plan:
 
 def plan(selector: Selector, result: Aggregation, limits: Limits | None = None) -> Plan:
     """The next batch, within `limits` or else those that the settings give."""
-    queries, consensus = selector.queries, result.consensus
-    gains, limits = Gains(queries, result), limits or selector.limits()
-    batch = selector.select(gains, limits)
-    removed = min(max(float(batch.gain.sum()), 0.0), gains.errors)
+    market, selection = selector.market, selector.market.dataset.task.selection
+    limits = limits or selector.limits()
+    if isinstance(selection, OwnSelection):
+        errors, notes = selection.errors(result), list[str]()
+        asked = own_requests(selection, market, result, limits)
+    else:
+        gains = market.selection.gains(market, result)
+        batch = selector.select(gains, limits)
+        errors, notes = gains.errors, list(_notes(market, batch, limits))
+        asked = requests(batch, market, gains)
+    removed = min(max(sum(each["gain"] for each in asked), 0.0), errors)
     return Plan(
-        requests(batch, queries, consensus),
-        round(float(batch.cost.sum()), DECIMALS),
-        _unit(consensus.dataset),
-        round(gains.errors, DECIMALS),
+        asked,
+        round(sum(each["cost"] for each in asked), DECIMALS),
+        selection.unit(market.dataset),
+        round(errors, DECIMALS),
+        selection.state(_rough(errors), market.dataset),
         round(removed, DECIMALS),
-        tuple(_notes(queries, batch, limits)),
+        tuple(notes),
     )
 
 
@@ -89,7 +95,7 @@ def _in_equal_shares(questions: Sequence[tuple[Selector, Aggregation]]) -> list[
     for position, (selector, result) in enumerate(questions):
         size, budget, capacity = selector.limits()
         asked = Counter(request["annotator"] for each in plans for request in each.requests)
-        room = capacity - [asked[name] for name in selector.queries.annotators]
+        room = capacity - [asked[name] for name in selector.market.annotators]
         left = size - asked.total(), budget - sum(each.cost for each in plans)
         size, budget = (each / (len(questions) - position) for each in left)
         plans.append(plan(selector, result, Limits(np.ceil(size), budget, room)))
@@ -102,39 +108,31 @@ def in_turn(plans: Sequence[Plan]) -> list[Request]:
     return [request for each in rounds for request in each if request is not None]
 
 
-def _unit(dataset: Dataset) -> str:
-    if dataset.task is RATINGS:
-        return "point"
-    if dataset.task.is_sequence:
-        return "span" if dataset.layers[0].labels.has_spans else "tag"
-    return "choice" if dataset.task is CHOICES else "label"
-
-
 def _rough(number: float) -> str:
     return f"{number:,.0f}" if number >= 20 else f"{number:.1f}"
 
 
-def _notes(queries: Queries, batch: Batch, limits: Limits) -> Iterator[str]:
-    settings, known = queries.settings, queries.dataset.annotators
-    yield from queries.pool.notes if queries.pool else ()
-    if not known and queries.annotators == (ANYONE,):
+def _notes(market: Market, batch: Batch, limits: Limits) -> Iterator[str]:
+    settings, known = market.settings, market.dataset.annotators
+    yield from market.pool.notes if market.pool else ()
+    if not known and market.annotators == (ANYONE,):
         yield f"no annotator is known, so requests go to {ANYONE!r}; name some with --annotator"
-    elif ANYONE in queries.annotators[len(known) :] and queries.dataset.anonymous:
+    elif ANYONE in market.annotators[len(known) :] and market.dataset.anonymous:
         yield f"votes are anonymous, so requests go to {ANYONE!r}; name people with --annotator"
-    if not queries.dataset.label_names:
+    if not market.dataset.label_names:
         yield "no label is known, so tasks offer none; name them with --set 'input.labels=[a, b]'"
-    if "" in queries.dataset.label_names:
+    if "" in market.dataset.label_names:
         yield (
             "the spans have no type, and annotation tools need one; name it here and when the "
             """answers come back, with --set 'input.rename={"": NAME}'"""
         )
-    explained = {*queries.config.run.trust, ANYONE}
-    new = [name for name in queries.annotators[len(known) :] if name not in explained]
+    explained = {*market.config.run.trust, ANYONE}
+    new = [name for name in market.annotators[len(known) :] if name not in explained]
     if known and new:
         yield f"no answers yet from {listed(new, 5)}: taken to be as good as the crowd"
-    yield from unused_answers(queries.config, queries.kinds)
-    to_experts = queries.trusted[batch.pairs.annotator]
-    has_choice = (~queries.trusted & (queries.capacity > 0)).any()
+    yield from unused_answers(market.config, market.kinds)
+    to_experts = market.trusted[batch.pairs.annotator]
+    has_choice = (~market.trusted & (market.capacity > 0)).any()
     if to_experts.any() and has_choice and not settings.annotators and settings.capacity is None:
         yield "an expert costs no more than the crowd; set select.annotators.NAME.rate"
     if not len(batch.cost) and limits.size:

@@ -1,7 +1,6 @@
-"""Pairs of a question and an annotator, by name: those allowed, or those already answered."""
+"""Reads the allowed pairs of a question and an annotator."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -11,7 +10,7 @@ from crowdtk.data.account import Account
 from crowdtk.data.dataset import Dataset
 from crowdtk.data.evidence import Measurement, MeasurementKind
 from crowdtk.errors import DataError, Source, counted
-from crowdtk.numeric.arrays import Ints
+from crowdtk.models.queries import Pool
 from crowdtk.reading.read import Given
 from crowdtk.reading.sources import json_values
 from crowdtk.reading.sources.columns import plain
@@ -21,22 +20,6 @@ from crowdtk.reading.sources.tables import Table
 
 _SYNONYMS = {"task": "item", "worker": "annotator"}
 _PATTERN_KINDS: tuple[MeasurementKind, ...] = ("word", "phrase")
-
-
-@dataclass(frozen=True, eq=False)
-class Pool:
-    """Items with their annotators, and the other questions as measurements with no answer."""
-
-    annotators: tuple[str, ...]
-    item: Ints  # [pairs]
-    annotator: Ints  # [pairs]
-    measurements: tuple[Measurement, ...] = ()
-    notes: tuple[str, ...] = ()
-
-    @classmethod
-    def answered(cls, dataset: Dataset) -> "Pool":
-        """A vote on any token of an item counts as its answer."""
-        return cls(dataset.annotators, *dataset.answered(), dataset.measurements)
 
 
 def read_pool(given: Given, dataset: Dataset) -> Pool:

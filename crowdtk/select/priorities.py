@@ -2,11 +2,12 @@
 
 import numpy as np
 
+from crowdtk.models.queries import Candidates
 from crowdtk.numeric.arrays import Floats, Ints, sums
 from crowdtk.select.batch import Priority
-from crowdtk.select.gains import Gains
+from crowdtk.select.market import Market
 from crowdtk.select.mentions import MentionGains
-from crowdtk.select.queries import Candidates
+from crowdtk.tasks.interface.selection import Gains
 
 _TIE_WIDTH = 1e-6
 _LEAST_GAIN = 1e-9  # so that queries with no gain are also spread over the items
@@ -31,32 +32,34 @@ class GainPriority(Priority):
     can remove no more. Otherwise checks of known guessers would outbid the gains as those shrink.
     """
 
-    def __init__(self, gains: Gains, pairs: Candidates, groups: Ints, jitter: Floats) -> None:
+    def __init__(
+        self, market: Market, gains: Gains, pairs: Candidates, groups: Ints, jitter: Floats
+    ) -> None:
         """Queries in one of `groups` are near-duplicates; `jitter` breaks ties."""
-        queries, n_annotators = gains.queries, len(gains.queries.annotators)
-        super().__init__((1 + _TIE_WIDTH * jitter) / queries.cost(pairs))
+        n_annotators = len(market.annotators)
+        super().__init__((1 + _TIE_WIDTH * jitter) / market.cost(pairs))
         self.taken: list[float] = []  # each request's gain, given those before it
         self._pairs, self._groups, self._direct = pairs, groups, gains.direct(pairs)
         self._mentions = MentionGains(gains)
-        self._reach = np.where(queries.trusted, _EXPERT_REACH, _CROWD_REACH)
+        self._reach = np.where(market.trusted, _EXPERT_REACH, _CROWD_REACH)
 
-        answered = gains.answered.where(gains.answered.query < queries.n_items)
+        answered = gains.answered.where(gains.answered.query < market.n_items)
         done = sums(answered.annotator, n_annotators)
-        self._record = np.where(queries.trusted, np.inf, done + _PRIOR_ANSWERS)
+        self._record = np.where(market.trusted, np.inf, done + _PRIOR_ANSWERS)
         # Knowing an annotator matters more, the more answers they have given or will give.
         share = sums(pairs.annotator, n_annotators) / len(pairs.annotator)
         to_come = share * (1 - share) * _ANSWERS_PER_ERROR * gains.errors
-        stake = (done + to_come) * ~queries.trusted
-        open_items = pairs.query[pairs.query < queries.n_items]
+        stake = (done + to_come) * ~market.trusted
+        open_items = pairs.query[pairs.query < market.n_items]
         typical_error = gains.stakes[open_items].sum() / max(len(open_items), 1)
         self._at_risk = _CHECK_WEIGHT * typical_error * stake**2 / (stake**2 + _BUSY**2)
         compared = sums(answered.annotator, n_annotators, gains.answers[answered.query] > 1)
         self._checks = _PRIOR_ANSWERS + _CHECK_VALUE * compared
         # How well the answers so far pin each item down, and so how well it can test a new one.
         unexplained = np.log1p(-gains.skill)[answered.annotator]
-        self._checkable = -np.expm1(sums(answered.query, len(queries), unexplained))
+        self._checkable = -np.expm1(sums(answered.query, len(market), unexplained))
 
-        self._repeats, self._novelty = np.zeros(len(queries)), np.ones(len(queries))
+        self._repeats, self._novelty = np.zeros(len(market)), np.ones(len(market))
         self._load, self._caution = np.zeros(n_annotators), np.ones(n_annotators)
         self._check_value = self._at_risk / self._checks**2
 

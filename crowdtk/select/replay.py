@@ -7,13 +7,17 @@ from typing import NamedTuple
 import numpy as np
 
 from crowdtk.config import Config
-from crowdtk.data.consensus import Consensus
-from crowdtk.numeric.arrays import sums
+from crowdtk.data.consensus import DECIMALS, Consensus
+from crowdtk.data.dataset import Dataset
+from crowdtk.errors import UsageError
+from crowdtk.numeric.arrays import Floats, sums
 from crowdtk.pipeline import aggregate
-from crowdtk.select.batch import Limits
-from crowdtk.select.gains import Gains
+from crowdtk.select.batch import Limits, places
+from crowdtk.select.market import Market
 from crowdtk.select.selector import Selector
 from crowdtk.select.sellers import Seller
+from crowdtk.select.settings import SelectSettings
+from crowdtk.tasks.interface.selection import OwnSelection
 
 _GROWTH = 1.5  # early answers teach the most about what to ask next, so early batches are small
 
@@ -32,29 +36,66 @@ def replay(seller: Seller, config: Config | None = None) -> Iterator[Step]:
 
     `config` may differ from the seller's in its seed and strategy.
     """
-    config, queries, unsold = config or seller.config, seller.queries, seller.offers
-    settings, capacity = queries.settings, queries.capacity.copy()
-    budget = float(queries.cost(queries.unkeyed(unsold)).sum())
-    budget = budget if settings.budget is None else min(budget, settings.budget)
-    shares = (np.arange(1, settings.replay.steps + 1) / settings.replay.steps) ** _GROWTH
+    config, market, unsold = config or seller.config, seller.market, seller.offers
+    capacity = market.capacity.copy()
+    schedule = _Schedule(market.settings, float(market.cost(market.unkeyed(unsold)).sum()))
     spent, bought, rng = 0.0, 0, np.random.default_rng(config.run.seed)
     for step in count():
         known = seller.dataset(unsold)
-        selector = Selector(known, config, queries.pool_of(queries.unkeyed(unsold)), rng)
+        selector = Selector(known, config, market.pool_of(market.unkeyed(unsold)), rng)
         result = aggregate(known, config)
-        gains = Gains(selector.queries, result)
+        gains = market.selection.gains(selector.market, result)
         yield Step(spent, bought, result.consensus, gains.errors)
-        room = capacity[queries.numbers(selector.queries.annotators)]
-        if settings.batch is not None:
-            limits = Limits(settings.batch, budget - spent, room)
-        elif step < len(shares):
-            limits = Limits(np.inf, budget * shares[step] - spent, room)
-        else:
+        room = capacity[market.numbers(selector.market.annotators)]
+        if (limits := schedule.limits(step, spent, room)) is None:
             return
         batch = selector.select(gains, limits)
-        if settings.batch is not None and not len(batch.cost):
+        if market.settings.batch is not None and not len(batch.cost):
             return
-        chosen = queries.pairs(selector.queries.pool_of(batch.pairs))
-        unsold = np.setdiff1d(unsold, queries.keys(chosen), assume_unique=True)
+        chosen = market.pairs(selector.market.pool_of(batch.pairs))
+        unsold = np.setdiff1d(unsold, market.keys(chosen), assume_unique=True)
         capacity -= sums(chosen.annotator, len(capacity))
         spent, bought = spent + float(batch.cost.sum()), bought + len(batch.cost)
+
+
+def replay_own(dataset: Dataset, selection: OwnSelection, config: Config) -> Iterator[Step]:
+    """For a task that chooses its own requests. Each answer costs as much as an item."""
+    market = Market(dataset, config)
+    settings, (item, annotator) = market.settings, dataset.answered()
+    if settings.strategy == "paper" or settings.replay.expert is not None:
+        cause = f"the task {dataset.task} has no replay with an expert or the paper's strategy"
+        raise UsageError(cause, "leave that flag out")
+    price, unsold = settings.costs.item or settings.costs.token, market.available[annotator]
+    schedule, bought = _Schedule(settings, price * unsold.sum()), 0
+    order = np.random.default_rng(config.run.seed).permutation(len(item))
+    if settings.strategy == "even":
+        order = order[np.argsort(places(item[order]), kind="stable")]
+    for step in count():
+        result = aggregate(dataset.keep_answers(~unsold), config)
+        yield Step(price * bought, bought, result.consensus, selection.errors(result))
+        if (limits := schedule.limits(step, price * bought, market.capacity)) is None:
+            return
+        size = int(min(limits.size, round(limits.budget / price, DECIMALS), unsold.sum()))
+        if settings.batch is not None and not size:
+            return
+        chosen = order[unsold[order]][:size]
+        if size and settings.strategy == "gain":
+            offered = dataset.keep_answers(unsold)
+            chosen = np.flatnonzero(unsold)[selection.choose(result, offered, size)]
+        unsold[chosen], bought = False, bought + len(chosen)
+
+
+class _Schedule(NamedTuple):
+    """What each step may buy."""
+
+    settings: SelectSettings
+    on_offer: float  # the cost of everything
+
+    def limits(self, step: int, spent: float, room: Floats) -> Limits | None:
+        """None after the last step."""
+        batch, budget, steps = self.settings.batch, self.settings.budget, self.settings.replay.steps
+        budget = self.on_offer if budget is None else min(budget, self.on_offer)
+        if batch is not None:
+            return Limits(batch, budget - spent, room)
+        share = ((step + 1) / steps) ** _GROWTH
+        return Limits(np.inf, budget * share - spent, room) if step < steps else None

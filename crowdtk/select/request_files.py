@@ -9,7 +9,7 @@ from crowdtk.data.dataset import Dataset
 from crowdtk.errors import counted
 from crowdtk.files import atomic_write
 from crowdtk.reading.sources import json_values
-from crowdtk.select.requests import Request
+from crowdtk.tasks.interface.selection import Request
 from crowdtk.text.spreadsheet import write_rows
 
 _REVEALING = ("guess", "confidence", "gain")

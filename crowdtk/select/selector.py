@@ -7,22 +7,22 @@ import numpy as np
 
 from crowdtk.config import Config
 from crowdtk.data.dataset import Dataset
-from crowdtk.errors import UsageError
+from crowdtk.models.queries import Candidates, Pool
 from crowdtk.numeric.arrays import Floats, Ints
 from crowdtk.select.batch import Evenly, Limits, Priority, choose
 from crowdtk.select.duplicates import duplicate_groups
-from crowdtk.select.gains import Gains
 from crowdtk.select.hashing import scrambled
+from crowdtk.select.market import Market
 from crowdtk.select.mentions import MentionGains
-from crowdtk.select.pool import Pool
+from crowdtk.select.own_requests import check_own
 from crowdtk.select.priorities import GainPriority
-from crowdtk.select.queries import Candidates, Queries
 from crowdtk.select.settings import DEFAULT_BATCH
-from crowdtk.tasks import CLASSES
+from crowdtk.tasks.interface.selection import Gains, OwnSelection
 
 MAX_CANDIDATES = 2_000_000
 _MAX_CELLS = 100_000_000  # candidates x their doubtful sites x labels
 _LEAST_ANNOTATORS = 20  # on a shortlist
+_PAPER_ROUND = 10  # requests
 _SPARE = 2  # a shortlist has room for this many batches
 
 
@@ -45,31 +45,33 @@ class Selector:
         pool: Pool | None = None,
         rng: np.random.Generator | None = None,
     ) -> None:
-        self.queries = Queries(dataset, config, pool)
-        if self.queries.settings.strategy == "paper":
-            _check_paper(dataset, config)
-        self._allowed = pool and self.queries.allowed(self.queries.pairs(pool))
+        self.market = Market(dataset, config, pool)
+        if isinstance(dataset.task.selection, OwnSelection):
+            check_own(self.market)
+        elif self.market.settings.strategy == "paper":
+            self.market.selection.check_paper(config)
+        self._allowed = pool and self.market.allowed(self.market.pairs(pool))
         self._rng = rng or np.random.default_rng(config.run.seed)
         self._salt = self._rng.integers(1 << 63, dtype=np.uint64)
 
     def limits(self) -> Limits:
         """Those of the settings."""
-        settings = self.queries.settings
+        settings = self.market.settings
         size = settings.batch or (DEFAULT_BATCH if settings.budget is None else np.inf)
         budget = np.inf if settings.budget is None else settings.budget
-        return Limits(size, budget, self.queries.capacity)
+        return Limits(size, budget, self.market.capacity)
 
     def select(self, gains: Gains, limits: Limits) -> Batch:
         """The next batch by the strategy of the settings."""
-        queries, strategy = self.queries, self.queries.settings.strategy
+        market, strategy = self.market, self.market.settings.strategy
         pairs = self._candidates(gains, limits)
         if not len(pairs.query):
             return Batch(pairs, np.zeros(0), np.zeros(0))
         if strategy == "paper":
             return self._as_in_the_paper(gains, pairs, limits)
-        cost, jitter = queries.cost(pairs), self._jitter(pairs)
+        cost, jitter = market.cost(pairs), self._jitter(pairs)
         if strategy == "gain":
-            priority = GainPriority(gains, pairs, self._groups, jitter)
+            priority = GainPriority(market, gains, pairs, self._groups, jitter)
             rows = choose(priority, pairs.annotator, cost, limits)
             gain = np.array(priority.taken)
             best_first = np.argsort(-gain / cost[rows], kind="stable")
@@ -82,54 +84,48 @@ class Selector:
         return Batch(pairs, gains.direct(pairs) + MentionGains(gains).of(pairs), cost[rows])
 
     def _as_in_the_paper(self, gains: Gains, pairs: Candidates, limits: Limits) -> Batch:
-        from crowdtk.select.paper import REQUESTS_PER_ROUND, sampled_gains
-
-        queries, cost = self.queries, self.queries.cost(pairs)
-        wanted = max(min(limits.size, limits.budget / float(cost.mean())), REQUESTS_PER_ROUND)
-        size = min(wanted / REQUESTS_PER_ROUND * queries.settings.paper.candidates, len(cost))
+        market, cost = self.market, self.market.cost(pairs)
+        wanted = max(min(limits.size, limits.budget / float(cost.mean())), _PAPER_ROUND)
+        size = min(wanted / _PAPER_ROUND * market.settings.paper.candidates, len(cost))
         drawn = self._rng.permutation(len(cost))[: int(size)]
         pairs = pairs.where(np.argsort(self._jitter(pairs))[drawn])
-        cost, gain = (
-            queries.cost(pairs),
-            sampled_gains(queries, gains.consensus, pairs, self._rng),
-        )
+        paper, cost = market.settings.paper, market.cost(pairs)
+        gain = gains.sampled(pairs, paper.samples, paper.iterations, self._rng)
         rank = np.argsort(np.argsort(gain - cost, kind="stable")).astype(np.float64)
         rows = choose(Priority(rank), pairs.annotator, cost, limits)
         return Batch(pairs.where(rows), gain[rows], cost[rows])
 
     @cached_property
     def _groups(self) -> Ints:
-        queries = self.queries
-        others = np.arange(queries.n_items, len(queries))
-        return np.concatenate([duplicate_groups(queries.words), others])
+        market = self.market
+        others = np.arange(market.n_items, len(market))
+        return np.concatenate([duplicate_groups(market.words), others])
 
     def _jitter(self, pairs: Candidates) -> Floats:
         """A number from 0 to 1 for each pair, fixed by its names and the seed."""
-        query, annotator = self.queries.name_hashes
+        query, annotator = self.market.name_hashes
         codes = scrambled(query + self._salt)[pairs.query] + annotator[pairs.annotator]
         return (scrambled(codes) >> np.uint64(11)) / 2.0**53
 
     def _candidates(self, gains: Gains, limits: Limits) -> Candidates:
         """The pairs that are allowed, affordable and not yet answered."""
-        queries = self.queries
+        market = self.market
         pairs = self._allowed or self._all_pairs(gains, limits)
-        keep = ~np.isin(queries.keys(pairs), queries.keys(gains.answered))
-        keep &= (limits.capacity[pairs.annotator] >= 1) & limits.affords(queries.cost(pairs))
+        keep = ~np.isin(market.keys(pairs), market.keys(gains.answered))
+        keep &= (limits.capacity[pairs.annotator] >= 1) & limits.affords(market.cost(pairs))
         return pairs.where(keep)
 
     def _all_pairs(self, gains: Gains, limits: Limits) -> Candidates:
         """Every query for every annotator or, past MAX_CANDIDATES, the most promising."""
-        queries = self.queries
-        asked, who = np.flatnonzero(queries.askable), np.flatnonzero(limits.capacity >= 1)
+        market = self.market
+        asked, who = np.flatnonzero(market.askable), np.flatnonzero(limits.capacity >= 1)
         most = min(MAX_CANDIDATES, _MAX_CELLS // gains.cells_per_item)
         if len(asked) * len(who) > most:
-            query_merit, annotator_merit = _merits(gains)
-            query_jitter, annotator_jitter = (
-                scrambled(e + self._salt) for e in queries.name_hashes
-            )
+            query_merit, annotator_merit = _merits(market, gains)
+            query_jitter, annotator_jitter = (scrambled(e + self._salt) for e in market.name_hashes)
             asked = asked[np.lexsort((query_jitter[asked], -query_merit[asked]))]
             who = who[np.lexsort((annotator_jitter[who], -annotator_merit[who]))]
-            cheapest = float(queries.price[asked].min() * queries.rate[who].min())
+            cheapest = float(market.price[asked].min() * market.rate[who].min())
             wanted = _SPARE * int(min(limits.size, limits.budget / cheapest, len(asked)))
             needed = int(np.searchsorted(np.cumsum(limits.capacity[who]), wanted)) + 1
             who = who[: max(most // len(asked), needed, _LEAST_ANNOTATORS)]
@@ -137,18 +133,10 @@ class Selector:
         return Candidates(np.repeat(asked, len(who)), np.tile(who, len(asked)))
 
 
-def _merits(gains: Gains) -> tuple[Floats, Floats]:
+def _merits(market: Market, gains: Gains) -> tuple[Floats, Floats]:
     """What earns each query, and each annotator, a place on the strategy's shortlist."""
-    queries = gains.queries
-    if queries.settings.strategy == "gain":
+    if market.settings.strategy == "gain":
         stakes = gains.stakes + MentionGains(gains).reach
-        return stakes / queries.price, gains.skill / queries.rate
-    evenly = queries.settings.strategy == "even"
-    return -gains.answers * evenly, np.zeros(len(queries.annotators))
-
-
-def _check_paper(dataset: Dataset, config: Config) -> None:
-    if dataset.task is not CLASSES:
-        raise UsageError("the paper's strategy is for one class per item", "use --strategy gain")
-    if config.run.method != "pan":
-        raise UsageError("the paper's strategy refits PAN", "add --method pan")
+        return stakes / market.price, gains.skill / market.rate
+    evenly = market.settings.strategy == "even"
+    return -gains.answers * evenly, np.zeros(len(market.annotators))

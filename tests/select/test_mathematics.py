@@ -12,11 +12,9 @@ from crowdtk.data.labels import LabelSet
 from crowdtk.models.fit import AnnotatorEstimates
 from crowdtk.pipeline import aggregate
 from crowdtk.select.batch import Evenly, Limits, Priority, choose
-from crowdtk.select.competence import competence, resolved_share
 from crowdtk.select.duplicates import duplicate_groups
-from crowdtk.select.gains import Gains
 from crowdtk.select.selector import Selector
-from crowdtk.select.uncertainty import RatingUncertainty
+from crowdtk.tasks.classes.selection.competence import competence, resolved_share
 from tests.records import read_records
 
 
@@ -34,16 +32,6 @@ def test_the_resolved_share_equals_bayes_rule_over_every_answer(n_labels):
     np.testing.assert_allclose(
         resolved_share(beliefs, shares, knowledge, site, annotator), expected
     )
-
-
-def test_a_ratings_gain_is_the_fall_of_the_mean_absolute_error():
-    rng, variance, noise = np.random.default_rng(1), 2.0, 0.7
-    truth = rng.normal(0, variance**0.5, 400_000)
-    rating = truth + rng.normal(0, noise**0.5, len(truth))
-    after = truth - np.polyval(np.polyfit(rating, truth, 1), rating)
-    uncertainty = RatingUncertainty(np.array([variance]), np.array([noise]), 1.0)
-    (gain,) = uncertainty.gains(np.array([0]), np.array([0]))
-    assert gain == pytest.approx(np.abs(truth).mean() - np.abs(after).mean(), rel=0.01)
 
 
 def test_competence_is_the_fits_accuracy_beyond_chance_and_a_newcomer_gets_the_mean():
@@ -86,7 +74,7 @@ def test_checks_of_annotators_do_not_take_over_the_batch_as_the_errors_shrink(cr
     selector, result = Selector(dataset, config), aggregate(dataset, config)
 
     def requests_to_the_guesser(scale):
-        gains = Gains(selector.queries, result)
+        gains = dataset.task.selection.gains(selector.market, result)
         gains.layers = [replace(each, errors=scale * each.errors) for each in gains.layers]
         gains.site_errors *= scale
         asked = selector.select(gains, selector.limits()).pairs.annotator

@@ -8,23 +8,25 @@ from dataclasses import replace
 
 import numpy as np
 
-from crowdtk.data.consensus import Consensus
+from crowdtk.data.layers import LayeredConsensus
+from crowdtk.models.queries import Candidates, Queries
 from crowdtk.numeric.arrays import Floats, Ints
-from crowdtk.select.queries import Candidates, Queries
 from crowdtk.tasks.classes.pan import Pan, PanSettings
-
-REQUESTS_PER_ROUND = 10
 
 
 def sampled_gains(
-    queries: Queries, consensus: Consensus, pairs: Candidates, rng: np.random.Generator
+    queries: Queries,
+    consensus: LayeredConsensus,
+    pairs: Candidates,
+    samples: int,
+    iterations: int,
+    rng: np.random.Generator,
 ) -> Floats:
     """The mean rise in reward over the drawn answers to each pair."""
-    settings, dataset = queries.settings.paper, consensus.dataset
-    marginals = consensus.posteriors[0].marginals
+    dataset, marginals = consensus.dataset, consensus.posterior.marginals
     if not marginals.size:
         return np.zeros(len(pairs.query))
-    evidence = replace(dataset.layers[0], annotators=queries.annotators)
+    evidence = replace(dataset.evidence, annotators=queries.annotators)
     pan = Pan.of(dataset.corpus, evidence, queries.config.section(PanSettings))
     belief = pan.belief_of(marginals)
     # The mean variance exists only where the shape is over one.
@@ -32,7 +34,7 @@ def sampled_gains(
 
     def reward(problem: Pan) -> float:
         refitted = problem.belief_of(marginals)
-        for _ in range(settings.iterations):
+        for _ in range(iterations):
             refitted, _bound = problem.step(refitted)
         return float(refitted.marginals.max(axis=1).sum())
 
@@ -48,7 +50,7 @@ def sampled_gains(
         return pan.with_answer(annotator, items, label, rng.normal(shares[label], noise))
 
     rewards = [
-        np.mean([reward(with_answer(query, annotator)) for _ in range(settings.samples)])
+        np.mean([reward(with_answer(query, annotator)) for _ in range(samples)])
         for query, annotator in zip(*(column.tolist() for column in pairs), strict=True)
     ]
     return np.array(rewards) - reward(pan)

@@ -2,40 +2,18 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Protocol
 
 import numpy as np
-from scipy.special import ndtri
 
 from crowdtk.data.corpus import Corpus
 from crowdtk.data.evidence import Evidence
 from crowdtk.models.fit import Fit
 from crowdtk.numeric.arrays import Bools, Floats, Ints, normalised, sums
-from crowdtk.select.competence import competence, resolved_share
-from crowdtk.tasks.ratings.data import rating_numbers
-from crowdtk.tasks.ratings.estimates import RaterEstimates
+from crowdtk.tasks.classes.selection.competence import competence, resolved_share
 
 _LEAST_ERROR = 1e-4  # no label is ever ruled out
 _UNCHECKED_ERROR = 0.02  # is added however sure the text makes a model, and fades with each vote
 _DOUBTFUL = 0.05  # neighbouring tokens whose errors exceed this count as one wrong span
-_DEVIATIONS_PER_INTERVAL = 2 * ndtri(0.975)
-_ERROR_PER_DEVIATION = np.sqrt(2 / np.pi)  # the mean absolute error of a normal distribution
-
-
-class Uncertainty(Protocol):
-    @property
-    def errors(self) -> Floats:
-        """[sites] The expected errors. They add up to wrong labels, tags, spans or points."""
-        ...
-
-    @property
-    def skill(self) -> Floats:
-        """[annotators] The share of a typical site's error that an answer removes."""
-        ...
-
-    def gains(self, site: Ints, annotator: Ints) -> Floats:
-        """The errors that each annotator's answer on each site should remove."""
-        ...
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +21,7 @@ class LabelUncertainty:
     """For classes, choices, tags and spans."""
 
     marginals: Floats  # [sites, labels], with at least two labels
-    errors: Floats
+    errors: Floats  # [sites] they add up to wrong labels, tags or spans
     shares: Floats  # [labels]
     competence: Floats  # [annotators]
 
@@ -84,46 +62,6 @@ class LabelUncertainty:
 
     def gains(self, site: Ints, annotator: Ints) -> Floats:
         resolved = resolved_share(self.marginals, self.shares, self.competence, site, annotator)
-        return self.errors[site] * resolved
-
-
-@dataclass(frozen=True, eq=False)
-class RatingUncertainty:
-    """A rating with noise variance n turns a variance v into v n / (v + n)."""
-
-    variance: Floats  # [sites] of the true value
-    noise: Floats  # [annotators] the variance of a rating, in units of the true value
-    prior_variance: float
-
-    @classmethod
-    def of(cls, evidence: Evidence, fit: Fit, trusted: Bools) -> "RatingUncertainty":
-        posterior, estimates = fit.posterior, fit.annotators
-        given = rating_numbers(evidence.labels, evidence.votes)
-        prior = float(given.var()) if len(given) and given.var() else 1.0
-        variance = np.full(len(posterior.best), prior)
-        if posterior.interval is not None:
-            deviation = np.ptp(posterior.interval, axis=1) / _DEVIATIONS_PER_INTERVAL
-            variance[posterior.known] = deviation[posterior.known] ** 2
-        noise = np.full(len(trusted), prior / 2)
-        if estimates is not None and isinstance(estimates, RaterEstimates):
-            known = estimates.noise**2 / np.maximum(estimates.spread**2, _LEAST_ERROR)
-            noise = np.append(known, np.full(len(trusted) - len(known), np.median(known)))
-        least = _LEAST_ERROR**2 * prior
-        return cls(variance.clip(min=least), np.where(trusted, least * _LEAST_ERROR, noise), prior)
-
-    @cached_property
-    def errors(self) -> Floats:
-        errors: Floats = _ERROR_PER_DEVIATION * np.sqrt(self.variance)
-        return errors
-
-    @cached_property
-    def skill(self) -> Floats:
-        skill: Floats = 1 - np.sqrt(self.noise / (self.prior_variance + self.noise))
-        return skill
-
-    def gains(self, site: Ints, annotator: Ints) -> Floats:
-        noise = self.noise[annotator]
-        resolved: Floats = 1 - np.sqrt(noise / (self.variance[site] + noise))
         return self.errors[site] * resolved
 
 
