@@ -88,7 +88,7 @@ def vote_sets(folder: Path) -> Iterator[list[object]]:
     rows = []
     for each in sorted(folder.iterdir()):
         dataset = read([each / "votes.csv"], InputSettings()).dataset
-        gold, budget = read_labelling(each / "gold.csv"), len(dataset.layers[0].votes) // 5
+        gold, budget = read_labelling(each / "gold.csv"), len(dataset.answered()[0]) // 5
         ends = [
             [_last(dataset, strategy, budget, steps, seed) for seed in range(SEEDS)]
             for strategy, steps in (("random", 1), ("even", 1), ("gain", 10))
