@@ -1,6 +1,8 @@
 import pytest
 
+from crowdtk.tasks import CLASSES
 from tests.browser.steps import answers
+from tests.tasks.least_agreement import LeastCrowd
 
 pytestmark = pytest.mark.browser
 
@@ -206,3 +208,24 @@ def test_an_audits_grades_are_in_the_order_of_the_scale(page, open_report, sampl
     gold = "--gold", samples / "ratings-gold.jsonl"
     open_report("audit", samples / "ratings.csv", "--task", "ratings", *gold)
     assert page.locator(".list .chip").all_text_contents() == list("12345")
+
+
+def test_a_task_without_an_editor_has_a_page_without_a_review(
+    page, open_report, samples, monkeypatch
+):
+    monkeypatch.setitem(vars(CLASSES), "agreement", LeastCrowd)
+    open_report("", samples / "votes.csv")
+    assert page.locator("nav a").all_text_contents() == ["Overview", "Agreement", "Annotators"]
+    assert page.locator(".plot circle").count() == 2
+    assert page.locator("main a[href^='#review']").count() == 0
+    page.locator("nav").get_by_text("Annotators").click()
+    page.get_by_role("button", name="Position lean").wait_for()
+
+
+def test_a_column_has_its_groups_and_the_audits(page, open_report, samples):
+    flags = "--task", "ratings", "--by", "system", "--bias", "system"
+    open_report("audit", samples / "judged.jsonl", *flags, "--gold", samples / "judged-checked.csv")
+    assert page.locator(".card", has_text="by system").locator("circle").count() == 3
+    page.locator("nav").get_by_text("By column").click()
+    page.get_by_text("How the answers move with system").wait_for()
+    assert "NaN" not in page.inner_html("main")
