@@ -30,7 +30,7 @@ _DOCUMENTS = (".csv", ".tsv", ".md")  # besides the page
 @click.option(
     "--by",
     metavar="COLUMN",
-    help="Give agreement and answers for each group of items or annotators.",
+    help="Give figures for each group, such as each topic.",
 )
 @click.option(
     "--bias",
@@ -60,7 +60,6 @@ def command(
     Examples:
       crowdtk report ann.conll
       crowdtk report votes.csv texts.jsonl -o report.html
-      crowdtk report export.json -o annotators.csv
       crowdtk report judgments.csv --bias order --by topic
       crowdtk report codes.xlsx -o methods.md
       crowdtk aggregate votes.csv texts.jsonl decisions.jsonl --trust reviewer
