@@ -11,7 +11,6 @@ its members are near-copies.
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -26,9 +25,6 @@ _LEAST_EXCESS = 0.15  # of kappa; the difficulty of items alone gives ordinary c
 _STANDARD_ERRORS = 4.0  # many clusters are tried
 _COPY_KAPPA = 0.95  # people who work alone seldom reach it on a task where others disagree
 _PANEL_SHARE = 0.5  # of the sites, which each member of a block of non-copies must have answered
-_CROWD_SLOTS = 4  # of a sparse crowd's votes on an item; more add little to their kappa
-_LONE_KAPPAS = (0.2, 0.8)  # of an outsider who neither guesses nor bears a set of copies out
-_VOTES_FOR_A_NOTE = 100_000  # more would only cost time
 _SHOWN = 6  # names of a block in a note
 
 
@@ -50,16 +46,19 @@ class Block(NamedTuple):
 
 def find_blocks(evidence: Evidence, copy_kappa: float = _COPY_KAPPA) -> tuple[Block, ...]:
     """The disjoint blocks among the annotators who are neither trusted nor in a declared group."""
-    n_annotators, busiest = len(evidence.annotators), _busiest(evidence)
-    if len(busiest) < 4:
+    n_annotators, chosen = (
+        len(evidence.annotators),
+        busiest(evidence, evidence.votes, _LEAST_OVERLAP),
+    )
+    if len(chosen) < 4:
         return ()
-    kappa, overlap = _kappas(evidence, busiest)
+    kappa, overlap = _kappas(evidence, chosen)
     workload = sums(evidence.votes.annotator, n_annotators)
-    family = evidence.family[busiest]
+    family = evidence.family[chosen]
     overlap[family[:, None] == family] = 0
     taken = sums(evidence.family, n_annotators)[family] > 1
     # Where annotators meet on different items, those items' difficulty looks like a block.
-    on_panel = workload[busiest] >= _PANEL_SHARE * len(distinct(evidence.votes.site)[0])
+    on_panel = workload[chosen] >= _PANEL_SHARE * len(distinct(evidence.votes.site)[0])
     clusters = [
         each
         for each in _clusters(kappa, overlap, ~taken)
@@ -70,67 +69,11 @@ def find_blocks(evidence: Evidence, copy_kappa: float = _COPY_KAPPA) -> tuple[Bl
         within, expected, inside = max(
             found, key=lambda each: (each[0] >= copy_kappa, _size(*each))
         )
-        blocks.append(
-            Block(tuple(busiest[inside].tolist()), within, expected, within >= copy_kappa)
-        )
+        blocks.append(Block(tuple(chosen[inside].tolist()), within, expected, within >= copy_kappa))
         # A block's own kappas must not vouch for its mirror image.
         overlap[np.ix_(inside, inside)] = 0
         clusters = [each for each in clusters if not (each & inside).any()]
     return tuple(sorted(blocks))
-
-
-def blocks_beside_crowd(evidence: Evidence) -> tuple[Block, ...]:
-    """The blocks of a panel whose outsiders are a crowd in which pairs seldom meet.
-
-    The crowd's first vote on each item stands for one outsider, its second for another, and so on.
-    """
-    votes, size = evidence.without_experts().votes, len(evidence.annotators)
-    workload = sums(votes.annotator, size)
-    on_panel = workload >= max(_PANEL_SHARE * np.count_nonzero(np.diff(votes.site)), 1)
-    stand_ins = np.flatnonzero(~on_panel & (workload > 0))[:_CROWD_SLOTS]
-    if np.count_nonzero(on_panel) < 2 or len(stand_ins) < _CROWD_SLOTS:
-        return ()
-    crowd = np.flatnonzero(~on_panel[votes.annotator])
-    slot = np.arange(len(crowd)) - np.searchsorted(votes.site[crowd], votes.site[crowd])
-    annotator = votes.annotator.copy()
-    annotator[crowd] = np.append(stand_ins, -1)[slot.clip(max=_CROWD_SLOTS)]
-    pooled = replace(votes, annotator=annotator).where(annotator >= 0)
-    blocks = find_blocks(replace(evidence, votes=pooled))
-    return tuple(each for each in blocks if on_panel[list(each.members)].all())
-
-
-def unchecked_copies(evidence: Evidence) -> tuple[int, ...]:
-    """Near-copies with a single outsider, who cannot show whether they are alike or just right."""
-    evidence = replace(evidence, votes=evidence.votes.where(slice(_VOTES_FOR_A_NOTE)))
-    if not 3 <= len(busiest := _busiest(evidence)) < _MOST_ANNOTATORS:
-        return ()
-    kappa, overlap = _kappas(evidence, busiest)
-    toward = (kappa * (overlap > 0)).sum(axis=1) / (overlap > 0).sum(axis=1).clip(min=1)
-    inside = np.arange(len(busiest)) != toward.argmin()
-    is_declared = len(np.unique(evidence.family[busiest[inside]])) == 1
-    if is_declared or _mean_kappa(kappa, overlap, inside) < _COPY_KAPPA:
-        return ()
-    is_doubtful = _LONE_KAPPAS[0] < toward.min() < _LONE_KAPPAS[1]
-    return tuple(busiest[inside].tolist()) if is_doubtful else ()
-
-
-def measure_groups(evidence: Evidence) -> tuple[Block, ...]:
-    """The declared groups whose members met often enough, as blocks.
-
-    Where the outsiders predict nothing, all agreement within a group is put down to the group.
-    """
-    if not evidence.groups or len(busiest := _busiest(evidence)) < 2:
-        return ()
-    (kappa, overlap), family = _kappas(evidence, busiest), evidence.family[busiest]
-    between, groups = overlap * (family[:, None] != family), []
-    for first in np.unique(family):
-        inside = family == first
-        if (own := overlap * np.outer(inside, inside)).any():
-            within = float(np.average(kappa, weights=own))
-            expected = (_expected_kappa(kappa, between, inside) or (0.0,))[0]
-            members = tuple(np.flatnonzero(evidence.family == first).tolist())
-            groups.append(Block(members, within, expected, within >= _COPY_KAPPA))
-    return tuple(groups)
 
 
 def with_copies(family: Ints, blocks: Sequence[Block]) -> Ints:
@@ -169,31 +112,39 @@ def block_notes(
     return tuple(notes)
 
 
-def _busiest(evidence: Evidence) -> Ints:
+def busiest(evidence: Evidence, votes: Votes, least: int) -> Ints:
+    """The named annotators with the most of `votes`, and at least so many, in ascending order."""
     is_named = np.array([name not in evidence.anonymous for name in evidence.annotators], bool)
-    workload = sums(evidence.votes.annotator, len(is_named)) * (is_named & ~evidence.trusted)
-    busiest: Ints = np.sort(np.argsort(-workload, kind="stable")[:_MOST_ANNOTATORS])
-    return np.extract(workload[busiest] >= _LEAST_OVERLAP, busiest)
+    workload = sums(votes.annotator, len(is_named)) * (is_named & ~evidence.trusted)
+    chosen: Ints = np.sort(np.argsort(-workload, kind="stable")[:_MOST_ANNOTATORS])
+    return np.extract(workload[chosen] >= least, chosen)
+
+
+def pair_counts(votes: Votes, chosen: Ints, n_annotators: int) -> tuple[Floats, Floats, Floats]:
+    """[chosen, chosen] The sites that each pair shares, and those on which it agrees.
+
+    Then, as [partner, annotator, label], the shares of each one's labels on those sites.
+    """
+    size, place = len(chosen), np.full(n_annotators, -1, np.int32)
+    place[chosen] = np.arange(size)
+    votes = votes.where(place[votes.annotator] >= 0)
+    annotator, (labels, label) = place[votes.annotator], distinct(votes.label)
+    share = np.ones(len(votes)) if votes.share is None else votes.share
+
+    def table(key: Ints, column: Ints, n_columns: int) -> csr_array:
+        keys, row = distinct(key)
+        return csr_array((share, (row, column)), (len(keys), n_columns))
+
+    saw = table(votes.site, annotator, size)
+    said = table(votes.site.astype(np.int64) * len(labels) + label, annotator, size)
+    gave = table(votes.site, annotator * len(labels) + label, size * len(labels))
+    shares = normalised((saw.T @ gave).toarray().reshape(size, size, len(labels)))
+    return (saw.T @ saw).toarray(), (said.T @ said).toarray(), shares
 
 
 def _kappas(evidence: Evidence, chosen: Ints) -> tuple[Floats, Floats]:
     """[chosen, chosen] Each pair's kappa, and the number of sites behind it (0 if too few)."""
-    size, place = len(chosen), np.full(len(evidence.annotators), -1, np.int32)
-    place[chosen] = np.arange(size)
-    votes = evidence.votes.where(place[evidence.votes.annotator] >= 0)
-    votes = Votes(votes.site, place[votes.annotator], votes.label)
-
-    def table(key: Ints, column: Ints, n_columns: int) -> csr_array:
-        keys, row = distinct(key)
-        return csr_array((np.ones(len(row)), (row, column)), (len(keys), n_columns))
-
-    labels, label = distinct(votes.label)
-    saw = table(votes.site, votes.annotator, size)
-    said = table(votes.site.astype(np.int64) * len(labels) + label, votes.annotator, size)
-    overlap, agreement = (saw.T @ saw).toarray(), (said.T @ said).toarray()
-    gave = table(votes.site, votes.annotator * len(labels) + label, size * len(labels))
-    # [partner, annotator, label] Chance is judged on the sites that the pair shares.
-    shares = normalised((saw.T @ gave).toarray().reshape(size, size, len(labels)))
+    overlap, agreement, shares = pair_counts(evidence.votes, chosen, len(evidence.annotators))
     room = 1 - np.einsum("abl,bal->ab", shares, shares)
     kappa = 1 - (1 - agreement / np.maximum(overlap, 1)) / np.where(room > 0, room, 1)
     # Agreement on a label that both nearly always give is no evidence, so such sites count less.

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from crowdtk.data.evidence import Votes
+from crowdtk.data.evidence import Evidence, Votes
 from crowdtk.numeric.arrays import Floats, Ints, distinct, sums
 
 
@@ -29,3 +29,12 @@ def family_weights(votes: Votes, family: Ints, correlation: float | Floats = 1.0
         within = np.broadcast_to(correlation, n_annotators)[own.annotator]
         weights[related] = 1 / design_effect(sums(cell, 0, own.share)[cell], within)
     return weights
+
+
+def with_new_groups(family: Ints, correlation: Floats, evidence: Evidence) -> tuple[Ints, Floats]:
+    """A fit's families and correlations, for `evidence`. A new group counts as one annotator."""
+    declared, new = evidence.family, np.arange(len(family), len(evidence.annotators))
+    family, correlation = np.append(family, new), np.append(correlation, np.ones(len(new)))
+    is_changed = np.isin(declared, declared[family != family[declared]])
+    family[is_changed], correlation[is_changed] = declared[is_changed], 1
+    return family, correlation

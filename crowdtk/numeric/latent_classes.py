@@ -1,8 +1,8 @@
 """The E-step of a latent class model: each site has a hidden state, and gives some responses.
 
-    belief[site, state] ∝ prior[state] * factor[site, label of state] * Π table[response, state]
+    belief[site, state] ∝ prior[state] * factor[site, state] * Π table[response, state]
 
-The states are one or more runs of the labels. The step returns sums over sites and no beliefs.
+The step returns sums over sites and no beliefs.
 """
 
 from dataclasses import dataclass
@@ -33,24 +33,19 @@ class Observations:
 
     incidence: csr_array  # [sites, responses] how often each response was given
     weight: Floats  # [sites]
-    log_factors: Floats | None = None  # [sites, labels]
-    exponents: Floats | None = None  # on each entry of `incidence`, in the belief alone
+    log_factors: Floats | None = None  # [sites, states]
 
     def expect(self, log_table: Floats, log_prior: Floats) -> Expectation:
         """From `log_table` [responses, states] and `log_prior` [states]."""
 
-        def step(shard: tuple[slice, csr_array, csr_array]) -> Expectation:
-            sites, given, raised = shard
-            # States come first, so that each reduction runs along long rows.
-            belief = np.add((raised @ log_table).T, log_prior[:, None], order="C")
+        def step(shard: tuple[slice, csr_array]) -> Expectation:
+            sites, given = shard
+            belief = np.add((given @ log_table).T, log_prior[:, None], order="C")
             if self.log_factors is not None:
-                factors = self.log_factors[sites].T
-                belief.reshape(-1, *factors.shape)[:] += factors
-            top, weight = belief.max(axis=0), self.weight[sites]
-            belief -= top
-            total = np.exp(belief, out=belief).sum(axis=0)
-            belief *= weight / total
-            log_likelihood = float((weight * (top + np.log(total))).sum())
+                belief += self.log_factors[sites].T
+            weight = self.weight[sites]
+            log_likelihood = float((weight * normalise_columns(belief)).sum())
+            belief *= weight
             return Expectation(given.T @ belief.T, belief.sum(axis=1), log_likelihood)
 
         counts, mass, total = np.zeros(log_table.shape), np.zeros(len(log_prior)), 0.0
@@ -61,16 +56,32 @@ class Observations:
         return Expectation(counts, mass, total)
 
     @cached_property
-    def _shards(self) -> list[tuple[slice, csr_array, csr_array]]:
-        given = self.incidence
-        size = max(_SHARD_RESPONSES, _WORK_PER_TABLE * given.shape[1])
-        parts = []
-        for first, last in shards(given.indptr, size):
-            entries = slice(given.indptr[first], given.indptr[last])
-            pattern = given.indices[entries], given.indptr[first : last + 1] - entries.start
-            shape = (last - first, given.shape[1])
-            own = raised = csr_array((given.data[entries], *pattern), shape)
-            if self.exponents is not None:
-                raised = csr_array((own.data * self.exponents[entries], *pattern), shape)
-            parts.append((slice(first, last), own, raised))
-        return parts
+    def _shards(self) -> list[tuple[slice, csr_array]]:
+        return [(sites, rows_of(self.incidence, sites)) for sites in site_shards(self.incidence)]
+
+
+def site_shards(incidence: csr_array) -> list[slice]:
+    """Runs of sites that are worth a step of their own."""
+    size = max(_SHARD_RESPONSES, _WORK_PER_TABLE * incidence.shape[1])
+    return [slice(*each) for each in shards(incidence.indptr, size)]
+
+
+def rows_of(matrix: csr_array, rows: slice) -> csr_array:
+    """`matrix[rows]`, without a copy."""
+    starts = matrix.indptr[rows.start : rows.stop + 1]
+    entries = slice(starts[0], starts[-1])
+    arrays = (matrix.data[entries], matrix.indices[entries], starts - starts[0])
+    return csr_array(arrays, (len(starts) - 1, matrix.shape[1]))
+
+
+def normalise_columns(scores: Floats) -> Floats:
+    """Turn log scores [states, sites] into probabilities in place; return the log of each sum.
+
+    With the states first, each reduction runs along long rows, which is several times as fast.
+    """
+    top = scores.max(axis=0)
+    scores -= top
+    total = np.exp(scores, out=scores).sum(axis=0)
+    scores /= total
+    log_sums: Floats = top + np.log(total)
+    return log_sums

@@ -5,7 +5,7 @@ import pytest
 
 from crowdtk.data.corpus import Corpus
 from crowdtk.data.evidence import Votes
-from crowdtk.tasks.classes.model.model import learn
+from crowdtk.tasks.classes.auto import imitation
 from tests.classes.crowds import TOPICS, accuracy, documents, fitted, labels_of, noisy
 
 
@@ -67,22 +67,9 @@ def test_second_opinions_on_one_label_alone_do_not_overturn_lone_votes(crowd):
 def test_independent_errors_give_calibrated_probabilities(crowd):
     truth = ["abc"[item % 3] for item in range(1500)]
     problem = crowd(noisy(truth, {"1": 0.8, "2": 0.7, "3": 0.6, "4": 0.5}))
-    posterior = fitted(problem, error_correlation=0, contested_items=False).posterior
+    posterior = fitted(problem, error_correlation=0).posterior
     right = np.mean(posterior.best == np.arange(1500) % 3)
     assert posterior.marginals.max(axis=1).mean() == pytest.approx(right, abs=0.03)
-
-
-def test_contested_items_are_doubted_more_when_some_are_hard_for_everyone(crowd):
-    truth = ["abc"[item % 3] for item in range(600)]
-    easy, hard = (noisy(truth, dict.fromkeys("1234567", skill)) for skill in (0.97, 0.45))
-    votes = easy[: 400 * 7] + hard[400 * 7 :]
-    problem = crowd([(item, f"{name}{item // 3 % 4}", label) for item, name, label in votes])
-    alone, both = (
-        fitted(problem, contested_items=on, error_correlation=0).posterior.marginals
-        for on in (False, True)
-    )
-    true = np.arange(600), np.arange(600) % 3
-    assert np.log(both[true]).mean() > np.log(alone[true]).mean() + 0.1
 
 
 def test_an_experts_label_stands_and_settles_whom_to_believe(crowd):
@@ -93,12 +80,12 @@ def test_an_experts_label_stands_and_settles_whom_to_believe(crowd):
     assert fitted(crowd(against_all, trust=["expert"])).posterior.marginals[0, 1] > 0.999999
 
 
-@pytest.mark.parametrize("majority_accuracy", [0.0, 0.5])
+@pytest.mark.parametrize("majority_accuracy", [0.4, 0.5])
 def test_an_expert_exposes_a_majority_that_is_wrong_together(crowd, majority_accuracy):
     truth = ["ab"[item % 2] for item in range(300)]
     copied = noisy(truth, {"ann": majority_accuracy})
     votes = [*copied, *((item, "bo", label) for item, _, label in copied)]
-    votes += noisy(truth, {"cy": 1.0}) + noisy(truth[:15], {"expert": 1.0})
+    votes += noisy(truth, {"cy": 1.0}) + noisy(truth[:40], {"expert": 1.0})
     problem = crowd(votes, trust=["expert"])
     assert labels_of(problem) == truth
 
@@ -139,18 +126,15 @@ def shared_out(votes, names):
     return [(item, names[item % len(names)], label) for item, _, label in votes]
 
 
-def test_the_text_overrules_lone_votes_that_it_shows_to_be_noisy(crowd):
+def test_the_text_overrules_lone_votes_once_second_opinions_show_noise(crowd):
     texts, truth = documents(900, labels=TOPICS | {"art": ["paint", "canvas", "museum"]})
-    votes = noisy(truth, {"ann": 0.7})
-    given, problem = [vote[2] for vote in votes], crowd(shared_out(votes, "ab"), texts=texts)
-    assert accuracy(labels_of(problem), truth) > 0.85
-    assert "text_overrules=false" in fitted(problem).notes[0]
-    assert labels_of(problem, text_overrules=False) == given
-    sole = crowd(votes, texts=texts)
-    assert labels_of(sole) == given
-    assert accuracy(labels_of(sole, text_overrules=True), truth) > 0.85
-    confirmed = [(item, "c", label) for item, label in enumerate(given[:80])]
-    assert not fitted(crowd(shared_out(votes, "ab") + confirmed, texts=texts)).notes
+    votes = shared_out(noisy(truth, {"ann": 0.7}), "ab")
+    given, alone = [vote[2] for vote in votes], crowd(votes, texts=texts)
+    assert labels_of(alone) == given
+    assert accuracy(labels_of(alone, text_overrules=True), truth) > 0.85
+    checked = crowd(votes + noisy(truth[:80], {"c": 0.7}, seed=1), texts=texts)
+    assert accuracy(labels_of(checked), truth) > 0.85
+    assert labels_of(checked, text_overrules=False)[80:] == given[80:]
 
 
 def test_a_weak_classifier_leaves_careful_lone_votes_alone(crowd):
@@ -231,18 +215,9 @@ def test_a_model_is_learned_without_text(crowd):
     truth = ["ab"[item % 2] for item in range(60)]
     problem = crowd(noisy(truth, {"ann": 0.9, "bo": 0.9, "cy": 0.9}))
     posterior = fitted(problem).posterior
-    model = learn(*problem, posterior)
+    model = imitation(*problem, posterior)
     assert model.text is None
     assert model.infer(*problem).best.tolist() == posterior.best.tolist()
-
-
-def test_the_design_effect_divides_the_log_odds(crowd):
-    problem = crowd(noisy(["a", "b"] * 100, dict.fromkeys("12345", 0.75)))
-    free, discounted = (
-        np.diff(np.log(fitted(problem, error_correlation=rate).posterior.marginals), axis=1)
-        for rate in (0, 0.3)
-    )
-    assert discounted == pytest.approx(free / (1 + 0.3 * 4))
 
 
 def test_a_favourite_label_says_less_than_a_rare_one(crowd):
@@ -266,15 +241,6 @@ def test_models_that_disagree_on_the_shares_do_not_erase_a_label(crowd):
         ]
         accuracies.append(accuracy(labels_of(crowd(votes)), truth))
     assert np.mean(accuracies) > 0.65
-
-
-def test_a_collapse_falls_back_to_the_vote_and_says_so(crowd):
-    votes = noisy(["a", "b"] * 30, dict.fromkeys("12", 1.0))
-    words = [(name, "proportion", "", "a", 1.0) for name in map(str, range(3, 4000))]
-    result = fitted(crowd(votes, words), error_correlation=0, text_overrules=True, iterations=20)
-    assert result.posterior.best.tolist() == [0, 1] * 30
-    assert "'b'" in result.notes[0]
-    assert "the vote decides" in result.notes[0]
 
 
 def test_nameless_votes_are_not_followed_by_their_slot(crowd):

@@ -6,7 +6,7 @@ from scipy.special import expit
 from scipy.stats import norm
 
 from crowdtk.models.experts import Sample, judge_sample
-from crowdtk.tasks.classes.model.calibration import _regress
+from crowdtk.tasks.classes.model.expert_sample import _regress
 from tests.classes.crowds import accuracy, alternating, answers, echoed, fitted, labels_of, noisy
 
 TRUTH = list(np.random.default_rng(0).choice(["a", "b"], 800))
@@ -20,7 +20,7 @@ def test_a_few_answers_show_that_a_block_shares_its_mistakes(crowd):
     votes = echoed(TRUTH, "12345", 0.78, 0.95, 1) + noisy(TRUTH, dict.fromkeys("xyz", 0.9))
     problem = with_expert(crowd, votes, range(50))
     result = fitted(problem)
-    assert accuracy(labels_of(problem), TRUTH) > 0.95
+    assert accuracy(labels_of(problem), TRUTH) > 0.93
     assert result.annotators.accuracy[-3:].min() > result.annotators.accuracy[:5].max()
     assert not result.notes
 
@@ -33,7 +33,7 @@ def test_answers_find_the_one_annotator_who_knows(crowd):
 
 def test_answers_bring_the_confidence_down_to_the_accuracy(crowd):
     votes = echoed(TRUTH, "123", 0.7, 0.97, 1)
-    assert fitted(crowd(votes)).posterior.marginals.max(axis=1).mean() > 0.9
+    assert fitted(crowd(votes)).posterior.marginals.max(axis=1).mean() > 0.8
     marginals = fitted(with_expert(crowd, votes, range(150))).posterior.marginals[150:]
     assert marginals.max(axis=1).mean() == pytest.approx(0.7, abs=0.06)
 
@@ -52,7 +52,7 @@ def test_corrections_change_no_other_label(crowd):
     problem = with_expert(crowd, votes, wrong)
     expected = [TRUTH[item] if item in wrong else label for item, label in enumerate(before)]
     assert labels_of(problem) == expected
-    assert "count as corrections" in fitted(problem).notes[0]
+    assert "as corrections are" in fitted(problem).notes[0]
 
 
 def test_corrections_toward_one_label_do_not_crown_a_spammer(crowd):

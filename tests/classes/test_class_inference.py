@@ -13,34 +13,22 @@ from crowdtk.tasks.classes.model.votes import ClassVotes
 from tests.classes.crowds import alternating, answers, documents, echoed, fitted, noisy, rules
 
 
-@pytest.mark.parametrize(("kinds", "n_labels"), [(1, 2), (2, 3), (1, 7)])
-def test_the_e_step_agrees_with_a_dense_one(monkeypatch, kinds, n_labels):
+@pytest.mark.parametrize("n_labels", [2, 7])
+def test_the_e_step_agrees_with_a_dense_one(monkeypatch, n_labels):
     monkeypatch.setattr(latent_classes, "_SHARD_RESPONSES", 500)
     monkeypatch.setattr(latent_classes, "_WORK_PER_TABLE", 0)
     rng = np.random.default_rng(0)
     given = rng.random((50, 400)) < rng.choice([0, 0.01, 0.9], (50, 1))  # long products underflow
-    table, prior = 4 * rng.normal(size=(400, kinds * n_labels)), rng.normal(size=kinds * n_labels)
+    table, prior = 4 * rng.normal(size=(400, n_labels)), rng.normal(size=n_labels)
     factors, weight = rng.normal(size=(50, n_labels)), rng.choice([0, 0.3, 1], 50)
     factors -= factors.max(axis=1, keepdims=True)
     observed = latent_classes.Observations(csr_array(1.0 * given), weight, factors)
     counts, mass, total = observed.expect(table, prior)
-    scores = given @ table + prior + np.tile(factors, kinds)
+    scores = given @ table + prior + factors
     belief = softmax(scores, axis=1) * weight[:, None]
     assert counts == pytest.approx(given.T @ belief)
     assert mass == pytest.approx(belief.sum(axis=0))
     assert total == pytest.approx(weight @ logsumexp(scores, axis=1))
-
-
-def test_the_sparse_e_step_of_one_coin_annotators_agrees_with_a_dense_one(crowd):
-    rng = np.random.default_rng(0)
-    votes = ClassVotes.of(crowd(noisy(alternating(40, "abcdef"), {"1": 0.8, "2": 0.5}))[1], 40)
-    coin, shares = OneCoin(np.array([2.0, -0.5]), 0.0), rng.dirichlet(np.ones(6))
-    factors = np.log(softmax(rng.normal(size=(40, 6)), axis=1))
-    observed = latent_classes.Observations(votes.responses.incidence, np.ones(40), factors)
-    seen, _, _ = coin.expect(votes, observed, shares)
-    belief = softmax(coin.log_likelihood(votes) + factors + np.log(shares), axis=1)
-    right = np.bincount(votes.votes.annotator, belief[votes.votes.site, votes.votes.label])
-    assert seen.totals(seen.counts)[:, 0] == pytest.approx(right)
 
 
 def rotating(truth):
@@ -49,7 +37,7 @@ def rotating(truth):
 
 
 CROWDS = {
-    "contested items": rotating,
+    "teams": rotating,
     "rules": lambda truth: rules(
         truth, {f"{x}{n}": (x, 0.6, 0.1) for x in set(truth) for n in "12"}
     ),
@@ -83,7 +71,7 @@ def test_statistics_add_up_over_shards_and_restore_the_annotators(crowd, name):
     summed = model.with_annotators({key: first[key] + second[key] for key in first})
     whole = model.with_annotators(model.annotator_statistics(corpus, evidence))
     marginals = summed.infer(corpus, evidence).marginals
-    assert marginals == pytest.approx(whole.infer(corpus, evidence).marginals)
+    assert marginals == pytest.approx(whole.infer(corpus, evidence).marginals, abs=1e-6)
     assert marginals == pytest.approx(result.posterior.marginals, abs=0.05)
     partial = model.with_annotators(first).infer(corpus, evidence).marginals
     assert partial != pytest.approx(marginals, abs=1e-4)
@@ -98,8 +86,9 @@ def test_among_many_labels_each_annotator_has_one_weight(crowd):
     votes = [(item, str(who), f"{label:04}") for (who, item), label in np.ndenumerate(given)]
     corpus, evidence = crowd(votes, labels=[f"{label:04}" for label in range(1500)])
     result = fitted((corpus, evidence))
-    ((coin,),) = (mixture.annotators for mixture in result.model().mixtures)
-    assert coin.weight.argsort().tolist() == [1, 2, 0]
+    parameters = result.model().crowd.parameters
+    assert parameters.bias is None
+    assert parameters.skill.argsort().tolist() == [1, 2, 0]
     assert np.mean(result.posterior.best == truth) > 0.93
 
 

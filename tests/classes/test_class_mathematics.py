@@ -52,18 +52,6 @@ def test_calibration_finds_the_scale_behind_noisy_votes():
     assert scales[0] == pytest.approx(3, abs=0.5)
 
 
-@pytest.mark.parametrize("biased", [True, False])
-def test_each_annotators_rows_are_distributions(crowd, biased):
-    rng = np.random.default_rng(0)
-    given = [(item, name, rng.choice(list("ab"))) for item in range(20) for name in "12"]
-    votes = ClassVotes.of(crowd(given, labels=["c"])[1], 20)
-    seen = ResponseCounts.of(votes, votes.responses.counts(rng.dirichlet(np.ones(3), 20)))
-    confusions = ShrunkConfusions.of(seen, biased=biased)
-    table = np.exp(confusions.log_table(np.arange(9))).reshape(3, 3, 3)
-    assert table.sum(axis=1) == pytest.approx(np.ones((3, 3)))
-    assert pytest.approx(confusions.pooled) == table[2].T  # a new annotator
-
-
 def test_a_held_out_score_ignores_the_items_own_label():
     texts = [f"common word{item % 4} own{item}" for item in range(20)]
     first, second = (CrossFit(Corpus(texts, texts), 2, salt=0) for _ in range(2))

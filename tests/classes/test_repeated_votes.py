@@ -5,10 +5,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from crowdtk.tasks.classes import item_response, pan
+from crowdtk.tasks.classes import auto, item_response, pan
 from tests.classes.crowds import alternating, noisy
 
 FITS = {
+    "auto": (auto.fit, auto.ClassSettings()),
     "ir": (item_response.fit, item_response.ItemResponseSettings()),
     "ir among many labels": (item_response.fit, item_response.ItemResponseSettings(many_labels=1)),
     "pan": (pan.fit, pan.PanSettings()),

@@ -26,10 +26,10 @@ from crowdtk.numeric.convergence import iterate
 from crowdtk.numeric.lbfgs import minimise
 from crowdtk.settings import setting
 from crowdtk.tasks.classes.measurements import EVERYTHING, Measurements
+from crowdtk.tasks.classes.model.crowd import CrowdModel
 from crowdtk.tasks.classes.model.item_prior import ItemPrior
-from crowdtk.tasks.classes.model.mixture import Mixture
-from crowdtk.tasks.classes.model.model import ClassModel, completed
-from crowdtk.tasks.classes.model.one_coin import OneCoin
+from crowdtk.tasks.classes.model.model import ClassModel
+from crowdtk.tasks.classes.model.parameters import Parameters
 from crowdtk.tasks.classes.model.votes import ClassVotes
 
 _MAX_HALVINGS = 30
@@ -209,13 +209,12 @@ def fit(corpus: Corpus, evidence: Evidence, settings: PanSettings, rng: np.rando
         tolerance=settings.tolerance,
         name="pan",
     )
-    votes, mixture, prior = ClassVotes.of(evidence, len(corpus)), _weighted_vote(pan, belief), None
-    if len(
-        pan.measurements
-    ):  # they tie the items together, so their pull on each is kept as its prior
-        pull = np.log(np.maximum(belief.marginals, _LEAST_PROBABILITY)) - mixture.scores(votes)
-        prior = ItemPrior(mixture.shares, pull, pan.measurements.matched())
-    model = ClassModel((mixture,))
+    votes, crowd, prior = ClassVotes.of(evidence, len(corpus)), _weighted_vote(pan, belief), None
+    if len(pan.measurements):  # they tie the items together, so each keeps their pull as its prior
+        pull = np.log(np.maximum(belief.marginals, _LEAST_PROBABILITY))
+        pull -= crowd.log_likelihood(votes) + crowd.log_shares
+        prior = ItemPrior(crowd.shares, pull, pan.measurements.matched())
+    model = ClassModel(crowd)
     posterior = model.posterior(corpus, evidence, votes, prior)
     variance = dict(zip(evidence.annotators, (belief.scale / belief.shape).tolist(), strict=True))
     strangers = [name for name in settings.annotators if name not in variance]
@@ -223,14 +222,14 @@ def fit(corpus: Corpus, evidence: Evidence, settings: PanSettings, rng: np.rando
     return Fit(
         posterior,
         trace,
-        partial(completed, model, corpus, votes, posterior, prior),
+        partial(model.completed, corpus, votes, posterior, prior),
         tuple(f"pan.annotators names {name!r}, who gave no answer" for name in strangers),
         {"variance": variance},
         AnnotatorEstimates(accuracy, confusion_matrices(accuracy, evidence)),
     )
 
 
-def _weighted_vote(pan: Pan, belief: Belief) -> Mixture:
+def _weighted_vote(pan: Pan, belief: Belief) -> CrowdModel:
     """The update of an item that has only votes: each adds half its annotator's precision."""
     weight, noise = belief.shape / belief.scale / 2, pan.settings.noise
     log_shares = np.zeros(pan.n_labels)
@@ -239,7 +238,7 @@ def _weighted_vote(pan: Pan, belief: Belief) -> Mixture:
     usual = (
         np.median(weight[pan.votes.annotator]) if len(pan.votes) else noise.shape / noise.scale / 2
     )
-    return Mixture((OneCoin(weight, float(usual)),), log_softmax(log_shares)[None], 0.0)
+    return CrowdModel(Parameters(np.array([usual]), weight - usual), log_softmax(log_shares))
 
 
 def _with_proportions(scores: Floats, pull: Floats, stiffness: Floats) -> Floats:

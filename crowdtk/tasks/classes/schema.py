@@ -17,16 +17,23 @@ from crowdtk.models.schema import (
     Record,
     Scoped,
 )
+from crowdtk.tasks.classes.format2 import (
+    Families,
+    Format2Model,
+    Mixture,
+    OneCoin,
+    Rules,
+    ShrunkConfusions,
+)
+from crowdtk.tasks.classes.item_response.confusions import DawidSkene, DirichletConfusions
 from crowdtk.tasks.classes.model.calibration import Calibration
 from crowdtk.tasks.classes.model.classifier import DocumentClassifier
-from crowdtk.tasks.classes.model.confusions import ShrunkConfusions
-from crowdtk.tasks.classes.model.dirichlet import DirichletConfusions
+from crowdtk.tasks.classes.model.crowd import CrowdModel
+from crowdtk.tasks.classes.model.dependence import Dependence
 from crowdtk.tasks.classes.model.item_prior import KnownItems
-from crowdtk.tasks.classes.model.mixture import Mixture
 from crowdtk.tasks.classes.model.model import ClassModel
-from crowdtk.tasks.classes.model.one_coin import OneCoin
-from crowdtk.tasks.classes.model.rules import Rules
-from crowdtk.tasks.classes.model.votes import Families
+from crowdtk.tasks.classes.model.objective import Variances
+from crowdtk.tasks.classes.model.parameters import Parameters
 from crowdtk.text.documents import DocumentFeatures
 
 CLASSIFIER = Record(
@@ -42,6 +49,14 @@ CLASSIFIER = Record(
     intercept=FloatArray("labels"),
 )
 _PAIRS = IntArray("pairs", below="annotators * labels")
+_DIRICHLET = Record(
+    DirichletConfusions,
+    prior_right=Number(0),
+    prior_wrong=Number(0),
+    pair=_PAIRS,
+    counts=FloatArray("pairs, labels", least=0),
+    total=FloatArray("annotators, labels", least=0),
+)
 _ANNOTATORS = OneOf(
     shrunk=Record(
         ShrunkConfusions,
@@ -53,14 +68,7 @@ _ANNOTATORS = OneOf(
         pair=_PAIRS,
         counts=FloatArray("pairs, labels"),
     ),
-    dirichlet=Record(
-        DirichletConfusions,
-        prior_right=Number(0),
-        prior_wrong=Number(0),
-        pair=_PAIRS,
-        counts=FloatArray("pairs, labels", least=0),
-        total=FloatArray("annotators, labels", least=0),
-    ),
+    dirichlet=_DIRICHLET,
     one_coin=Record(OneCoin, weight=FloatArray("annotators"), usual_weight=Number()),
 )
 _RULES = Record(
@@ -99,9 +107,44 @@ _KNOWN_ITEMS = Record(
     log_factors=FloatArray("known, labels"),
     by_experts=OrNone(FloatArray("known, labels")),
 )
+_CROWD = Record(
+    CrowdModel,
+    parameters=Record(
+        Parameters,
+        usual=FloatArray("1"),
+        skill=FloatArray("annotators"),
+        bias=OrNone(FloatArray("annotators, labels")),
+        similarity=OrNone(FloatArray("labels, labels")),
+        pull=OrNone(FloatArray("annotators, labels")),
+        intercept=OrNone(FloatArray("labels")),
+        busy=IntArray("busy", below="annotators"),
+        quirk=OrNone(FloatArray("busy, labels, labels")),
+    ),
+    log_shares=FloatArray("labels"),
+    error_correlation=Number(0, 1),
+    fixedness=Number(0),
+    dependence=OrNone(
+        Record(
+            Dependence,
+            family=IntArray("annotators", below="annotators"),
+            within=FloatArray("annotators", least=0),
+            members=IntArray("members", below="annotators"),
+            between=FloatArray("members, members", least=0),
+        )
+    ),
+    variances=Record(Variances, skill=Number(0), bias=Number(0), pull=Number(0), quirk=Number(0)),
+)
+_DAWID_SKENE = Record(DawidSkene, annotators=_DIRICHLET, log_shares=FloatArray("labels"))
 KINDS = {
-    "classes": Record(
+    "class_model": Record(
         ClassModel,
+        crowd=OneOf(log_linear=_CROWD, dawid_skene=_DAWID_SKENE),
+        calibration=OrNone(_CALIBRATION),
+        text=OrNone(CLASSIFIER),
+        known_items=OrNone(_KNOWN_ITEMS),
+    ),
+    "classes": Record(
+        Format2Model,
         mixtures=ListOf(_MIXTURE),
         families=OrNone(_FAMILIES),
         vote_weight=Number(0, 1),
@@ -109,7 +152,7 @@ KINDS = {
         calibration=OrNone(_CALIBRATION),
         text=OrNone(CLASSIFIER),
         known_items=OrNone(_KNOWN_ITEMS),
-    )
+    ),
 }
 
 

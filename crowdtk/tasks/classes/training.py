@@ -11,8 +11,8 @@ from crowdtk.models.fit import Fit, Model
 from crowdtk.models.layered_model import LABELS, LayeredModel
 from crowdtk.models.schema import Field, ListOf, OneOf
 from crowdtk.tasks import CLASSES, Task
+from crowdtk.tasks.classes.auto import imitation
 from crowdtk.tasks.classes.data import ClassConsensus, ClassDataset
-from crowdtk.tasks.classes.model.model import learn
 from crowdtk.tasks.classes.schema import KINDS
 from crowdtk.tasks.interface.training import Training
 
@@ -26,7 +26,7 @@ class SavedClassifier(LayeredModel):
 
     @classmethod
     def imitating(cls, corpus: Corpus, evidence: Evidence, fit: Fit, config: Config) -> Model:
-        return learn(corpus, evidence, fit.posterior)
+        return imitation(corpus, evidence, fit.posterior)
 
     def dataset(self, task: Task, corpus: Corpus, layers: tuple[Evidence, ...]) -> LayeredDataset:
         return ClassDataset(corpus, layers)

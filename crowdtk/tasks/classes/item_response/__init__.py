@@ -14,19 +14,22 @@ from scipy.special import digamma, gammaln, log_softmax
 
 from crowdtk.data.corpus import Corpus
 from crowdtk.data.evidence import Evidence
+from crowdtk.data.labels import LabelSet
+from crowdtk.errors import counted
 from crowdtk.models.accuracy import annotator_accuracy, confusion_matrices
 from crowdtk.models.decisions import decide
 from crowdtk.models.experts import obey_experts
 from crowdtk.models.fit import AnnotatorEstimates, Fit
-from crowdtk.numeric.arrays import Floats
+from crowdtk.numeric.arrays import Floats, Ints, sums
 from crowdtk.numeric.convergence import Trace, iterate
 from crowdtk.settings import setting
 from crowdtk.tasks.classes.item_response.candidates import Counts, EveryLabel, GivenLabels
-from crowdtk.tasks.classes.model.dirichlet import DirichletConfusions
-from crowdtk.tasks.classes.model.mixture import Mixture
-from crowdtk.tasks.classes.model.model import ClassModel, completed
-from crowdtk.tasks.classes.model.safety import collapse
+from crowdtk.tasks.classes.item_response.confusions import DawidSkene, DirichletConfusions
+from crowdtk.tasks.classes.model.model import ClassModel
 from crowdtk.tasks.classes.model.votes import ClassVotes
+
+_CLEAR_SHARE = 0.66  # of an item's votes
+_LEAST_WON, _LEAST_KEPT = 10, 0.1  # items; and the part of them that a sound fit keeps
 
 
 @dataclass(frozen=True)
@@ -58,17 +61,29 @@ def fit(
     wrong = settings.prior_wrong / max(n_labels - 1, 1)
     annotators = DirichletConfusions(settings.prior_right, wrong, votes.pair, cells, rows)
     log_shares = log_softmax(digamma(settings.class_prior + labels))
-    model = ClassModel((Mixture((annotators,), log_shares[None], 0.0),))
+    model = ClassModel(DawidSkene(annotators, log_shares))
     posterior = model.posterior(corpus, evidence, votes, None)
     accuracy = annotator_accuracy(evidence, posterior.marginals)
     confusion = confusion_matrices(accuracy, evidence, annotators.log_table)
     fit = Fit(posterior, trace, annotators=AnnotatorEstimates(accuracy, confusion))
     if corpus.tokens is not None:
         return fit
-    fault = collapse(votes, posterior.best, evidence.labels)
-    notes = () if fault is None else (f"{fault}; --method auto guards against that",)
-    return replace(
-        fit, model=partial(completed, model, corpus, votes, posterior, None), notes=notes
+    saved = partial(model.completed, corpus, votes, posterior, None)
+    return replace(fit, model=saved, notes=_lost_label(votes, posterior.best, evidence.labels))
+
+
+def _lost_label(votes: ClassVotes, best: Ints, labels: LabelSet) -> tuple[str, ...]:
+    """A note if the fit has all but erased a label that clearly won many votes."""
+    tally = votes.tally()
+    is_clear = tally >= (_CLEAR_SHARE * votes.voters.clip(min=1))[:, None]
+    is_clear[votes.expert_items] = False
+    won, kept = np.count_nonzero(is_clear, axis=0), sums(best[votes.answered], len(labels))
+    if not (lost := (won >= _LEAST_WON) & (kept < _LEAST_KEPT * won)).any():
+        return ()
+    label = int((won * lost).argmax())
+    return (
+        f"the model gave {labels.names[label]!r} to {counted(int(kept[label]), 'item')}, though it "
+        f"clearly won the vote on {won[label]:,}; --method auto keeps closer to the vote",
     )
 
 

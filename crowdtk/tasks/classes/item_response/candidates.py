@@ -12,7 +12,7 @@ from scipy.sparse import csr_array
 from crowdtk.data.evidence import Evidence
 from crowdtk.models.confusion import expert_constraints
 from crowdtk.numeric.arrays import Bools, Floats, Ints, distinct, ranges, sums
-from crowdtk.tasks.classes.model.em import observations
+from crowdtk.numeric.latent_classes import Observations
 from crowdtk.tasks.classes.model.votes import ClassVotes
 
 
@@ -30,7 +30,8 @@ class EveryLabel:
     def __init__(self, votes: ClassVotes) -> None:
         self.votes, self.responses = votes, votes.responses
         # A site with no vote sums out of the model.
-        self.observed = observations(votes, votes.voted.astype(np.float64), None)
+        constraints = votes.constrained(np.zeros(votes.shape)) if len(votes.expert_items) else None
+        self.observed = Observations(self.responses.incidence, 1.0 * votes.voted, constraints)
         self.is_right: Bools = self.responses.given[:, None] == np.arange(votes.shape[1])
         self.row: Ints = self.responses.annotator
 

@@ -9,12 +9,10 @@ from crowdtk import progress
 from crowdtk.data.corpus import Corpus
 from crowdtk.data.posterior import Posterior
 from crowdtk.models.folds import deal
-from crowdtk.numeric.arrays import Floats, Ints
+from crowdtk.numeric.arrays import Bools, Floats, Ints
 from crowdtk.numeric.chain import independent
 from crowdtk.numeric.lbfgs import minimise
 from crowdtk.numeric.logistic import train_logistic
-from crowdtk.tasks.classes.model.mixture import Mixture
-from crowdtk.tasks.classes.model.votes import ClassVotes
 from crowdtk.text.documents import DocumentFeatures, has_text, learn_features
 
 TEXT_SCALE = 2.0  # what the penalised scores are multiplied by, until the votes say otherwise
@@ -26,7 +24,7 @@ _FOLDS, _FOLDS_IF_LARGE = 5, 3
 _MAX_FEATURES, _MAX_WEIGHTS, _MIN_FEATURES = 200_000, 2_000_000, 3_000
 _LARGE = 20_000_000  # multiplications per pass, above which fewer models are trained
 _SCALE_PRIOR, _INTERCEPT_PRIOR = 1.0, 4.0  # precisions
-_CALIBRATION_STEPS = 40
+_CALIBRATION_STEPS, _JUDGING_CELLS = 40, 500_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,20 +79,25 @@ class CrossFit:
 
 
 def learn_classifier(
-    corpus: Corpus, posterior: Posterior, votes: ClassVotes, mixture: Mixture
-) -> DocumentClassifier | None:
+    corpus: Corpus, posterior: Posterior, voted: Bools, likelihood: Floats, shares: Floats
+) -> DocumentClassifier:
     """A classifier for new texts. It learns from `posterior`, and the votes set its confidence."""
-    if not (taught := posterior.known & has_text(corpus)).any():
-        return None
-    cross_fit = CrossFit(corpus, votes.shape[1], salt=0)
-    weight = taught * np.where(votes.voted, 1, GUESS_WEIGHT)
+    taught, cross_fit = posterior.known & has_text(corpus), CrossFit(corpus, len(shares), salt=0)
+    weight = taught * np.where(voted, 1, GUESS_WEIGHT)
     held_out, weights = cross_fit.train(posterior.marginals * weight[:, None])
-    judged = taught & votes.voted
-    likelihood = votes.constrained(mixture.log_likelihood(votes))
-    (scale,), intercept = fit_scales([held_out[judged]], [TEXT_SCALE], likelihood[judged])
-    if not judged.any():
-        intercept = np.log(mixture.shares)
+    judges = judging_items(corpus, taught & voted, len(shares))
+    (scale,), intercept = fit_scales([held_out[judges]], [TEXT_SCALE], likelihood[judges])
+    if not len(judges):
+        intercept = np.log(shares)
     return DocumentClassifier(cross_fit.features, (scale * weights).astype(np.float32), intercept)
+
+
+def judging_items(corpus: Corpus, voted: Bools, n_labels: int) -> Ints:
+    """Enough of the `voted` items to fit a few scales."""
+    items: Ints = np.flatnonzero(voted)
+    if len(items) * n_labels <= _JUDGING_CELLS:
+        return items
+    return items[np.argsort(corpus.hash_rank[items])[: _JUDGING_CELLS // n_labels]]
 
 
 def fit_scales(
@@ -105,7 +108,8 @@ def fit_scales(
     `likelihood` is the votes' log probability under each label, so their noise does not blunt the
     scales. Those start from `expected` and are never negative: scores that say nothing drop out.
     """
-    stacked, (n_items, n_labels), n_scales = np.array(scores), likelihood.shape, len(scores)
+    (n_items, n_labels), n_scales = likelihood.shape, len(scores)
+    stacked = np.reshape(scores, (n_scales, n_items, n_labels))
     start = np.concatenate([expected, np.zeros(n_labels)])
     precision = np.where(np.arange(len(start)) < n_scales, _SCALE_PRIOR, _INTERCEPT_PRIOR)
     likelihood = likelihood - likelihood.max(axis=1, keepdims=True)

@@ -1,150 +1,209 @@
-"""The items that both the crowd and an expert answered, and what may be learned from them."""
+"""What the experts' answers teach, allowing for how their items may have been chosen.
 
-from dataclasses import dataclass, replace
+Each *account* says how the items were chosen and how far the model may be off, as Gaussian priors
+on the coefficients of `Calibration`. The accounts are averaged by how well they explain both which
+items the experts answered and what they answered. Where the items were chosen by their answers, as
+corrections are, the coefficients describe the choice and not the crowd, so they teach nothing.
+"""
+
+from typing import NamedTuple
 
 import numpy as np
+from scipy.sparse import csr_array, diags_array, hstack
+from scipy.special import betainc
 
 from crowdtk.data.corpus import Corpus
-from crowdtk.data.evidence import Evidence
-from crowdtk.models.confusion import expert_constraints
-from crowdtk.models.experts import Sample, judge_sample
-from crowdtk.models.folds import deal
-from crowdtk.numeric.arrays import Bools, Floats, Ints, sums
-from crowdtk.tasks.classes.model.calibration import Calibration, calibrate
-from crowdtk.tasks.classes.model.crowd_fit import CrowdFit
-from crowdtk.tasks.classes.model.em import observations
+from crowdtk.models.confusion import incidence
+from crowdtk.models.experts import Sample
+from crowdtk.numeric.arrays import Floats, Ints, mid_ranks, softmax, sums
+from crowdtk.numeric.chain import independent
+from crowdtk.numeric.lbfgs import minimise
+from crowdtk.tasks.classes.model.calibration import FLOOR, Calibration
+from crowdtk.tasks.classes.model.crowd import CrowdModel
 from crowdtk.tasks.classes.model.votes import ClassVotes
 
-LEAST_ANSWERS = 5  # fewer only teach the confusion matrices
-_ENOUGH_ANSWERS = 30
-_MOST_CELLS = 500_000  # items times labels; a few hundred answers already give most of the gain
-_FOLDS = 5
-_STANDARD_ERRORS = 2.0  # a random sample that is taken for a chosen one loses little
 
-# Among corrections some dissenter is often right, but hardly one and the same so regularly.
-_CONVINCING_ANSWERS, _CONVINCING_ACCURACY = 10, 0.9
-_PRIOR_RIGHT, _PRIOR_WRONG = 1.4, 0.6  # pseudo-votes of each annotator
-_LEAST_WEIGHT = 0.1  # never negative, as the experts may have seen the crowd's errors alone
+class _Account(NamedTuple):
+    """The priors' widths. All coefficients but `model_scale` have the mean 0."""
+
+    sample: Sample
+    log_odds: float  # of this account, before the answers
+    model_scale: float
+    text_scale: float = 0.0
+    bias: float = 0.0
+    weight: float = 0.0
+    overturned: float = 0.0  # a preference for items on which the model or the vote is wrong
+    singled_out: float = 0.0  # and for those on which one annotator is
+
+
+_ACCOUNTS = (
+    _Account(Sample.RANDOM, 1.5, 0.3),  # the labels are right, and only the confidence may be off
+    _Account(Sample.RANDOM, 0.0, 0.5, 0.3, 0.3, 0.2),
+    _Account(Sample.RANDOM, 0.0, 0.5, 0.3, 0.6, 0.5),
+    _Account(Sample.RANDOM, -1.0, 0.5, 0.3, 0.6, 1.25),
+    # Items that were chosen by their votes say nothing of the labels' shares.
+    _Account(Sample.SELECTED, 1.5, 0.2),
+    _Account(Sample.SELECTED, -1.5, 0.2, 0.2, 0.0, 0.5),
+    _Account(Sample.CORRECTIONS, 1.0, 0.3, overturned=1.5),
+    _Account(Sample.CORRECTIONS, -1.0, 0.3, bias=5.0, overturned=1.0),
+    _Account(Sample.CORRECTIONS, -4.0, 0.5, 0.3, 0.6, 0.2, singled_out=8.0),
+)
+_RANK_SPREAD = 0.1  # of the mean rank of corrections, beyond the luck of the draw
+_SHARE_SPREAD = 0.1  # the variance of a label's share among chosen items, over its own variance
+_LEAST_SCALE = 0.5  # of the model, in an account that keeps its labels
+_LEAST_SHARPNESS = 0.1
+_MOST_ANNOTATORS, _MOST_LABELS = 500, 100  # with a coefficient; the cost is their number cubed
+_MOST_CELLS = 500_000  # items times labels; a few hundred answers already give most of the gain
+_ENOUGH_ANSWERS = 30
+_STEPS = 60
 
 _CORRECTIONS = (
-    "nearly all trusted answers overturn the consensus, so they count as corrections and change "
-    "no other label; to teach the model, include the answers that confirm it"
-)
-_OVERRULED = (
-    "the trusted answers contradict what most annotators agree on, so annotators are weighed by "
-    "their record on the trusted items alone"
+    "the trusted answers seem to have been chosen by their labels, as corrections are, so they "
+    "say little about other items; to teach the model, add answers on items drawn at random"
 )
 
 
-@dataclass(frozen=True, eq=False)
-class ExpertSample:
-    """The items with crowd votes on which the experts agree."""
-
-    items: Ints  # ascending
-    truth: Ints  # [items]
-    kind: Sample = Sample.RANDOM
-
-    @classmethod
-    def of(cls, evidence: Evidence, n_items: int) -> "ExpertSample":
-        items, constraints = expert_constraints(evidence)
-        settled = np.count_nonzero(constraints == 0, axis=1) == 1
-        if len(items):
-            settled &= evidence.without_experts().voted(n_items)[items]
-        return cls(items[settled], constraints[settled].argmax(axis=1))
-
-    def judged(self, marginals: Floats, votes: ClassVotes) -> "ExpertSample":
-        """With its `kind`, given the `marginals` of a fit that has not seen the sample.
-
-        The experts may have been correcting that fit, or the plain vote.
-        """
-        voted = votes.n_votes > 0
-        checked, confirmed = np.zeros((2, len(voted)), bool)
-        checked[self.items] = True
-        confirmed[self.items] = min(map(self._confirms, (marginals, votes.plain_shares())), key=sum)
-        kind = judge_sample(
-            marginals.max(axis=1)[voted],
-            checked[voted],
-            confirmed[voted],
-            chance=1 / votes.shape[1],
-            standard_errors=_STANDARD_ERRORS,
-        )
-        return replace(self, kind=kind)
-
-    def prefers(self, marginals: Floats, others: Floats) -> bool:
-        """Whether one fit is right significantly more often than another, by a sign test."""
-        first, second = self._confirms(marginals), self._confirms(others)
-        lead, split = int(first.sum() - second.sum()), np.count_nonzero(first != second)
-        return bool(lead > 0 and lead**2 >= _STANDARD_ERRORS**2 * split)
-
-    def _confirms(self, marginals: Floats) -> Bools:
-        own = marginals[self.items]
-        confirms: Bools = own[np.arange(len(own)), self.truth] > own.max(axis=1) - 1e-9
-        return confirms
+class Lesson(NamedTuple):
+    calibration: Calibration | None = None
+    sample: Sample | None = None  # the likeliest way in which the items were chosen
+    settles: bool = False  # whether there are enough fair answers to say whom to believe
 
     @property
-    def settles(self) -> bool:
-        """Whether there are enough fair answers to say whom to believe."""
-        return self.kind is not Sample.CORRECTIONS and len(self.items) >= _ENOUGH_ANSWERS
-
-    def notes(self, calibration: Calibration | None) -> tuple[str, ...]:
-        if self.kind is not Sample.CORRECTIONS:
-            return ()
-        return (_CORRECTIONS if calibration is None else _OVERRULED,)
-
-    def calibration(self, corpus: Corpus, crowd: CrowdFit) -> Calibration | None:
-        """What corrects the fit, if anything can."""
-        votes, prior = crowd.em.votes, crowd.prior
-        if len(self.items) < LEAST_ANSWERS:
-            return None
-        if self.kind is Sample.CORRECTIONS:
-            return self._by_record(votes)
-        rank = corpus.take(self.items).hash_rank
-        kept = rank < max(_MOST_CELLS // votes.shape[1], LEAST_ANSWERS)
-        items, log_factors = self.items[kept], None if prior is None else prior.log_factors
-        return calibrate(
-            _held_out(crowd, items, deal(rank[kept], kept[kept], _FOLDS)),
-            votes.take(items),
-            None if log_factors is None else log_factors[items],
-            self.truth[kept],
-            is_random=self.kind is Sample.RANDOM,
-        )
-
-    def _by_record(self, votes: ClassVotes) -> Calibration | None:
-        """A vote weighted by the annotators' records, if one of them is nearly always right.
-
-        Then the consensus is wrong as a rule, and not only where the expert chose to look. To be
-        right on one label alone is no proof, as whoever always gives it would be too.
-        """
-        given, n_labels, size = (
-            votes.take(self.items).votes,
-            votes.shape[1],
-            votes.responses.n_annotators,
-        )
-        hit = given.label == self.truth[given.site]
-        right, wrong = sums(given.annotator, size, hit), sums(given.annotator, size, ~hit)
-        variety = sums(
-            np.unique(given.annotator[hit] * n_labels + given.label[hit]) // n_labels, size
-        )
-        convincing = right >= np.maximum(
-            _CONVINCING_ANSWERS, _CONVINCING_ACCURACY * len(self.items)
-        )
-        if not (convincing & (variety > 1)).any():
-            return None
-        odds = (right + _PRIOR_RIGHT) / (wrong + _PRIOR_WRONG) * (n_labels - 1)
-        return Calibration(0.0, 0.0, np.zeros(n_labels), np.maximum(np.log(odds), _LEAST_WEIGHT))
+    def notes(self) -> tuple[str, ...]:
+        return (_CORRECTIONS,) * (self.sample is Sample.CORRECTIONS)
 
 
-def _held_out(crowd: CrowdFit, items: Ints, fold: Ints) -> Floats:
-    """[items, labels] The model's marginals, with annotators estimated without the item's fold."""
-    model, em, prior, _ = crowd
-    votes, marginals = em.votes, np.empty((len(items), em.votes.shape[1]))
-    for rows in (np.flatnonzero(fold == each) for each in range(_FOLDS)):
-        weight = em.weight_under(prior).copy()
-        weight[items[rows]] = 0
-        observed = observations(votes, weight, prior)
-        mixtures = tuple(each.refitted(each.expect(votes, observed)[0]) for each in model.mixtures)
-        log_factors = None if prior is None else prior.log_factors[items[rows]]
-        marginals[rows] = replace(model, mixtures=mixtures).marginals(
-            votes.take(items[rows]), log_factors
-        )
-    return marginals
+def lesson(
+    corpus: Corpus, crowd: CrowdModel, votes: ClassVotes, log_factors: Floats | None
+) -> Lesson:
+    """From the items that the crowd answered and on which the experts agree."""
+    agreed = (np.count_nonzero(votes.constraints == 0, axis=1) == 1) & votes.answered[
+        votes.expert_items
+    ]
+    items, truth = votes.expert_items[agreed], votes.constraints[agreed].argmax(axis=1)
+    if not len(items):
+        return Lesson()
+    kept = corpus.take(items).hash_rank <= _MOST_CELLS // votes.n_labels
+    items, truth, marginals = items[kept], truth[kept], crowd.marginals(votes, log_factors)
+    choice = _log_evidence_of_choice(marginals, votes, items, truth)
+
+    own = votes.take(items)
+    workload = sums(own.votes.annotator, own.n_annotators)
+    weighed = np.argsort(-workload, kind="stable")[: min(_MOST_ANNOTATORS, (workload > 0).sum())]
+    n_biases = own.n_labels * (own.n_labels <= _MOST_LABELS)
+    text = np.zeros(own.shape) if log_factors is None else log_factors[items]
+    design = _design(marginals[items], text, own, truth, weighed, n_biases)
+    coefficients, belief = _averaged(design, truth, choice, (n_biases, len(weighed)))
+    bias, weight = np.zeros(own.n_labels), np.zeros(own.n_annotators)
+    bias[:n_biases], weight[weighed] = np.split(coefficients[2:-3], [n_biases])
+    calibration = Calibration(float(coefficients[0]), float(coefficients[1]), bias, weight)
+    sample = max(Sample, key=belief.__getitem__)
+    settles = sample is not Sample.CORRECTIONS and len(items) >= _ENOUGH_ANSWERS
+    return Lesson(calibration, sample, settles)
+
+
+def _averaged(
+    design: csr_array, truth: Ints, choice: dict[Sample, float], sizes: tuple[int, int]
+) -> tuple[Floats, dict[Sample, float]]:
+    """The accounts' mean coefficients, and the probability of each kind of sample.
+
+    An account that keeps the labels must also weigh against their being changed, however unsure it
+    finds them. So the labels are settled first, and then their confidence.
+    """
+    unchanged = 1.0 * (np.arange(design.shape[1]) == 0)
+    taught, log_odds = [], []
+    for account in _ACCOUNTS:
+        width = np.repeat(account[2:], [1, 1, *sizes, 2, 1])
+        coefficients, log_evidence = _regress(design, truth, unchanged, width)
+        if not width[1:].any():
+            coefficients[0] = max(coefficients[0], _LEAST_SCALE)
+        taught.append(unchanged if account.sample is Sample.CORRECTIONS else coefficients)
+        log_odds.append(account.log_odds + choice[account.sample] + log_evidence)
+    shares = softmax(np.array(log_odds))
+    belief = {kind: shares[[each.sample is kind for each in _ACCOUNTS]].sum() for kind in Sample}
+    mean = np.einsum("k,kc->c", shares, np.array(taught))
+    scores = csr_array((design @ mean)[:, None])
+    (sharpness,), _ = _regress(scores, truth, np.ones(1), np.array([_ACCOUNTS[0].model_scale]))
+    sharpness = 1 + belief[Sample.RANDOM] * (np.clip(sharpness, _LEAST_SHARPNESS, 1) - 1)
+    return sharpness * mean, belief
+
+
+def _log_evidence_of_choice(
+    marginals: Floats, votes: ClassVotes, items: Ints, truth: Ints
+) -> dict[Sample, float]:
+    """How well each kind of sample explains the model's confidence and labels on those items.
+
+    The mean rank of the confidence is a half in a random sample, and anything in a review queue.
+    Among corrections it is that of the model's errors. Only among those can the model do worse
+    than chance.
+    """
+    best, confidence = marginals.argmax(axis=1), marginals.max(axis=1)[votes.answered]
+    rank, size = mid_ranks(confidence.round(9)) / len(confidence), len(items)
+    found = rank[(np.cumsum(votes.answered) - 1)[items]].mean()
+    luck = (1 - size / len(rank)) / size + 1e-9
+    of_errors, of_hits = (np.average(rank, weights=w + 1e-9) for w in (1 - confidence, confidence))
+    expected = of_hits + (of_errors - of_hits) * np.mean(best[items] != truth)
+
+    shares = (sums(best[votes.answered], votes.n_labels) + 1) / (len(rank) + votes.n_labels)
+    gaps = (sums(best[items], votes.n_labels) / size - shares) / np.sqrt(shares)
+    by_label = _log_normal(gaps, luck + _SHARE_SPREAD) - _log_normal(gaps, luck)
+    by_label += np.log1p(_SHARE_SPREAD / luck) / 2  # the gaps have one degree of freedom fewer
+    by_label = np.logaddexp(0, by_label) - np.log(2)
+    variance = luck * rank.var() + 1e-4
+    hits = np.count_nonzero(best[items] == truth)
+    beats_chance = np.log(betainc(size - hits + 1, hits + 1, 1 - 1 / votes.n_labels) + 1e-300)
+    return {
+        Sample.RANDOM: beats_chance + _log_normal(found - 0.5, variance),
+        Sample.SELECTED: beats_chance + by_label,
+        Sample.CORRECTIONS: by_label + _log_normal(found - expected, variance + _RANK_SPREAD**2),
+    }
+
+
+def _log_normal(values: Floats, variance: float) -> float:
+    return float(-np.sum(values**2 / variance + np.log(2 * np.pi * variance)) / 2)
+
+
+def _design(
+    marginals: Floats, text: Floats, votes: ClassVotes, truth: Ints, weighed: Ints, n_biases: int
+) -> csr_array:
+    """[items * labels, coefficients] In the order of an account's widths."""
+    (n_items, n_labels), given = votes.shape, votes.votes
+    scales = np.stack([np.log(marginals + FLOOR).ravel(), text.ravel()], axis=1)
+    row = np.arange(n_items * n_biases)
+    biases = incidence(row, row % n_labels, (len(scales), n_biases))
+    cells = given.site * n_labels + given.label, given.annotator
+    shares = np.ones(len(given)) if given.share is None else given.share
+    weights = csr_array((shares, cells), (len(scales), votes.n_annotators))
+    leaders = marginals, weights.sum(axis=1).reshape(votes.shape)
+    leads = [(each == each.max(axis=1, keepdims=True)).ravel() for each in leaders]
+    lost = marginals[given.site, given.label] - (given.label == truth[given.site])
+    worst = weights[:, [sums(given.annotator, votes.n_annotators, lost).argmax()]]
+    columns = [scales, biases, weights[:, weighed], np.stack(leads, axis=1, dtype=float), worst]
+    return hstack([csr_array(each) for each in columns], format="csr")
+
+
+def _regress(design: csr_array, truth: Ints, mean: Floats, width: Floats) -> tuple[Floats, float]:
+    """The likeliest coefficients under Normal(mean, width²), and the log marginal likelihood."""
+    n_items, free = len(truth), np.flatnonzero(width)
+    n_labels, offset = design.shape[0] // n_items, design @ mean
+    scaled = csr_array(design[:, free] @ diags_array(width[free]))
+    answered = np.arange(n_items) * n_labels + truth
+
+    def loss(point: Floats) -> tuple[float, Floats]:
+        scores = offset + scaled @ point
+        excess, log_partition = independent(scores.reshape(n_items, n_labels))
+        excess.ravel()[answered] -= 1
+        value = log_partition - scores[answered].sum() + (point**2).sum() / 2
+        return float(value), scaled.T @ excess.ravel() + point
+
+    curvature = 1 + scaled.power(2).sum(axis=0) / (2 * n_labels)
+    point = minimise(loss, np.zeros(len(free)), curvature, _STEPS, 1e-7)
+    probabilities = independent((offset + scaled @ point).reshape(n_items, n_labels))[0].ravel()
+    weighted, row = diags_array(probabilities) @ scaled, np.arange(len(offset))
+    expected = incidence(row // n_labels, row, (n_items, len(row))) @ weighted
+    hessian = np.eye(len(free)) + (scaled.T @ weighted - expected.T @ expected).toarray()
+    # Rounded, since the last digits of a determinant depend on the number of threads.
+    log_determinant = round(float(np.linalg.slogdet(hessian)[1]), 4)
+    coefficients = mean.astype(np.float64)
+    coefficients[free] += width[free] * point
+    return coefficients, -loss(point)[0] - log_determinant / 2

@@ -16,7 +16,9 @@ class ItemPrior:
     log_factors: Floats  # [items, labels] on the shares
     informed: Bools  # [items] where they say something of the item itself
     by_experts: Floats | None = None  # [items, labels] more log factors, from experts' word labels
-    checks_votes: bool = False  # whether it serves as a second opinion on lone votes
+    is_stated: bool = (
+        False  # whether someone has stated a proportion, which the shares then keep to
+    )
 
     def total(self) -> Floats:
         return self.log_factors if self.by_experts is None else self.log_factors + self.by_experts

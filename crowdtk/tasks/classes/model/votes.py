@@ -8,35 +8,7 @@ from scipy.sparse import csr_array
 
 from crowdtk.data.evidence import Evidence, Votes
 from crowdtk.models.confusion import Responses, expert_constraints
-from crowdtk.models.shared_errors import family_weights
-from crowdtk.numeric.arrays import Bools, Floats, Ints, distinct, normalised, sums
-
-_FEW_LABELS = 32  # up to here, the vote's shares are worth their memory
-
-
-@dataclass(frozen=True, eq=False)
-class Families:
-    """Annotators who share their mistakes, whether declared or found."""
-
-    family: Ints  # [annotators] as `Evidence.family`
-    correlation: Floats  # [annotators] between the errors of two members
-    is_guess: Bools  # [annotators] for a block that is neither declared nor made of near-copies
-
-    def sure(self) -> "Families":
-        family = np.where(self.is_guess, np.arange(len(self.family)), self.family)
-        return replace(self, family=family)
-
-    def weights(self, votes: Votes, evidence: Evidence) -> Floats | None:
-        """[votes] None if all are 1. A group that is new to `evidence` counts as one annotator."""
-        family, correlation = np.arange(len(evidence.annotators)), np.ones(len(evidence.annotators))
-        family[: len(self.family)] = self.family
-        correlation[: len(self.family)] = self.correlation
-        declared = evidence.family
-        is_changed = np.isin(declared, declared[family != family[declared]])
-        family[is_changed], correlation[is_changed] = declared[is_changed], 1
-        if (family == np.arange(len(family))).all():
-            return None
-        return family_weights(votes, family, correlation)
+from crowdtk.numeric.arrays import Bools, Floats, Ints, normalised, ranges, sums
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,171 +16,146 @@ class ClassVotes:
     """The votes of those who are not trusted, and the labels that experts have fixed."""
 
     votes: Votes
-    responses: Responses
-    weights: Floats | None  # [votes] below 1 within a family
-    sure_weights: Floats | None  # [votes] the same, without the guessed families
+    n_items: int
+    n_annotators: int
     expert_items: Ints
     constraints: Floats  # [expert items, labels] 0 for a label that the experts allow
+    weights: Floats | None = None  # [votes] below 1 where annotators share their errors
+    group_weights: Floats | None = None  # [votes] the same, for declared groups alone
 
     @classmethod
-    def of(cls, evidence: Evidence, n_items: int, families: Families | None = None) -> "ClassVotes":
-        crowd = evidence.without_experts().pooled()
-        if families is not None and evidence.covers:
-            crowd = replace(crowd, votes=_within_coverage(crowd, n_items))
-        weights = sure = None
-        if (
-            families is not None
-            and (weights := families.weights(crowd.votes, evidence)) is not None
-        ):
-            sure = families.sure().weights(crowd.votes, evidence)
-        responses = Responses.of(crowd, n_items, crowd.votes.share)
-        return cls(crowd.votes, responses, weights, sure, *expert_constraints(evidence))
+    def of(cls, evidence: Evidence, n_items: int) -> "ClassVotes":
+        votes = evidence.without_experts().pooled().votes
+        return cls(votes, n_items, len(evidence.annotators), *expert_constraints(evidence))
+
+    @property
+    def n_labels(self) -> int:
+        return int(self.constraints.shape[1])
 
     @property
     def shape(self) -> tuple[int, int]:
-        """The numbers of items and labels."""
-        return self.responses.incidence.shape[0], self.constraints.shape[1]
+        return self.n_items, self.n_labels
+
+    @cached_property
+    def responses(self) -> Responses:
+        shape = (self.n_items, self.n_annotators, self.n_labels)
+        responses = Responses.among(self.votes, shape)
+        if (weights := self.votes.weighted(self.weights)) is not None:
+            responses.incidence.data = weights
+        return responses
 
     @cached_property
     def pair(self) -> Ints:
         """[responses] annotator * labels + given label, ascending."""
-        responses = self.responses
-        pair: Ints = responses.annotator.astype(np.int64) * self.shape[1] + responses.given
+        pair: Ints = (
+            self.responses.annotator.astype(np.int64) * self.n_labels + self.responses.given
+        )
         return pair
 
     @cached_property
-    def n_votes(self) -> Ints:
-        """[items]"""
-        n_votes: Ints = np.diff(self.responses.incidence.indptr)
-        return n_votes
+    def starts(self) -> Ints:
+        """[items + 1] Where each item's votes begin."""
+        starts: Ints = self.responses.incidence.indptr
+        return starts
 
     @cached_property
-    def voters(self) -> Floats:
-        """[items] The number of votes, in which a family counts for less."""
-        if (weights := self.votes.weighted(self.weights)) is None:
-            return self.n_votes.astype(np.float64)
-        return sums(self.votes.site, self.shape[0], weights)
+    def answered(self) -> Bools:
+        """[items] Whether the crowd voted."""
+        return np.diff(self.starts) > 0
 
     @cached_property
     def voted(self) -> Bools:
         """[items] Whether anyone voted, expert or not."""
-        voted: Bools = self.n_votes > 0
+        voted = self.answered.copy()
         voted[self.expert_items] = True
         return voted
 
-    def tally(self, weights: Floats | None = None, *, by_family: bool = True) -> Floats:
-        """[items, labels] The votes for each label, times `weights` [votes] and the families'."""
-        if by_family and self.weights is not None:
-            weights = self.weights if weights is None else weights * self.weights
-        n_items, n_labels = self.shape
-        cell = self.votes.site.astype(np.int64) * n_labels + self.votes.label
-        return sums(cell, n_items * n_labels, self.votes.weighted(weights)).reshape(self.shape)
-
-    def shares(self) -> Floats:
-        """[items, labels] The vote, and even shares where there is none."""
-        if self.shape[1] > _FEW_LABELS:
-            return normalised(self.tally())
-        return self._shares.copy()
+    @cached_property
+    def voters(self) -> Floats:
+        """[items] The number of annotators."""
+        return sums(self.votes.site, self.n_items, self.votes.share)
 
     @cached_property
-    def _shares(self) -> Floats:
-        return normalised(self.tally())
+    def team(self) -> csr_array:
+        """[items, annotators] Who answered. Each item's row has length one."""
+        entries = np.repeat(self.voters.clip(min=1) ** -0.5, np.diff(self.starts))
+        rows = (self.votes.weighted(entries), self.votes.annotator, self.starts)
+        return csr_array(rows, (self.n_items, self.n_annotators))
 
-    @cached_property
-    def cells(self) -> tuple[Ints, Ints, Ints]:
-        """The item and label of each pair of them that has a vote, and each vote's pair."""
-        cells, cell = distinct(self.votes.site.astype(np.int64) * self.shape[1] + self.votes.label)
-        return *np.divmod(cells, self.shape[1]), cell
+    def total(self, by_annotator: Floats) -> Floats:
+        """[items] The weighted sum of a value of each item's annotators."""
+        total: Floats = self.responses.incidence @ by_annotator[self.responses.annotator]
+        return total
+
+    def tally(self, by_annotator: Floats | None = None) -> Floats:
+        """[items, labels] The weighted votes for each label, times a value of their annotators."""
+        given, responses = self.responses.incidence, self.responses
+        entries = given.data
+        if by_annotator is not None:
+            entries = entries * by_annotator[responses.annotator][given.indices]
+        tally: Floats = csr_array((entries, self.votes.label, self.starts), self.shape).toarray()
+        return tally
+
+    def add_shares(self, table: Floats, part: Floats) -> None:
+        """Add to each row of `table` [items, labels] its `part` [items] of the vote's shares."""
+        votes, weights = self.votes, self.responses.incidence.data
+        scale = part / sums(votes.site, self.n_items, weights).clip(min=1e-9)
+        cell = votes.site.astype(np.int64) * self.n_labels + votes.label
+        np.add.at(table.reshape(-1), cell, weights * scale[votes.site])
 
     def first_guess(self) -> Floats:
-        """[items, labels] `shares`, but the experts' alone where they voted."""
-        shares = self.shares()
+        """[items, labels] The vote's shares, but the experts' alone where they voted."""
+        shares = normalised(self.tally())
         shares[self.expert_items] = normalised(1.0 * (self.constraints == 0))
         return shares
 
-    def plain_shares(self) -> Floats:
-        """[items, labels] The vote as users would count it, with no discount that is a guess."""
-        return (self if self.weights is None else replace(self, weights=self.sure_weights)).shares()
-
-    def scores(self, log_table: Floats) -> Floats:
-        """[items, labels] The weighted sum of each item's rows of a table [responses, labels]."""
-        own = self.responses.incidence
-        if self.weights is not None:
-            own = csr_array((self.weights * own.data, own.indices, own.indptr), own.shape)
-        scores: Floats = own @ log_table
-        return scores
-
     def constrained(self, scores: Floats) -> Floats:
-        """Log scores that rule out what the experts did not choose."""
-        if len(self.expert_items):
-            scores = scores.copy()
-            scores[self.expert_items] += self.constraints
+        """Log `scores`, changed in place to rule out what the experts did not choose."""
+        scores[self.expert_items] += self.constraints
         return scores
 
     def without_checks(self) -> "ClassVotes":
         """These votes, with the experts' only on items that the crowd did not answer."""
-        kept = self.n_votes[self.expert_items] == 0
+        if not len(self.expert_items):
+            return self
+        kept = ~self.answered[self.expert_items]
         return replace(
             self, expert_items=self.expert_items[kept], constraints=self.constraints[kept]
         )
 
-    def with_experts(self, evidence: Evidence) -> "ClassVotes":
-        """Undoes `without_checks`."""
-        if not evidence.trusted.any():
+    def within(self, evidence: Evidence) -> "ClassVotes":
+        """A vote outside the labels that an annotator covers only means "none of mine".
+
+        So it is an abstention, unless the item has no other kind of vote.
+        """
+        if not evidence.covers:
             return self
-        items, constraints = expert_constraints(evidence)
-        return replace(self, expert_items=items, constraints=constraints)
+        votes = self.votes
+        inside = evidence.covered[votes.annotator, votes.label]
+        alone = sums(votes.site, self.n_items, inside) == 0
+        return replace(self, votes=votes.where(inside | alone[votes.site]))
 
     def take(self, items: Ints) -> "ClassVotes":
-        """The crowd's votes on some items, in ascending order, with the same responses."""
-        row = np.full(self.shape[0], -1, np.int32)
-        row[items] = np.arange(len(items))
-        kept = row[self.votes.site] >= 0
-        votes = self.votes.where(kept)
+        """The crowd's votes on some items, in that order."""
+        first, last = self.starts[items], self.starts[items + 1]
+        kept = ranges(first, last)
+        site = np.repeat(np.arange(len(items), dtype=np.int32), last - first)
         return ClassVotes(
-            replace(votes, site=row[votes.site]),
-            replace(self.responses, incidence=self.responses.incidence[items]),
-            None if self.weights is None else self.weights[kept],
-            None if self.sure_weights is None else self.sure_weights[kept],
+            replace(self.votes.where(kept), site=site),
+            len(items),
+            self.n_annotators,
             self.expert_items[:0],
             self.constraints[:0],
+            None if self.weights is None else self.weights[kept],
         )
 
+    def sample(self, most_votes: int) -> Ints:
+        """Items with about so many votes, spread over all the patterns of votes.
 
-def _within_coverage(evidence: Evidence, n_items: int) -> Votes:
-    """A vote outside an annotator's labels only means "none of mine", so it is an abstention.
-
-    It stays on the items that have no other kind of vote.
-    """
-    votes = evidence.votes
-    inside = evidence.covered[votes.annotator, votes.label]
-    return votes.where(inside | (sums(votes.site, n_items, inside) == 0)[votes.site])
-
-
-@dataclass(frozen=True, eq=False)
-class ResponseCounts:
-    """The statistics that annotators are estimated from. They add up over items."""
-
-    pair: Ints  # [pairs] annotator * labels + given label, ascending
-    counts: Floats  # [pairs, columns] expected meetings, as a rule with each true label
-    n_annotators: int
-    n_labels: int
-
-    @classmethod
-    def of(cls, votes: ClassVotes, counts: Floats) -> "ResponseCounts":
-        return cls(votes.pair, counts, votes.responses.n_annotators, votes.shape[1])
-
-    @cached_property
-    def annotator(self) -> Ints:
-        return self.pair // self.n_labels
-
-    @cached_property
-    def given(self) -> Ints:
-        return self.pair % self.n_labels
-
-    def totals(self, values: Floats) -> Floats:
-        """[annotators, columns] `values` [pairs, columns] summed over each annotator's pairs."""
-        starts = np.searchsorted(self.annotator, np.arange(self.n_annotators + 1))
-        rows = (np.ones(len(self.pair)), np.arange(len(self.pair)), starts)
-        totals: Floats = csr_array(rows, (self.n_annotators, len(self.pair))) @ values
-        return totals
+        Items are ranked by a hash of their votes, so the order of the rows does not matter.
+        """
+        items, step = np.flatnonzero(self.answered), -(-len(self.votes) // most_votes)
+        if step <= 1:
+            return items
+        hashes = self.responses.incidence @ np.sin(self.pair + 1.0)
+        return np.sort(items[np.argsort(hashes[items])[::step]])
