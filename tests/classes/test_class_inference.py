@@ -8,8 +8,6 @@ from scipy.special import logsumexp, softmax
 from crowdtk.data.evidence import Votes
 from crowdtk.numeric import latent_classes
 from crowdtk.tasks.classes import item_response
-from crowdtk.tasks.classes.model.one_coin import OneCoin
-from crowdtk.tasks.classes.model.votes import ClassVotes
 from tests.classes.crowds import alternating, answers, documents, echoed, fitted, noisy, rules
 
 

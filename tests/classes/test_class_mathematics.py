@@ -9,8 +9,6 @@ from crowdtk.data.corpus import Corpus
 from crowdtk.numeric.design import Design
 from crowdtk.numeric.logistic import logistic_loss, train_logistic
 from crowdtk.tasks.classes.model.classifier import CrossFit, fit_scales
-from crowdtk.tasks.classes.model.confusions import ShrunkConfusions
-from crowdtk.tasks.classes.model.votes import ClassVotes, ResponseCounts
 from crowdtk.text.documents import learn_features
 
 RNG = np.random.default_rng(0)

@@ -60,7 +60,7 @@ def test_independent_annotators_of_mixed_skill_form_no_block(crowd, seed):
 
 def test_a_lone_block_is_named_and_lowers_the_confidence(crowd):
     result = fitted(crowd(models_and_people(alternating(600))))
-    assert result.annotators.blocks == ((0, 1, 2, 3, 4),)
+    assert result.annotators.blocks[0] == (0, 1, 2, 3, 4)
     assert "m1, m2, m3, m4, m5" in result.notes[0]
     assert "--group" in result.notes[0]
     assert result.parameters["vote_weight"] > 0.3

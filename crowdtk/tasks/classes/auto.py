@@ -24,7 +24,7 @@ __all__ = ["ClassSettings", "fit", "imitation"]
 def fit(
     corpus: Corpus, evidence: Evidence, settings: ClassSettings, rng: np.random.Generator
 ) -> Fit[Posterior]:
-    """Experts' answers play no part in the fit to the crowd, since they may not be a fair sample."""
+    """Experts' answers play no part in the fit to the crowd, as they may not be a fair sample."""
     (crowd, votes, trace), prior = fit_crowd(evidence, len(corpus), settings), None
     readable = has_text(corpus) if settings.text else np.zeros(len(corpus), bool)
     if evidence.measurements or readable.any():

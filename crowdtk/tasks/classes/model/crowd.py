@@ -10,13 +10,20 @@ from crowdtk.data.evidence import Evidence
 from crowdtk.numeric.arrays import Floats, Ints, sums
 from crowdtk.numeric.chain import independent
 from crowdtk.tasks.classes.model.dependence import Dependence
-from crowdtk.tasks.classes.model.objective import Priors, Variances, learned_variances, log_shares
+from crowdtk.tasks.classes.model.objective import (
+    Priors,
+    Variances,
+    learned_variances,
+    log_shares,
+    usual_skill,
+)
 from crowdtk.tasks.classes.model.optimisation import ANCHOR, m_step
 from crowdtk.tasks.classes.model.parameters import Confusions, Parameters
 from crowdtk.tasks.classes.model.statistics import Observed, Statistics
 from crowdtk.tasks.classes.model.votes import ClassVotes
 
-_EXPOSURE_UNIT, _EXPOSURE_POWER = 0.07, 0.7  # these make real crowds' confidence match their accuracy
+# With these, the mean confidence on real crowds is nearest to the accuracy.
+_EXPOSURE_UNIT, _EXPOSURE_POWER = 0.07, 0.7
 _HEDGE, _MOST_HEDGE = 2.0, 0.9
 
 
@@ -27,7 +34,7 @@ class CrowdModel:
     parameters: Parameters
     log_shares: Floats  # [labels]
     error_correlation: float = 0.0
-    fixedness: float = 0.0  # the chance that a vote's annotator also answered some other given item
+    fixedness: float = 0.0  # the chance that a vote's annotator also answered any other one item
     dependence: Dependence | None = None  # None where the method ignores groups and covers
     variances: Variances = Variances()  # noqa: RUF009
 
@@ -40,6 +47,12 @@ class CrowdModel:
         if self.dependence is None:
             return votes
         return self.dependence.weighed(votes.within(evidence), evidence)
+
+    def forgetful(self) -> "CrowdModel":
+        """With all parameters at their priors' means."""
+        zeros = self.parameters.shaped(np.zeros_like(self.parameters.flat()))
+        usual = np.array([usual_skill(len(self.log_shares))])
+        return replace(self, parameters=replace(zeros, usual=usual))
 
     def confusions(self, n_annotators: int) -> Confusions:
         n_labels = len(self.log_shares)

@@ -23,7 +23,9 @@ from crowdtk.tasks.classes.model.votes import ClassVotes
 _MISFIT = 0.03  # how far an independent pair's correlation strays, on any number of items
 _INDEPENDENCE_ODDS = 3.0  # of a pair, before its votes
 _LOADING_PRECISION = 160.0  # of the prior that the loadings are equal
+_EXCESS_PRECISION = 10.0  # of the prior that the errors of a pair correlate little
 _ROUNDS = 40
+_SELDOM = 30  # shared items
 _DOUBT = 1.4  # times r (1 - r): near-copies leave no doubt
 _NEGLIGIBLE = 0.02  # a correlation that is not worth its cost
 _NOTABLE, _COPIES = 0.3, 0.9  # correlations that are worth a note
@@ -49,8 +51,12 @@ class Dependence:
         if (family != np.arange(len(family))).any():
             weights = in_groups = family_weights(votes.votes, family, within)
         if len(self.members):
-            weights = 1 / ((1 if weights is None else 1 / weights) + self._company(votes, self.between))
-        return votes if weights is None else replace(votes, weights=weights, group_weights=in_groups)
+            weights = 1 / (
+                (1 if weights is None else 1 / weights) + self._company(votes, self.between)
+            )
+        return (
+            votes if weights is None else replace(votes, weights=weights, group_weights=in_groups)
+        )
 
     def doubt(self, votes: ClassVotes) -> Floats:
         """[votes] The part of each vote that was discounted, though nobody knows who is right."""
@@ -65,7 +71,9 @@ class Dependence:
         blocks = []
         for inside in np.unique(joined[joined.sum(axis=1) > 1], axis=0)[::-1]:
             mean = self.between[np.ix_(inside, inside)].sum() / (inside.sum() * (inside.sum() - 1))
-            blocks.append(Block(tuple(self.members[inside].tolist()), mean, 0, mean > _COPIES))
+            if mean > _NOTABLE:
+                members = tuple(self.members[inside].tolist())
+                blocks.append(Block(members, float(mean), 0, bool(mean > _COPIES)))
         return tuple(blocks)
 
     def _company(self, votes: ClassVotes, between: Floats) -> Floats:
@@ -92,24 +100,37 @@ class Pairs:
     chosen: Ints
     family: Ints  # [annotators]
     correlation: Floats  # of two annotators' votes, on the items that they share
-    precision: Floats  # of that; 0 where it is unknown
+    freedom: Floats  # the number of those items, less one; 0 where the correlation is unknown
 
     @classmethod
     def of(cls, evidence: Evidence, votes: ClassVotes) -> "Pairs":
         chosen = busiest(evidence, votes.votes, least=2)
         overlap, agreement, shares = pair_counts(votes.votes, chosen, votes.n_annotators)
-        variance = 1 - np.einsum("abl,abl->ab", shares, shares)
-        room = np.sqrt((variance * variance.T).clip(min=0))
-        varies = (room > 1e-3) & (overlap > 1.5) & ~np.eye(len(chosen), dtype=bool)
-        covariance = agreement / overlap.clip(min=1) - np.einsum("abl,bal->ab", shares, shares)
-        precision = varies * overlap / (1 + overlap * _MISFIT**2)
-        return cls(chosen, evidence.family, varies * covariance / room.clip(min=1e-3), precision)
+        own = shares[np.arange(len(chosen)), np.arange(len(chosen))]
+        spread = np.sqrt((1 - (own**2).sum(axis=1)).clip(min=0))
+        room = np.outer(spread, spread)
+        is_known = (room > 1e-3) & (overlap > 1.5) & ~np.eye(len(chosen), dtype=bool)
+        excess = agreement - overlap * np.einsum("abl,bal->ab", shares, shares)
+        correlation = is_known * excess / ((overlap - 1) * room).clip(min=1e-3)
+        return cls(chosen, evidence.family, correlation, is_known * (overlap - 1))
+
+    @cached_property
+    def precision(self) -> Floats:
+        return _precision(self.freedom)
 
     def belie(self, expected: Floats) -> bool:
-        """Whether some pair outside the declared groups agrees more than is `expected` of it."""
-        pairs = (self.precision > 0) & ~self._is_declared
-        log_odds = self._log_odds(self.correlation - expected)[pairs]
-        return bool(len(log_odds) and logsumexp(log_odds) > np.log(len(log_odds)))
+        """Whether some pair outside the declared groups agrees more than is `expected` of it.
+
+        The pairs that seldom meet are also tested as one, since a crowd has no others.
+        """
+        pairs = np.triu((self.freedom > 0) & ~self._is_declared)
+        gap, freedom = (self.correlation - expected)[pairs], self.freedom[pairs]
+        if not len(gap):
+            return False
+        log_odds = logsumexp(_log_odds(gap, _precision(freedom))) - np.log(len(gap))
+        seldom = freedom * (freedom < _SELDOM)
+        pooled = _log_odds((seldom * gap).sum() / max(seldom.sum(), 1), _precision(seldom.sum()))
+        return bool(max(log_odds, pooled) > 0)
 
     def dependence(self) -> Dependence:
         """A declared group that cannot be measured counts as one annotator."""
@@ -117,6 +138,7 @@ class Pairs:
         group, weight = self.family[self.chosen], self.precision * self._is_declared
         measured = sums(group, size, (weight * excess).sum(axis=1))
         within = (measured + 1) / (sums(group, size, weight.sum(axis=1)) + 1)
+        excess *= self.precision / (self.precision + _EXCESS_PRECISION)
         between = np.where(~self._is_declared & (excess > _NEGLIGIBLE), excess, 0)
         kept = between.any(axis=1)
         return Dependence(
@@ -128,11 +150,6 @@ class Pairs:
         is_declared: Bools = self.family[self.chosen, None] == self.family[self.chosen]
         return is_declared
 
-    def _log_odds(self, gap: Floats) -> Floats:
-        """That a pair errs together, when it agrees by `gap` more than independent ones would."""
-        prior = -np.log(_INDEPENDENCE_ODDS * np.sqrt(self.precision + 1))
-        return np.where(gap > 0, prior + self.precision * gap**2 / 2, RULED_OUT)
-
     def _excess(self) -> Floats:
         """The expected correlation of each pair's errors, by EM over the loadings."""
         correlation, free = self.correlation, self.precision * ~self._is_declared
@@ -142,7 +159,9 @@ class Pairs:
         loading = np.full(len(free), np.sqrt(max(mean, 0.01)))
         for _ in range(_ROUNDS):
             expected = np.outer(loading, loading)
-            dependent = np.maximum(self._is_declared, expit(self._log_odds(correlation - expected)))
+            dependent = np.maximum(
+                self._is_declared, expit(_log_odds(correlation - expected, self.precision))
+            )
             weight = free * (1 - dependent)
             pull = (weight * correlation * loading).sum(
                 axis=1
@@ -151,3 +170,14 @@ class Pairs:
             loading = ((loading + best) / 2).clip(-0.99, 0.99)  # all move at once, so by half
         excess: Floats = (dependent * (correlation - expected) / (1 - expected)).clip(0, 1)
         return excess * (self.precision > 0)
+
+
+def _precision(freedom: Floats) -> Floats:
+    """Of a correlation that was measured on so many items."""
+    return freedom / (1 + freedom * _MISFIT**2)
+
+
+def _log_odds(gap: Floats, precision: Floats) -> Floats:
+    """That a pair errs together, when it agrees by `gap` more than independent ones would."""
+    prior = -np.log(_INDEPENDENCE_ODDS * np.sqrt(precision + 1))
+    return np.where(gap > 0, prior + precision * gap**2 / 2, RULED_OUT)

@@ -11,8 +11,8 @@ from crowdtk.numeric.convergence import Trace
 from crowdtk.tasks.classes.model.crowd import CrowdModel
 from crowdtk.tasks.classes.model.dependence import Pairs
 from crowdtk.tasks.classes.model.item_prior import ItemPrior
-from crowdtk.tasks.classes.model.optimisation import ANCHOR, estimate
 from crowdtk.tasks.classes.model.objective import usual_skill
+from crowdtk.tasks.classes.model.optimisation import ANCHOR, estimate
 from crowdtk.tasks.classes.model.parameters import Parameters
 from crowdtk.tasks.classes.model.settings import ClassSettings
 from crowdtk.tasks.classes.model.votes import ClassVotes
@@ -73,8 +73,7 @@ def refit(
     start: CrowdModel, votes: ClassVotes, settings: ClassSettings, prior: ItemPrior | None = None
 ) -> tuple[CrowdModel, Trace]:
     """Fit afresh on a sample of the items, and then, if there are more, by EM on all."""
-    start = replace(start, parameters=start.parameters.shaped(0 * start.parameters.flat()))
-    start.parameters.usual[:] = usual_skill(votes.n_labels)
+    start = start.forgetful()
     log_factors = None if prior is None else prior.log_factors
     if prior is not None and (start.parameters.bias is None or not len(votes.votes)):
         start = replace(start, log_shares=np.log(prior.shares))

@@ -112,9 +112,8 @@ def _curvature(
     confusions: Confusions, priors: Priors, known: dict[str, Floats | float] | None = None
 ) -> Floats:
     curvature = information(confusions, priors.seen) | (known or {})
-    return priors.before.flat(
-        {name: curvature[name] + priors.curvature(name) for name in curvature}
-    )
+    names = priors.before.blocks()
+    return priors.before.flat({name: curvature[name] + priors.curvature(name) for name in names})
 
 
 def _bounded(loss: _Loss) -> _Loss:

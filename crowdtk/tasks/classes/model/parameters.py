@@ -112,7 +112,7 @@ class Confusions:
         return given
 
     def mistakes(self, met: Floats) -> Floats:
-        """[given label, true label] Σ over annotators of `met` * P(given | true), off the diagonal."""
+        """[given label, true label] Σ over annotators of `met` * P(given | true), if wrong."""
         rate, busy = met / self._total, self.parameters.busy
         rate[busy] = 0
         mistakes: Floats = np.einsum("ak,az->kz", self._favour, rate) * self._nearness

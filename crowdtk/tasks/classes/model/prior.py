@@ -46,7 +46,8 @@ def learn_prior(
     The classifier learns the labels that the `crowd` gives under the prior so far. How much it and
     the words count is judged by the likelihood of the votes.
     """
-    sources = _Sources(corpus, evidence, crowd, votes)
+    # Votes that nobody has checked are fitted as right, and a text could then only be wrong.
+    sources = _Sources(corpus, evidence, crowd.forgetful() if overrules else crowd, votes)
     prior, matched = None, sources.measurements.matched()
     if len(sources.measurements):
         prior = sources.prior()

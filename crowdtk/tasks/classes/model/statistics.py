@@ -5,6 +5,7 @@ fit equally well, it favours the one in which labels mean what the annotators me
 """
 
 from dataclasses import dataclass, replace
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -17,7 +18,7 @@ from crowdtk.numeric.parallel import in_parallel
 from crowdtk.tasks.classes.model.parameters import Confusions, Parameters
 from crowdtk.tasks.classes.model.votes import ClassVotes
 
-_VOTE_LOG_ODDS = 6.0  # of a label that has all of an item's votes, in the anchor
+_VOTE_LOG_ODDS = 3.0  # of a lone vote in the anchor; twice that for several that agree
 _CANDIDATES = 6  # labels of an item that are told apart, where there are only skills
 
 
@@ -65,7 +66,7 @@ class Observed:
         shards = []
         for items in site_shards(responses):
             vote = np.array(tally[items].T, order="C")
-            vote *= _VOTE_LOG_ODDS / vote.sum(axis=0)
+            vote *= _VOTE_LOG_ODDS * votes.voters[items].clip(max=2) / vote.sum(axis=0)
             factors: Floats | float = 0.0
             if log_factors is not None:
                 factors = np.array(log_factors[items].T, order="C")
@@ -112,7 +113,7 @@ class Observed:
         table = self.confusions(parameters).log_table(responses.annotator, responses.given)
         parts = in_parallel(lambda each: _expect(each, parameters, table, anchor), self.shards)
         log_likelihood, counts, surplus, team_surplus, team_variance = (
-            sum(each) for each in zip(*parts, strict=True)
+            reduce(np.add, each) for each in zip(*parts, strict=True)
         )
         n_annotators, annotator, label = (
             self.votes.n_annotators,

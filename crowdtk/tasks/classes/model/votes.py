@@ -80,7 +80,11 @@ class ClassVotes:
         """[items, annotators] Who answered. Each item's row has length one."""
         entries = np.repeat(self.voters.clip(min=1) ** -0.5, np.diff(self.starts))
         rows = (self.votes.weighted(entries), self.votes.annotator, self.starts)
-        return csr_array(rows, (self.n_items, self.n_annotators))
+        has_repeats = self.votes.share is not None
+        team = csr_array(rows, (self.n_items, self.n_annotators), copy=has_repeats)
+        if has_repeats:
+            team.sum_duplicates()
+        return team
 
     def total(self, by_annotator: Floats) -> Floats:
         """[items] The weighted sum of a value of each item's annotators."""
