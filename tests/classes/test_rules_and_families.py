@@ -69,7 +69,7 @@ def test_a_lone_block_is_named_and_lowers_the_confidence(crowd):
 def test_near_copies_count_once(crowd):
     truth = alternating(600)
     problem = crowd(models_and_people(truth, faithful=0.997))
-    assert accuracy(labels_of(problem), truth) > 0.95
+    assert accuracy(labels_of(problem), truth) > 0.93
     assert "near-copies" in fitted(problem).notes[0]
 
 

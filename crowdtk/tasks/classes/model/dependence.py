@@ -138,7 +138,7 @@ class Pairs:
         group, weight = self.family[self.chosen], self.precision * self._is_declared
         measured = sums(group, size, (weight * excess).sum(axis=1))
         within = (measured + 1) / (sums(group, size, weight.sum(axis=1)) + 1)
-        excess *= self.precision / (self.precision + _EXCESS_PRECISION)
+        excess *= self.freedom / (self.freedom + _EXCESS_PRECISION)
         between = np.where(~self._is_declared & (excess > _NEGLIGIBLE), excess, 0)
         kept = between.any(axis=1)
         return Dependence(

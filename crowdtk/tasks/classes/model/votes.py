@@ -15,7 +15,7 @@ from crowdtk.numeric.arrays import Bools, Floats, Ints, normalised, ranges, sums
 class ClassVotes:
     """The votes of those who are not trusted, and the labels that experts have fixed."""
 
-    votes: Votes
+    votes: Votes  # sorted by site
     n_items: int
     n_annotators: int
     expert_items: Ints
@@ -26,6 +26,8 @@ class ClassVotes:
     @classmethod
     def of(cls, evidence: Evidence, n_items: int) -> "ClassVotes":
         votes = evidence.without_experts().pooled().votes
+        if (votes.site[1:] < votes.site[:-1]).any():  # as the votes on tokens are
+            votes = votes.where(np.argsort(votes.site, kind="stable"))
         return cls(votes, n_items, len(evidence.annotators), *expert_constraints(evidence))
 
     @property
