@@ -17,16 +17,15 @@ auto:
   classes:
     # Learn a prior from the items' texts. Word labels count either way.
     text: true
-    # Let the text and word labels overrule votes even where hardly any item has two. Null does so
-    # where several annotators often contradict a sure classifier.
+    # Let the text and word labels overrule an item's only vote. Null does so as far as items with a
+    # second opinion show that the annotators make mistakes.
     text_overrules: null
     # How alike the errors on one item are. Lower makes probabilities bolder; 0 suits annotators who
     # are truly independent.
     error_correlation: 0.3
-    # Also fit a model with clear and contested items, where there are 100 items per label and
-    # different annotators answer different items.
+    # Discount annotators who go wrong on the same items, even if no group declares them.
     contested_items: true
-    # The most rounds of EM.
+    # The most steps in each round of the fit.
     iterations: 20
   # For tags and spans: Sembler's model, given more time and each word's other mentions.
   sequences:
@@ -312,7 +311,7 @@ input:
   # Make each repair an error.
   strict: false
   # What was asked. With choices, an annotator's rows for one item add up. One of: auto, classes,
-  # choices, ratings, tokens, spans.
+  # choices, ratings, tokens, spans, text.
   task: auto
   # The task of each question that has its own.
   tasks: {}

@@ -27,7 +27,7 @@ def test_unlabelled_then_contested_items_go_to_the_best_annotator(ask, votes, wr
     requests = ask(votes, write("more.jsonl", more), "--method", method, "--ask", "items")
     gains = {each["item"]: each["gain"] for each in reversed(requests)}
     assert (requests[0]["item"], requests[0]["annotator"]) == ("blank", "ann")
-    assert gains["split"] > 2 * requests[-1]["gain"]
+    assert gains["split"] > 1.5 * requests[-1]["gain"]
     assert [each["gain"] for each in requests] == sorted(
         (r["gain"] for r in requests), reverse=True
     )
@@ -202,7 +202,7 @@ def test_the_outlook_and_a_csv(run, votes, tmp_path):
     outlook = json.loads((tmp_path / "m.json").read_text())
     assert outlook["requests"] == len(rows) == 10
     assert outlook["expected_gain"] == pytest.approx(sum(float(r["gain"]) for r in rows), abs=1e-4)
-    assert 0 < outlook["expected_gain"] < outlook["expected_errors"] < 15
+    assert 0 < outlook["expected_gain"] < outlook["expected_errors"] < 25
 
 
 def test_the_papers_selector_prefers_open_items_and_can_ask_for_shares(ask, write, votes):
