@@ -20,7 +20,7 @@ def test_a_replay_that_buys_everything_ends_at_the_usual_consensus(task):
     crowd, gold = SAMPLES[task.name]
     settings = {"input.task": task.name}
     brief = settings | {"select.replay": {"steps": 2, "repeats": 1}}
-    result = crowdtk.replay(*crowd, gold=gold, method="mv", settings=brief).to_dict()
+    result = crowdtk.replay(*crowd, gold=gold, method="mv", settings=brief)
     metric, rows = result["metric"], result["rows"]
     usual = crowdtk.aggregate(*crowd, gold=gold, method="mv", settings=settings).scores[metric]
     assert [row["answers"] for row in rows[::3]] == [0, 0, 0]
