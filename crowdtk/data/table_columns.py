@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import count
 from typing import Any, NamedTuple
 
@@ -105,6 +106,7 @@ class Places:
         return Places(self.files, taken(self.file, rows), line, taken(self.within, rows))
 
 
+@lru_cache(maxsize=256)  # many small files ask for the same few
 def constant(value: Any, size: int, dtype: Any = np.int32) -> NDArray[Any]:
     """A read-only column with one value on every row, which takes no memory."""
     return np.broadcast_to(np.array(value, dtype), size)

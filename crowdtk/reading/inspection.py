@@ -7,7 +7,6 @@ from itertools import groupby, islice
 from typing import Any
 
 import numpy as np
-import yaml
 
 from crowdtk.data.account import Account, Interpretation, listed
 from crowdtk.data.dataset import Dataset
@@ -135,6 +134,8 @@ def _input_lines(found: dict[str, Any]) -> Iterator[str]:
             reason = f": {each['reason']}" if each["reason"] else ""
             yield f"  not read    {listed([each['name']])}{reason}"
     yield f"  as flags    {found['flags']}"
+    import yaml
+
     pinned = yaml.safe_dump(
         found["settings"], default_flow_style=True, width=10**6, sort_keys=False, allow_unicode=True
     )

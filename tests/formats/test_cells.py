@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 import crowdtk
 from crowdtk.data.account import Account
 from crowdtk.errors import DataError
-from crowdtk.reading.sources import cells, nested, tables
+from crowdtk.reading.sources import cells, nested, regular_rows, tables
 from crowdtk.reading.sources.flat_json import flat_grid
 from crowdtk.reading.sources.inputs import File
 from crowdtk.reading.sources.splitting import IRREGULAR, split_words
@@ -42,29 +42,30 @@ def test_cells_and_lines_are_those_of_the_csv_module(rows, end):
     except csv.Error:
         parsed = None
     table = tables.Table(file_of(text))
+    regular = regular_rows.regular_cells(table)  # as a large file is read
     if parsed is None or any("".join(row[2:]).strip() for row, _ in parsed):
+        assert regular is None
         with pytest.raises(DataError):
             cells.read_cells(table)
         return
-    found = cells.read_cells(table)
-    assert rows_of(found.columns) == [[*row, "", ""][:2] for row, _ in parsed[2:]]
-    assert found.lines.tolist() == [last + 1 for _, last in parsed[1:-1]]
+    for columns, lines, *_ in filter(None, (regular, cells.read_cells(table))):
+        assert rows_of(columns) == [[*row, "", ""][:2] for row, _ in parsed[2:]]
+        assert lines.tolist() == [last + 1 for _, last in parsed[1:-1]]
 
 
 def test_cells_with_line_breaks_are_read_by_column_across_blocks(monkeypatch):
-    monkeypatch.setattr(cells, "BLOCK_BYTES", 16)
-    monkeypatch.setattr(cells, "_by_row", None)
+    monkeypatch.setattr(regular_rows, "BLOCK_BYTES", 16)
     rows = [[f"t{at}", f'a "{at}"\r\nb,\nc'] for at in range(20)]
     csv.writer(text := io.StringIO()).writerows([["Title"], ["item", "text"], *rows])
-    found = cells.read_cells(tables.Table(file_of(text.getvalue())))
-    assert (rows_of(found.columns), found.lines.tolist()) == (rows, list(range(3, 63, 3)))
+    columns, lines = regular_rows.regular_cells(tables.Table(file_of(text.getvalue())))
+    assert (rows_of(columns), lines.tolist()) == (rows, list(range(3, 63, 3)))
 
 
 def test_a_cell_past_the_limit_is_refused(monkeypatch):
-    monkeypatch.setattr(cells, "MAX_BLOCK_BYTES", 100)
+    monkeypatch.setattr(regular_rows, "MAX_BLOCK_BYTES", 100)
     monkeypatch.setattr(tables, "MAX_CELL_CHARACTERS", 500)
-    table = tables.Table(file_of("item,text\n" + "a,b\n" * 300 + "c," + "x" * 501 + "\n"))
-    with pytest.raises(DataError, match="v:302: a cell may hold 500 characters"):
+    table = tables.Table(file_of("item,text\n" + "a,b\n" * 30_000 + "c," + "x" * 501 + "\n"))
+    with pytest.raises(DataError, match="v:30002: a cell may hold 500 characters"):
         cells.read_cells(table)
 
 

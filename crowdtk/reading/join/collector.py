@@ -372,4 +372,4 @@ def _numbers(given: NameColumn | None, names: Names, size: int) -> Ints:
 def _or_constant(given: Any, default: float | bool, size: int) -> Any:
     if isinstance(given, np.ndarray):
         return given
-    return constant(default if given is None else given, size, type(default))
+    return constant(default if given is None else given, size, np.dtype(type(default)))

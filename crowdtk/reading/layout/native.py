@@ -12,7 +12,6 @@ from crowdtk.reading.layout.objects import Opened, open_flat, open_frame, open_j
 from crowdtk.reading.layout.row_shapes import shape_of
 from crowdtk.reading.layout.tables import Tables
 from crowdtk.reading.settings import InputSettings
-from crowdtk.reading.sources.frames import frame_grid
 from crowdtk.reading.sources.grid import Grid
 from crowdtk.reading.sources.inputs import File, Records
 from crowdtk.reading.sources.parquet import arrow_table, has_own_choices, parquet_records
@@ -40,14 +39,14 @@ class NativeInputs:
 def _open(source: File | Records, kind: str, collector: Collector) -> Opened:
     if isinstance(source, Records):
         if source.frame is not None:
-            return open_frame(frame_grid(source.name, source.frame), collector)
+            return open_frame(source.name, source.frame, collector)
         return open_records(source.name, [record for record, _ in source.located()], collector)
     if kind == "jsonl":
         return open_json(source, collector)
     if kind == "parquet" and has_own_choices(source):
         return open_records(source.name, parquet_records(source), collector)
     if kind == "parquet":
-        return open_frame(frame_grid(source.name, arrow_table(source)), collector)
+        return open_frame(source.name, arrow_table(source), collector)
     if not (table := Table(source)).columns:
         return lambda: None
     table.settle_quotes()

@@ -13,10 +13,9 @@ from crowdtk.reading.layout import names
 from crowdtk.reading.layout.documents import records_in
 from crowdtk.reading.layout.nesting import are_items, paths_to_answers, spread_all, unnested
 from crowdtk.reading.layout.own_records import are_own, fit_no_grid
-from crowdtk.reading.sources import frames, json_values, jsonl
+from crowdtk.reading.sources import json_values, jsonl
 from crowdtk.reading.sources.embedded import parsed, parsed_pairs
-from crowdtk.reading.sources.flat_json import flat_grid
-from crowdtk.reading.sources.grid import Coded, Grid
+from crowdtk.reading.sources.grid import Coded, Grid, grid_records, is_flat
 from crowdtk.reading.sources.inputs import File
 from crowdtk.reading.sources.nested import Record, Run, keys_of, records_grid
 from crowdtk.reading.sources.questions import Company, names_questions
@@ -60,8 +59,11 @@ def open_json(file: File, collector: Collector) -> Opened:
         return _opened(_Objects(file.name, lambda: _in_runs(inner or records), False), collector)
     if (is_own := are_own(records, collector)) and "question" not in keys_of(records):
         return partial(jsonl.read, file, collector)
-    if not is_own and (grid := flat_grid(file)) is not None:
-        return open_flat(grid, collector)
+    if not is_own and not file.is_small:
+        from crowdtk.reading.sources.flat_json import flat_grid
+
+        if (grid := flat_grid(file)) is not None:
+            return open_flat(grid, collector)
     return _opened(_Objects(file.name, lambda: _lines(file), True), collector)
 
 
@@ -72,13 +74,16 @@ def open_records(
     return _opened(_Objects(name, lambda: _in_runs(records, lines), True), collector)
 
 
-def open_frame(grid: Grid, collector: Collector) -> Opened:
+def open_frame(name: str, frame: object, collector: Collector) -> Opened:
+    from crowdtk.reading.sources.frames import frame_grid
+
+    grid = frame_grid(name, frame)
     columns = islice(grid.columns.values(), _SAMPLE_COLUMNS if len(grid) else 0)
     filled = np.array([np.argmin(cells.blank) for cells in columns], np.int64)
-    sample = frames.grid_records(grid, np.union1d(np.arange(min(len(grid), 20)), filled))
-    if frames.is_flat(grid) and not fit_no_grid(sample, collector):
+    sample = grid_records(grid, np.union1d(np.arange(min(len(grid), 20)), filled))
+    if is_flat(grid) and not fit_no_grid(sample, collector):
         return open_flat(grid, collector)
-    return open_records(grid.name, frames.grid_records(grid), collector)
+    return open_records(grid.name, grid_records(grid), collector)
 
 
 def open_flat(grid: Grid, collector: Collector) -> Opened:
@@ -92,7 +97,7 @@ def open_flat(grid: Grid, collector: Collector) -> Opened:
     if "annotator" in names.known_roles(list(grid.columns)):
         holders = []
     if nested := {name: own for name in holders if (own := _parsed(grid, name, collector))}:
-        records = frames.grid_records(replace(grid, columns=grid.columns | nested))
+        records = grid_records(replace(grid, columns=grid.columns | nested))
         return open_records(grid.name, records, collector, grid.lines.tolist())
     return grid
 

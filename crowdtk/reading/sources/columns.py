@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 
 from crowdtk.data.account import listed
 from crowdtk.errors import DataError
@@ -11,6 +12,7 @@ class UnclearColumnsError(DataError):
     """The content does not tell which column or field has some role; a column flag would."""
 
 
+@lru_cache(maxsize=1 << 16)
 def plain(column: str) -> str:
     """A column's name without the case, spaces and punctuation that people vary."""
     return re.sub(r"[\W_]+", "", column.lower())

@@ -2,6 +2,7 @@
 
 import codecs
 from collections.abc import Iterator
+from itertools import dropwhile
 
 import numpy as np
 
@@ -19,12 +20,14 @@ _NAMED_ONLY = ("cp1251", "gb18030", "big5hkscs", "cp932", "cp949")
 _REMEDY = "save it as UTF-8, or name its encoding with --encoding"
 
 
-def encoding_of(sample: bytes, given: str | None) -> str:
+def encoding_of(chunks: Iterator[bytes], given: str | None) -> str:
     """The encoding that a byte-order mark, the user or chardet names, in that order."""
     import chardet
 
+    # A run of plain ASCII tells nothing, and chardet would load its models to name the language.
+    telling = dropwhile(lambda chunk: chunk.isascii() and 0 not in chunk, chunks)
     found = chardet.detect(
-        sample,
+        b"".join(telling),
         max_bytes=SAMPLE_BYTES,
         compat_names=False,
         include_encodings=("ascii", *_MARKED, *_UNMARKED, *_NAMED_ONLY),

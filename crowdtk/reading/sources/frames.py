@@ -11,7 +11,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from crowdtk.errors import DataError, Source
-from crowdtk.numeric.arrays import Ints
 from crowdtk.numeric.arrow import Array, to_numpy
 from crowdtk.reading.layout.names import known_roles
 from crowdtk.reading.sources.grid import Coded, Grid
@@ -39,34 +38,15 @@ def coded_columns(columns: Sequence[Array | list[Any]]) -> list[Coded]:
 
 
 def python_values(column: Array) -> list[Any]:
-    values: list[Any] = column.to_pylist(maps_as_pydicts="lossy")
+    # Asking for dicts makes the conversion ten times slower, even where there are no maps.
+    maps = "lossy" if "map<" in str(column.type) else None
+    values: list[Any] = column.to_pylist(maps_as_pydicts=maps)
     return _without_bytes(values) if "binary" in str(column.type) else values
 
 
 def names_items(columns: Sequence[str]) -> bool:
     """An index without a name counts only where no column tells the items apart."""
     return not known_roles(list(columns)).keys().isdisjoint(("item", "annotator"))
-
-
-def is_flat(grid: Grid) -> bool:
-    """Whether no cell holds an object, or a list of them."""
-    values = (value for column in grid.columns.values() for value in column.values or ())
-    held = (each for each in values if isinstance(each, list | dict) and each)
-    return not any(
-        isinstance(each, dict) or isinstance(each[0], dict | list | tuple) for each in held
-    )
-
-
-def grid_records(grid: Grid, rows: Ints | slice = slice(None)) -> list[dict[str, Any]]:
-    """Those rows as records. A field without a value is left out, but for an answer's."""
-    columns = (
-        map((cells.values or cells.words).__getitem__, cells.codes[rows].tolist())
-        for cells in grid.columns.values()
-    )
-    records = (zip(grid.columns, row, strict=True) for row in zip(*columns, strict=True))
-    return [
-        {key: each for key, each in own if each is not None or key == "label"} for own in records
-    ]
 
 
 def _arrow_columns(frame: Any) -> list[tuple[str, Array]]:

@@ -77,6 +77,27 @@ class Grid:
         return replace(self, columns=columns, lines=self.lines[rows])
 
 
+def is_flat(grid: Grid) -> bool:
+    """Whether no cell holds an object, or a list of them."""
+    values = (value for column in grid.columns.values() for value in column.values or ())
+    held = (each for each in values if isinstance(each, list | dict) and each)
+    return not any(
+        isinstance(each, dict) or isinstance(each[0], dict | list | tuple) for each in held
+    )
+
+
+def grid_records(grid: Grid, rows: Ints | slice = slice(None)) -> list[dict[str, Any]]:
+    """Those rows as records. A field without a value is left out, but for an answer's."""
+    columns = (
+        map((cells.values or cells.words).__getitem__, cells.codes[rows].tolist())
+        for cells in grid.columns.values()
+    )
+    records = (zip(grid.columns, row, strict=True) for row in zip(*columns, strict=True))
+    return [
+        {key: each for key, each in own if each is not None or key == "label"} for own in records
+    ]
+
+
 def joint(*columns: Coded) -> tuple[Ints, int]:
     """[rows] A number for each combination of cells, and a bound on those numbers."""
     codes, bound = columns[0].codes, len(columns[0].words)
@@ -95,8 +116,9 @@ def joint(*columns: Coded) -> tuple[Ints, int]:
 def first_rows(codes: Ints) -> tuple[Ints, Ints]:
     """The first row of each distinct code, in order, and [rows] each row's place among them."""
     # Codes that are numbered by first appearance are new where their maximum rises.
-    first = np.flatnonzero(np.diff(np.maximum.accumulate(codes), prepend=-1))
-    if len(first) == codes.max(initial=-1) + 1:
+    most = np.maximum.accumulate(codes)
+    first = np.flatnonzero(np.append(most[:1] >= 0, most[1:] > most[:-1]))
+    if len(first) == most[-1:].max(initial=-1) + 1:
         return first, codes
     _, first, inverse = np.unique(codes, return_index=True, return_inverse=True)
     order = np.argsort(first)

@@ -9,12 +9,14 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
 from importlib import import_module
+from itertools import islice
 from pathlib import Path, PurePosixPath
 from typing import IO, Any, NamedTuple
 
 from crowdtk.data.account import Account
 from crowdtk.errors import DataError, Source
 from crowdtk.reading.sources.decoding import SAMPLE_BYTES, WESTERN, encoding_of, utf8_blocks
+from crowdtk.reading.sources.grid import grid_records
 from crowdtk.reading.sources.own_outputs import is_own_output
 
 BLOCK_BYTES = 4 << 20
@@ -68,8 +70,7 @@ class File:
         path = Path(self.name).with_name(name)
         if self.depth or not path.is_file():
             return None
-        file = _on_disk(path, (*self.parts[:-1], name), self.account)
-        return replace(file, encoding=self.encoding)
+        return _on_disk(path, (*self.parts[:-1], name), self.account, self.encoding)
 
     def source(self, line: int | None = None, within: str | None = None) -> Source:
         return Source(self.name, line, within)
@@ -77,18 +78,30 @@ class File:
     @cached_property
     def start(self) -> bytes:
         """The first bytes."""
-        return next(self.chunks(HEAD_BYTES), b"")
+        return next(self._stored_chunks(HEAD_BYTES), b"")
+
+    @property
+    def is_small(self) -> bool:
+        """Whether `start` is all of it."""
+        return len(self.start) < HEAD_BYTES
 
     @cached_property
     def codec(self) -> str:
         """The encoding that it is read in."""
-        return encoding_of(next(self.chunks(SAMPLE_BYTES), b""), self.encoding)
+        return encoding_of(
+            islice(self.chunks(HEAD_BYTES), SAMPLE_BYTES // HEAD_BYTES), self.encoding
+        )
 
     def opening(self, size: int = HEAD_BYTES) -> str:
         """The first bytes as text, with a replacement character for any that are none."""
         return next(self.chunks(size), b"").decode(self.codec, "replace").lstrip("\ufeff")
 
     def chunks(self, size: int = BLOCK_BYTES) -> Iterator[bytes]:
+        if self.is_small and size >= len(self.start) > 0:
+            return iter([self.start])
+        return self._stored_chunks(size)
+
+    def _stored_chunks(self, size: int) -> Iterator[bytes]:
         with self.stored() as stream, unpacking(self.name):
             magic = stream.read(8)
             stream.seek(0)
@@ -153,7 +166,7 @@ class Records:
         """An error gives a record's position, from 1, as its line."""
         rows = self.rows
         if self.frame is not None:
-            from crowdtk.reading.sources.frames import frame_grid, grid_records
+            from crowdtk.reading.sources.frames import frame_grid
 
             rows = grid_records(frame_grid(self.name, self.frame))
         for line, record in enumerate(rows, 1):
@@ -233,14 +246,15 @@ def _directory(root: Path, account: Account, encoding: str | None) -> Folder:
             if is_own_output(path):
                 account.warn(f"{path} is an earlier output of crowdtk, so it was not read")
             elif path.is_file():
-                file = _on_disk(path, path.relative_to(root).parts, account)
-                files.append(replace(file, encoding=encoding))
+                files.append(_on_disk(path, path.parts[len(root.parts) :], account, encoding))
     return Folder(str(root), sorted(files, key=lambda each: each.parts))
 
 
-def _on_disk(path: Path, parts: tuple[str, ...], account: Account) -> File:
+def _on_disk(
+    path: Path, parts: tuple[str, ...], account: Account, encoding: str | None = None
+) -> File:
     allowance = max(FREE_BYTES, MAX_EXPANSION * path.stat().st_size)
-    return File(str(path), parts, lambda: path.open("rb"), allowance, account)
+    return File(str(path), parts, lambda: path.open("rb"), allowance, account, encoding)
 
 
 def _spooled(stream: IO[bytes], name: str, parts: tuple[str, ...], account: Account) -> File:

@@ -22,7 +22,7 @@ from crowdtk.reading.sources import fields, json_values, revisions
 from crowdtk.reading.sources.columns import UnclearColumnsError, unused_confidence
 from crowdtk.reading.sources.fields import MEASUREMENT_KINDS
 from crowdtk.reading.sources.grid import first_rows
-from crowdtk.reading.sources.inputs import HEAD_BYTES, File
+from crowdtk.reading.sources.inputs import File
 from crowdtk.reading.sources.nested import cell_of, found_at, joined_id
 from crowdtk.reading.sources.record_runs import Record, RecordRun, parsed_values
 from crowdtk.text.times import duration, timestamp
@@ -40,7 +40,7 @@ def read(file: File, collector: Collector) -> None:
     """A file with a record on each line, and no questions."""
     reader = RecordReader(collector)
     # Setting pyarrow up takes longer than reading a small file.
-    is_read = len(file.start) >= HEAD_BYTES and reader.add_bare_votes(file)
+    is_read = not file.is_small and reader.add_bare_votes(file)
     for first, values in () if is_read else json_values.blocks(file):
         if set(map(type, values)) == {dict}:
             reader.add(values, Places.in_file(file.name, np.arange(len(values)) + first))
@@ -93,14 +93,14 @@ class RecordReader:
 
     def add_bare_votes(self, file: File) -> bool:
         """Read the file by column, if each line has just an item, an annotator and a label."""
-        from crowdtk.reading.sources.flat_json import flat_grid
-
         first = next((record for record, _ in json_values.objects(file)), {})
         keys = [self._renaming(tuple(first)).get(field, field) for field in _VOTE] if first else []
         if not first or set(keys) != first.keys() or len(first) != len(_VOTE):
             return False
         if self.settings.keep_columns or float in map(type, first.values()):
             return False
+        from crowdtk.reading.sources.flat_json import flat_grid
+
         if (grid := flat_grid(file)) is None:
             return False
         item, annotator, label = (grid.columns[key] for key in keys)

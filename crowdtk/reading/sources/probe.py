@@ -33,7 +33,7 @@ class Probe:
     def lines(self) -> list[str]:
         """The whole lines of `head`."""
         lines = re.split(r"\r*\n|\r", self.head)
-        return lines[:-1] if len(self.file.start) == HEAD_BYTES and len(lines) > 1 else lines
+        return lines if self.file.is_small or len(lines) == 1 else lines[:-1]
 
     @cached_property
     def is_json(self) -> bool:

@@ -31,7 +31,7 @@ class Table:
         self.delimiter, self.quoted, self.first_line = ",", True, 1
         if file.sheet is None:
             stated = dialect.stated_delimiter(head := file.opening())
-            if len(file.start) == HEAD_BYTES:  # its last line is cut
+            if not file.is_small:  # its last line is cut
                 head = head.rpartition("\n")[0] or head
             self.delimiter = stated or dialect.likely_delimiter(head)
             self.first_line += stated is not None

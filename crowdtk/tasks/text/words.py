@@ -13,8 +13,6 @@ from itertools import count
 from typing import NamedTuple
 
 import numpy as np
-from rapidfuzz.distance import Levenshtein
-from rapidfuzz.process import cpdist
 
 from crowdtk.numeric.arrays import Floats, Ints, ranges
 from crowdtk.text.tokens import UNSPACED, is_unspaced
@@ -63,6 +61,9 @@ def _bare(written: str) -> str:
 
 def distances(ones: Iterable[Words], others: Iterable[Words]) -> Floats:
     """The words to insert, delete or replace, pair by pair."""
+    from rapidfuzz.distance import Levenshtein
+    from rapidfuzz.process import cpdist
+
     found: Floats = cpdist(list(ones), list(others), scorer=Levenshtein.distance, dtype=np.float64)
     return found
 
