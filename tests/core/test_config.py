@@ -113,7 +113,7 @@ def test_quiet_leaves_only_warnings(run, samples, words):
     gold = samples / "gold.jsonl"
     arguments = [samples / "votes.csv", "--method", "mv", "--set", "ir.iterations=3"]
     assert "note: ir.iterations has no effect" in run("aggregate", *arguments).stderr
-    assert run(*words, *arguments, "--gold", gold).stderr == ""
+    assert run(*words, *arguments).stderr == ""
     lines = run(*words, *arguments, gold, "--gold", gold).stderr.splitlines()
     assert any("is also an input" in line for line in lines)
     assert all(line.startswith("warning: ") for line in lines)

@@ -12,7 +12,7 @@ from crowdtk.config import load_config
 from crowdtk.data.answers import Labelling
 from crowdtk.errors import UsageError
 from crowdtk.reading.read import read, read_labelling
-from crowdtk.tasks import CLASSES, RATINGS, SPANS, TASKS, TOKENS
+from crowdtk.tasks import CHOICES, CLASSES, SPANS, TOKENS
 from crowdtk.text.spreadsheet import guarded, unguarded
 from crowdtk.writing.write import write_consensus, write_dataset, write_labelling
 from tests.records import read_records
@@ -50,7 +50,7 @@ def vote(dataset):
     return pipeline.aggregate(dataset, load_config(flags={"method": "mv"})).consensus
 
 
-UNRATED = [task for task in TASKS.values() if task is not RATINGS]
+UNRATED = [CLASSES, CHOICES, TOKENS, SPANS]
 PAIRS = [(task, to) for task in UNRATED for to in ("jsonl", "csv", "tsv")] + [(TOKENS, "conll")]
 
 

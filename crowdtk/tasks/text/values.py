@@ -27,6 +27,7 @@ class TextValues(ClassValues):
     fields = ("label",)
     is_declared = True
     limits_labels = False
+    is_free_text = True
 
     def parse(self, record: Mapping[str, Any], parsing: Parsing) -> None:
         return None
