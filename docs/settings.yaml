@@ -311,7 +311,7 @@ input:
   # Make each repair an error.
   strict: false
   # What was asked. With choices, an annotator's rows for one item add up. One of: auto, classes,
-  # choices, ratings, tokens, spans, text.
+  # choices, ratings, tokens, spans, relations, text.
   task: auto
   # The task of each question that has its own.
   tasks: {}
@@ -363,6 +363,10 @@ input:
   export_gold: score
   # Count the predictions in a tool's export as votes, with each model as an annotator.
   predictions: false
+  # Read relations, attributes and discontinuous spans. If false, only plain spans.
+  relations: true
+  # The types of relation that have no direction.
+  symmetric: []
   # Labels or span types to keep even if nobody used them.
   labels: []
   # New names for labels or span types. Equal names merge; an empty name drops the label.

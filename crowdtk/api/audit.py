@@ -113,7 +113,7 @@ def audit_sample(
     """
     if not isinstance(size, Integral) or size < 1:
         raise UsageError(f"a sample cannot hold {size!r} items", "give a whole number above 0")
-    run, samples, lines = Run(options, uses=(KEEP, "trust")), [], list[str]()
+    run, samples, lines = Run(options, uses=(KEEP, "trust")).without_relations(), [], list[str]()
     for reading in _read(run, inputs, by, {"--paired-by": paired_by}):
         dataset = pipeline.prepare(reading.dataset, run.config, ())
         corpus, (item, annotator) = dataset.corpus, dataset.answered()
@@ -162,7 +162,7 @@ def audit_labels(
     """
     patterns = list(map(str, [candidates] if np.isscalar(candidates) else candidates))
     _check_numbers(target, epsilon, patterns)
-    run, required, audits = Run(options), requirements.parse(require), []
+    run, required, audits = Run(options).without_relations(), requirements.parse(require), []
     wants_sample = bool(gold is not None or run.config.run.trust or target or by or not patterns)
     if not wants_sample:  # the candidates' test fits no model
         run.used = ["input"]

@@ -29,6 +29,7 @@ def aggregate_on_cluster(
     `cluster` is a number of local workers, or the address of a scheduler.
     """
     run = Run(options, uses=(*FIT, KEEP, "output", "cluster", "words", "ratings"))
+    run.config = run.config.changed({"input": {"relations": False}})
     method = run.config.run.method
     run.used += [method, f"{method}.classes", f"{method}.sequences"]  # only workers see the task
     run.warn_of_idle_settings()

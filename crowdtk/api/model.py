@@ -84,7 +84,7 @@ def train(*inputs: Input, for_crfsuite: bool = False, **options: Unpack[Options]
 
     With `for_crfsuite`, input whose model could not be exported is refused before the fit.
     """
-    run = Run(options, "train")
+    run = Run(options, "train").without_relations()
     readings = run.read(inputs)
     for each in readings if for_crfsuite else ():
         crfsuite.check_exportable(each.dataset.task, has_encoder=run.config.run.encoder is not None)

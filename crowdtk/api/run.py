@@ -73,6 +73,11 @@ class Run:
     def notes(self) -> tuple[str, ...]:
         return tuple(self._notes)
 
+    def without_relations(self) -> "Run":
+        """For a command that works on plain spans. Reading then warns of what it leaves out."""
+        self.input = replace(self.input, relations=False)
+        return self
+
     def warn(self, notes: Iterable[str]) -> None:
         """Add the notes that are new."""
         for note in notes:

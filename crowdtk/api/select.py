@@ -58,7 +58,7 @@ def active_select(
     *inputs: Input, pool: Input | None = None, **options: Unpack[Options]
 ) -> Requests:
     """What to ask next and whom to ask. `pool` lists the allowed pairs of item and annotator."""
-    run = Run(options, "select", uses=(*FIT, KEEP, "words", "select.paper"))
+    run = Run(options, "select", uses=(*FIT, KEEP, "words", "select.paper")).without_relations()
     readings = run.read(inputs)
     _check_annotators(run, readings[0].account)
     datasets = [each.dataset for each in readings]
@@ -76,7 +76,7 @@ def active_select(
 def replay(*inputs: Input, gold: Input | None = None, **options: Unpack[Options]) -> Experiment:
     """Hide a finished data set's answers, buy them back step by step, and score each step."""
     run = Run(options, "select", uses=(*FIT, "words", "select.paper", "select.replay"))
-    readings, parts = run.read(inputs), {}
+    readings, parts = run.without_relations().read(inputs), {}
     _check_annotators(run, readings[0].account)
     for reading, truth in zip(readings, run.gold(gold, readings), strict=True):
         if truth is not None:

@@ -26,7 +26,7 @@ class Simulation(Answers):
 
 def simulate_crowd(gold: Input, **options: Unpack[Options]) -> Simulation:
     """A simulated crowd's answers to the gold's items, for each of its questions."""
-    run = Run(options, "simulate", uses=("words", "output"))
+    run = Run(options, "simulate", uses=("words", "output")).without_relations()
     golds, account, format_name = read_with_account(readable(gold, "<gold>"), run.input)
     config, run.types = run.config, role_types({"<gold>": column_types(gold)}, account)
     rng = np.random.default_rng(config.run.seed)

@@ -152,7 +152,9 @@ class Account:
         used = self.used
         said = f"{counted(used.get('answers', 0), 'answer')}"
         if used.get("spans"):
-            said += f" with {counted(used['spans'], 'span')}"
+            nouns = (noun for noun in ("span", "relation", "attribute") if used.get(f"{noun}s"))
+            *others, last = (counted(used[f"{noun}s"], noun) for noun in nouns)
+            said += f" with {', '.join(others)}{' and ' * bool(others)}{last}"
         said += f" on {counted(used.get('items', 0), 'item')}"
         if used.get("measurements"):
             said += f" and {counted(used['measurements'], 'measurement')}"

@@ -22,6 +22,7 @@ class LabelSettings:
     declared: tuple[str, ...] = ()
     scale: tuple[str, ...] = ()
     scheme: str = "auto"
+    symmetric: tuple[str, ...] = ()
     is_task_stated: bool = False  # by --task, and not only by a model or by the answers
     one_author: bool = False  # they are gold or predictions, and not a crowd's answers
     are_typed: bool = True  # by people, who are careless of case; a program is not

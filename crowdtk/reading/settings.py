@@ -74,6 +74,10 @@ class InputSettings:
     predictions: bool = setting(
         False, "Count the predictions in a tool's export as votes, with each model as an annotator."
     )
+    relations: bool = setting(
+        True, "Read relations, attributes and discontinuous spans. If false, only plain spans."
+    )
+    symmetric: tuple[str, ...] = setting((), "The types of relation that have no direction.")
     labels: tuple[str, ...] = setting((), "Labels or span types to keep even if nobody used them.")
     rename: Mapping[str, str] = setting(
         {}, "New names for labels or span types. Equal names merge; an empty name drops the label."

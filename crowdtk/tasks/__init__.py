@@ -4,6 +4,7 @@ from crowdtk.tasks.choices import CHOICES
 from crowdtk.tasks.classes import CLASSES
 from crowdtk.tasks.interface import Task
 from crowdtk.tasks.ratings import RATINGS
+from crowdtk.tasks.relations import RELATIONS
 from crowdtk.tasks.spans import SPANS
 from crowdtk.tasks.text import TEXT
 from crowdtk.tasks.tokens import TOKENS
@@ -13,6 +14,7 @@ __all__ = [
     "CLASSES",
     "METHODS",
     "RATINGS",
+    "RELATIONS",
     "SPANS",
     "TASKS",
     "TEXT",
@@ -21,7 +23,7 @@ __all__ = [
     "named",
 ]
 
-TASKS = {task.name: task for task in (CLASSES, CHOICES, RATINGS, TOKENS, SPANS, TEXT)}
+TASKS = {task.name: task for task in (CLASSES, CHOICES, RATINGS, TOKENS, SPANS, RELATIONS, TEXT)}
 METHODS = {name: method.about for task in TASKS.values() for name, method in task.methods.items()}
 
 

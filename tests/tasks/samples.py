@@ -26,6 +26,7 @@ SAMPLES = {
     "ratings": _sample("ratings.csv", "items.jsonl", "ratings-gold.jsonl"),
     "tokens": _sample("ann.conll", "gold.conll"),
     "spans": _sample("spans.jsonl", "spans-gold.jsonl"),
+    "relations": _sample("clinic", "clinic-gold"),
     "text": _sample("transcripts.jsonl", "transcripts-gold.jsonl"),
 }
 

@@ -69,6 +69,8 @@ def test_the_tables_show_each_figure_within_its_interval(task):
 def test_an_audit_of_every_item_gives_the_score(task):
     if task.scoring.main_metrics[0].of is not ratio:
         pytest.skip("only a ratio can be audited")
+    if task.simpler:
+        pytest.skip("it is audited as the simpler task")
     sample, scores = SAMPLES[task.name], score(*voted(task))
     options = {"method": "mv", "settings": {"input.task": task.name}}
     found = crowdtk.audit_labels(*sample.crowd, gold=sample.gold, **options)[scores["metric"]]

@@ -23,7 +23,8 @@ def test_a_saved_model_labels_its_own_input_as_the_fit_did(task, tmp_path):
 @pytest.mark.parametrize("task", TASKS.values(), ids=str)
 def test_a_task_trains_or_says_that_it_cannot(task, run, tmp_path):
     words = ["train", *SAMPLES[task.name].crowd, "--task", task, "--method", "mv"]
-    result = run(*words, "-o", tmp_path / "model", code=0 if task.has("training") else 2)
+    can_train = (task.simpler or task).has("training")
+    result = run(*words, "-o", tmp_path / "model", code=0 if can_train else 2)
     assert (tmp_path / "model").exists() != ("cannot be trained on" in result.stderr)
 
 

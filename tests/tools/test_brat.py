@@ -30,12 +30,12 @@ def test_only_text_bound_lines_are_spans(load, collection):
 def test_fragments_in_any_order(load, refusal, collection):
     marks = "T1\tSIGN 13 17;0 4\tpain left\nT2\tLOC 21 24;25 29\tNew York\n"
     path = collection({"ann/d.txt": "left arm and pain in New\nYork", "ann/d.ann": marks})
-    assert load(path).votes["d", "ann"] == [
+    assert load(path, task="spans").votes["d", "ann"] == [
         ("left", "SIGN"),
         ("pain", "SIGN"),
         ("New\nYork", "LOC"),
     ]
-    assert "discontinuous" in refusal(path, strict=True)
+    assert "discontinuous" in refusal(path, task="spans", strict=True)
 
 
 @pytest.mark.parametrize(
@@ -107,5 +107,5 @@ def test_written_types_are_ascii_and_read_back_as_they_were(load, run, write, tm
 def test_what_is_no_span_is_counted(load, write):
     write("a/d.txt", "Ida left")
     lines = "T1\tP 0 3\tIda\nR1\tof Arg1:T1 Arg2:T1\nA1\tNegated T1\n#1\tAnnotatorNotes T1\thm\n"
-    unread = load(write("a/d.ann", lines), strict=True).account.unread
+    unread = load(write("a/d.ann", lines), task="spans", strict=True).account.unread
     assert {noun: tally.count for noun, tally in unread.items()} == {"relation": 1, "attribute": 1}

@@ -128,7 +128,7 @@ def test_classes_of_images(load, refusal, write):
 
 def test_relations_are_counted(load, write):
     record = {"id": 1, "text": "Bob left", "entities": [[0, 3, "PER"]], "relations": [{}, {}]}
-    assert "2 relations not read" in load(write("ann.jsonl", [record])).notes
+    assert "2 relations not read" in load(write("ann.jsonl", [record]), task="spans").notes
 
 
 @pytest.mark.parametrize(

@@ -159,7 +159,7 @@ def test_a_project_whose_files_hold_no_layer_is_refused(refusal, write_zip):
 def test_relations_are_counted(load, write):
     layers = "#T_SP=custom.Span|label\n#T_RL=custom.Link|kind|BT_custom.Span"
     body = "#Text=Bob left\n1-1~0-3~Bob~P~_~_~\n1-2~4-8~left~V~of|by~1-1|1-1~\n"
-    assert "2 relations not read" in load(write("ann.tsv", tsv(body, layers))).notes
+    assert "2 relations not read" in load(write("ann.tsv", tsv(body, layers)), task="spans").notes
 
 
 @pytest.mark.parametrize("layout", ["{user}/{document}.tsv", "{document}/{user}.tsv"])
@@ -226,7 +226,8 @@ def test_uima_cas(load, refusal, write_zip, name, content):
     assert "'POS.PosValue', 'NamedEntity.value', 'Genre.kind'" in refusal(path)
     entities = load(path, label_column="NamedEntity")
     assert entities.votes == {("d.txt", "ann"): [("Bob", "PER")]}
-    assert "1 relation not read" in entities.notes
+    assert "1 span and 1 relation" in entities.notes
+    assert "1 relation not read" in load(path, label_column="Genre").notes
     assert load(path, label_column="POS").votes == {("d.txt:1", "ann"): [None, "VBD"]}
     assert load(path, label_column="Genre").votes == {("d.txt", "ann"): "news"}
 

@@ -82,8 +82,7 @@ def test_offsets_are_code_points_in_the_untouched_text(
 
 def test_a_taxonomy_beside_spans_is_read_only_when_named(load, export):
     taxonomy = {"from_name": "kind", "type": "taxonomy", "value": {"taxonomy": [["a", "b"]]}}
-    relation = {"type": "relation", "from_id": "x", "to_id": "y"}
-    path = export(task(1, "Bob", by(1, span(0, 3, "PER"), taxonomy, relation)))
+    path = export(task(1, "Bob", by(1, span(0, 3, "PER"), taxonomy)))
     assert load(path).votes == {("1", "1"): [("Bob", "PER")]}
     assert "not read: 'kind'" in load(path).notes
     assert load(path, label_column="kind").votes == {("1", "1"): "a > b"}
@@ -206,7 +205,7 @@ def test_json_min_with_only_shapes_or_sounds_is_refused(refusal, export, region)
 
 def test_relations_are_counted_even_under_strict(load, export):
     path = export(task(1, "Bob", by(1, span(0, 3, "PER"), *[{"type": "relation"}] * 2)))
-    assert "2 relations not read" in load(path, strict=True).notes
+    assert "2 relations not read" in load(path, task="spans", strict=True).notes
 
 
 @pytest.mark.parametrize("order", [1, -1])

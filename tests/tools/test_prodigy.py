@@ -145,7 +145,7 @@ def test_boxes_are_refused_and_relations_are_counted(load, refusal, write):
         write("d.jsonl", [decision("a", _view_id="image_manual")])
     )
     line = decision("d-ann", spans=[BOB], tokens=[], relations=[{"head": 0, "child": 1}])
-    assert "1 relation not read" in load(write("d.jsonl", [line])).notes
+    assert "1 relation not read" in load(write("d.jsonl", [line]), task="spans").notes
 
 
 def test_the_later_decision_stands(load, write):

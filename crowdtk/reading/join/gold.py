@@ -25,12 +25,13 @@ Scored = Dataset | Labelling
 Golds = tuple[Labelling | None, ...]
 
 _FOR_LABELS = ("strict", "encoding", "rename", "choice_separator", "missing", "scale")
+_FOR_LINKS = ("relations", "symmetric")
 _FOR_VOTES: dict[str, Any] = {"layout": "auto", "keep_columns": (), "annotator_from": "auto"}
 
 
 def for_labels(settings: InputSettings) -> InputSettings:
     """Those of the other inputs' settings that hold for any gold."""
-    plain = InputSettings(**{name: getattr(settings, name) for name in _FOR_LABELS})
+    plain = InputSettings(**{name: getattr(settings, name) for name in _FOR_LABELS + _FOR_LINKS})
     task = TASKS.get(settings.task)
     # With a task of one label, cells are not split into choices.
     is_one_label = task is not None and not (task.is_sequence or task.values.adds_up)
@@ -110,6 +111,8 @@ class Search:
 
 def prepare(collector: Collector, scored: Sequence[Corpus | Scored]) -> None:
     """Tell the collector each question's task where it would not show, and its labels."""
+    if scored and all(not isinstance(each, Corpus) and not each.task.simpler for each in scored):
+        collector.settings = replace(collector.settings, relations=False)
     for each in scored:
         if isinstance(each, Corpus):
             continue

@@ -31,6 +31,7 @@ def with_people(collector: Collector, trust: Sequence[str]) -> tuple[JoinedAnswe
         settings.labels,
         settings.scale,
         settings.scheme,
+        settings.symmetric,
         one_author=collector.one_author,
         are_typed=collector.are_typed,
     )

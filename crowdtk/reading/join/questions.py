@@ -62,6 +62,7 @@ def joined_questions(collector: Collector, trust: Sequence[str] = ()) -> list[Jo
             shown = joined.items.as_shown(joined.table.versions, joined.table.version)
             joined = replace(joined, items=shown).with_items(item_numbers)
         task = _task(collector, joined, name, is_alone=len(questions) == 1)
+        task = task if collector.settings.relations else task.simpler or task
         joined = replace(joined, settings=replace(joined.settings, is_task_stated=stated is task))
         make = token_corpus if task.values.on_tokens else document_corpus
         corpus = make(joined.table.versions, joined.items)
@@ -169,7 +170,9 @@ def _task(collector: Collector, joined: JoinedAnswers, name: str, is_alone: bool
         if is_own or expected.values.suits(joined):
             return expected
     tasks.sort(key=lambda task: task in given)  # later tasks build on earlier ones
-    return next(task for task in reversed(tasks) if task.values.takes(given))
+    found = next(task for task in reversed(tasks) if task.values.takes(given))
+    wants_less = expected is not None and expected.is_sequence
+    return found.simpler if found.simpler and wants_less else found
 
 
 def _task_of_items(joined: JoinedAnswers, expected: Task | None) -> Task:

@@ -44,6 +44,8 @@ class Task:
     sections: Mapping[str, str] = field(default_factory=dict)  # of the config, as "module:Class"
     advice: str = ""  # for a user who asks for another task's method
     is_sequence: bool = False  # whether an item has a label for each of its tokens
+    # The task as which its answers are read, with a warning, where their relations are not wanted.
+    simpler: "Task | None" = None
 
     @cached_property
     def values(self) -> "Values":

@@ -42,10 +42,10 @@ def checked(
     return best
 
 
-def carried(spans: Sequence[Span], old: str, new: str) -> list[Span] | None:
+def carried(spans: Sequence[Span], old: str, new: str) -> list[Span | None] | None:
     """Trimmed spans of `old` on the same characters of `new`; None if it is another text.
 
-    A span whose characters were all deleted is left out.
+    A span whose characters were all deleted becomes None.
     """
     before, after = ([found.start() for found in re.finditer(r"\S", each)] for each in (old, new))
     one, other = squeezed([old]), squeezed([new])
@@ -55,14 +55,14 @@ def carried(spans: Sequence[Span], old: str, new: str) -> list[Span] | None:
         return None
     ours, theirs = (each.tolist() for each in matched(one, other))
     ours, theirs = [-1, *ours, len(one)], [-1, *theirs, len(other)]
-    moved = []
+    moved: list[Span | None] = []
     for span in spans:
         first, last = bisect_left(before, span.start), bisect_left(before, span.end) - 1
         # An edge that was edited reaches as far as the unchanged text beside it.
         left, right = bisect_right(ours, first) - 1, bisect_left(ours, last)
         start, end = theirs[left] + (ours[left] < first), theirs[right] - (ours[right] > last)
-        if start <= end:
-            moved.append(span._replace(start=after[start], end=after[end] + 1))
+        is_left = start <= end
+        moved.append(span._replace(start=after[start], end=after[end] + 1) if is_left else None)
     return moved
 
 

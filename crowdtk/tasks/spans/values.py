@@ -1,7 +1,7 @@
 """Reading labelled ranges of an item's text."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -24,7 +24,7 @@ from crowdtk.tasks.spans.votes import span_dataset
 
 class SpanValues(Values):
     task = SPANS
-    fields = ("spans",)
+    fields: ClassVar[tuple[str, ...]] = ("spans",)
 
     def parse(self, record: Mapping[str, Any], parsing: Parsing) -> Value | None:
         if (given := record.get("spans")) is None:

@@ -1,11 +1,14 @@
 """Votes from character spans, with a layer for each depth of nesting."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import chain, count, pairwise
 
 import numpy as np
 
+from crowdtk.data.account import Account
+from crowdtk.data.answers import Span
 from crowdtk.data.corpus import Corpus, Tokens
 from crowdtk.data.evidence import Evidence, Votes
 from crowdtk.data.joined import JoinedAnswers
@@ -22,10 +25,16 @@ MAX_DEPTH = 16
 _Mark = tuple[int, int, int]  # the start, end and type of one of `Marks`
 
 
-def span_dataset(joined: JoinedAnswers, corpus: Corpus) -> tuple[SpanDataset, Ints]:
-    """The data set, and the row behind each of its answers."""
+def span_dataset(
+    joined: JoinedAnswers, corpus: Corpus, parts: Sequence[Sequence[Span]] | None = None
+) -> tuple[SpanDataset, Ints]:
+    """The data set, and the row behind each of its answers.
+
+    A task that keeps the whole spans itself gives each row's clean `parts`. It loses nothing where
+    those are merged.
+    """
     texts = corpus.texts or [None] * len(corpus)
-    spans = clean_spans(joined, texts, np.arange(len(joined)))
+    spans = clean_spans(joined, texts, np.arange(len(joined))) if parts is None else parts
     has_words = np.array([bool(text) and not str(text).isspace() for text in texts], bool)
     kept, share = joined.counted(np.flatnonzero(has_words[joined.item]))
     answers = [spans[row] for row in kept.tolist()]
@@ -44,7 +53,8 @@ def span_dataset(joined: JoinedAnswers, corpus: Corpus) -> tuple[SpanDataset, In
     shares = None if share is None else np.repeat(share, lengths)
     shift = offsets(lengths)[:-1] - corpus.starts[item]  # from a site to an answer's vote on it
     claims, layers = measurements(joined, for_spans=True), []
-    for depth, flat in enumerate(_layered(joined, kept, given)):
+    told = joined if parts is None else replace(joined, account=Account())
+    for depth, flat in enumerate(_layered(told, kept, given)):
         answer, start, end, kind = _columns(flat)
         first, last = _sites(tokens, item[answer], start, end)
         said = labels.encode(Spans(first + shift[answer], last + shift[answer], kind), len(site))

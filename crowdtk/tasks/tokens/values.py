@@ -16,7 +16,7 @@ from crowdtk.data.labels import split_tag
 from crowdtk.data.spellings import with_one_spelling
 from crowdtk.errors import DataError
 from crowdtk.numeric.arrays import Ints
-from crowdtk.tasks import SPANS, TOKENS, Task
+from crowdtk.tasks import RELATIONS, SPANS, TOKENS, Task
 from crowdtk.tasks.interface.values import Parsing, Values
 from crowdtk.tasks.tokens.answer import Tags
 from crowdtk.tasks.tokens.data import TokenDataset
@@ -49,11 +49,11 @@ class TokenValues(Values):
         return Tags(tags, confidences, _confidences(record, "span_confidences"))
 
     def takes(self, given: Set[Task]) -> bool:
-        return TOKENS in given and given <= {TOKENS, SPANS}
+        return TOKENS in given and given <= {TOKENS, SPANS, RELATIONS}
 
     def prepared(self, joined: JoinedAnswers, corpus: Corpus) -> JoinedAnswers:
         joined = with_one_spelling(joined, _type_or_tag)
-        if SPANS in joined.question.tasks:
+        if joined.question.tasks.keys() - {TOKENS}:
             joined = with_spans_as_tags(joined, corpus)
         check_lengths(joined, corpus)
         return joined

@@ -1,6 +1,6 @@
 """doccano: one file per member, or the old single file that names users inside it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from crowdtk.data import records
@@ -13,6 +13,7 @@ from crowdtk.reading.sources.inputs import File
 from crowdtk.reading.sources.probe import Probe
 from crowdtk.reading.sources.tables import Table
 from crowdtk.tasks import CHOICES, SPANS
+from crowdtk.tasks.relations.answer import StatedLink
 from crowdtk.tools.export import Export, Submission
 from crowdtk.tools.export.controls import Control, Priority
 from crowdtk.tools.export.fields import (
@@ -21,9 +22,11 @@ from crowdtk.tools.export.fields import (
     label_names,
     objects_in,
     optional_column,
+    optional_name,
     split_choices,
     without_point,
 )
+from crowdtk.tools.export.links import UNTYPED, reads_links
 from crowdtk.tools.export.responses import Marked, Response, settle_empty
 from crowdtk.tools.export.texts import rebase
 from crowdtk.tools.imports import IMPORTED_TASKS
@@ -80,9 +83,6 @@ def read(file: File, collector: Collector) -> None:
     found = json_values.objects(file) if Probe(file).is_json else _csv_rows(file, collector)
     # Old versions nest the metadata, and new ones spread it over the record.
     rows = [({**_metadata(record), **record}, source) for record, source in found]
-    for task, source in rows:
-        if isinstance(task.get("relations"), list):
-            collector.account.leave("relation", source, len(task["relations"]))
     if any("annotations" in task for task, _ in rows):
         submissions = list(_shared_file(rows, collector))
     else:
@@ -90,8 +90,15 @@ def read(file: File, collector: Collector) -> None:
     export = Export(submissions, collector, file.source())
     ours = any(_is_ours(task) for task, _ in rows)
     shapes = {key: holds for key, holds in _SHAPES.items() if key in export.fields}
-    for control in export.choose(_controls(submissions, bool(shapes)), shapes):
+    chosen = export.choose(_controls(submissions, bool(shapes)), shapes)
+    has_links = reads_links(collector) and any(each.task is SPANS for each in chosen)
+    for task, source in () if has_links else rows:
+        if isinstance(task.get("relations"), list):
+            collector.account.leave("relation", source, len(task["relations"]))
+    for control in chosen:
         responses = export.responses(control)
+        for submission, response in zip(submissions, responses, strict=True) if has_links else ():
+            _add_relations(submission.answers or {}, control.name, response)
         if file.stem == "all" and not any(each.annotator for each in responses):
             _refuse_collaborative(file, collector)
         _take_shares_from_comments(submissions, responses)
@@ -189,6 +196,25 @@ def _has_spans(submissions: Sequence[Submission], key: str) -> bool:
 def _marked(entries: object, source: Source) -> Marked:
     spans = records.expect(entries or [], list, "the list of spans", source)
     return Marked([records.span(each, source) for each in spans])
+
+
+def _add_relations(record: Mapping[str, Any], key: str, response: Response) -> None:
+    if not isinstance(response.value, Marked) or not isinstance(record.get("relations"), list):
+        return
+    source = response.source
+    ids = [
+        str(each["id"]) if isinstance(each, dict) and "id" in each else number
+        for number, each in enumerate(record.get(key) or ())
+    ]
+    links = [
+        StatedLink(
+            (str(each.get("from_id")), str(each.get("to_id"))),
+            optional_name(each.get("type"), "a relation's type", source) or UNTYPED,
+            source=source,
+        )
+        for each in objects_in(record, "relations", source)
+    ]
+    response.value = response.value._replace(ids=ids, links=links)
 
 
 def _take_shares_from_comments(

@@ -1,7 +1,7 @@
 """One person's response to one question about one task, and its way to the collector."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import takewhile
 from typing import Any, NamedTuple
@@ -15,6 +15,7 @@ from crowdtk.reading.join.collector import Collector
 from crowdtk.tasks import CHOICES, CLASSES, RATINGS, Task
 from crowdtk.tasks.choices.answer import Choices
 from crowdtk.tasks.classes.answer import Label
+from crowdtk.tasks.relations.answer import LinkTypes, StatedLink, linked
 from crowdtk.tasks.spans import offsets
 from crowdtk.tasks.spans.answer import TextSpans
 from crowdtk.tools.subjects import Subject
@@ -29,6 +30,10 @@ class Marked(NamedTuple):
     surfaces: Sequence[str | None] | None = None
     utf16: bool = False
     located: Callable[[str, Sequence[Span]], list[Span]] | None = None  # see `TextSpans`
+    # Where the tool can link spans: the id of each, which the parts of one span share.
+    ids: Sequence[Hashable] | None = None
+    links: Sequence[StatedLink] = ()
+    types: LinkTypes = LinkTypes()
 
 
 # Chosen labels, spans, or no response at all. Any other task's own value is handed over as it is.
@@ -138,7 +143,10 @@ def _add_answer(response: Response, collector: Collector, several: bool) -> None
     if response.withdrawn:
         collector.withdraw(answer, response.withdrawn)
     elif isinstance(value, Marked):
-        answer.value = TextSpans(_in_code_points(value, response, collector), value.located)
+        spans = TextSpans(_in_code_points(value, response, collector), value.located)
+        answer.value = (
+            spans if value.ids is None else linked(spans, value.ids, value.links, value.types)
+        )
         collector.add(answer, gold=response.gold)
     elif not isinstance(value, list):
         answer.value = value

@@ -51,10 +51,10 @@ def rebase(responses: Sequence[Response], account: Account, certainly: bool = Fa
     for each in responses:
         if isinstance(each.value, Marked) and each.text and not each.text.isascii():
             old, new = each.value.spans, offsets.from_utf16(each.text, each.value.spans)
-            changes.append((each, new, sum(map(ne, old, new))))
+            changes.append((each, each.value, new, sum(map(ne, old, new))))
             gain += _clean_edges(each.text, new) - _clean_edges(each.text, old)
-    for each, new, moved in changes if certainly or gain >= 0 else ():
-        each.value = Marked(new)
+    for each, marked, new, moved in changes if certainly or gain >= 0 else ():
+        each.value = marked._replace(spans=new)
         if not certainly:
             account.repair("spans re-based from UTF-16 offsets", each.source, moved)
 

@@ -4,12 +4,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from crowdtk.data.account import Interpretation
-from crowdtk.data.answers import Span
 from crowdtk.errors import DataError, Source
 from crowdtk.format import Format
 from crowdtk.reading.join.collector import Collector
 from crowdtk.reading.sources.inputs import File, Folder
 from crowdtk.reading.sources.probe import Probe
+from crowdtk.tasks import RELATIONS, SPANS
 from crowdtk.tasks.tokens.answer import Tags
 from crowdtk.tools.export.controls import (
     Control,
@@ -19,10 +19,12 @@ from crowdtk.tools.export.controls import (
     unknown,
     why_unread,
 )
-from crowdtk.tools.export.responses import Given, Marked, Response, deliver
+from crowdtk.tools.export.links import reads_links
+from crowdtk.tools.export.responses import Given, Response, deliver
 from crowdtk.tools.inception import files, span_lists
-from crowdtk.tools.inception.documents import Document
+from crowdtk.tools.inception.documents import LABEL_FEATURES
 from crowdtk.tools.inception.files import CURATOR, PSEUDO_USERS, UserDocument
+from crowdtk.tools.inception.marks import marked
 from crowdtk.tools.subjects import Subject
 
 _SIDE_FEATURES = ("NamedEntity.identifier", "POS.coarseValue", "Lemma.value")
@@ -31,13 +33,14 @@ _ONLY_IN_CAS = "document metadata is kept only if you export as UIMA CAS"
 
 
 def is_export(probe: Probe) -> bool:
-    is_xmi = probe.file.suffix == ".xmi" and "uima" in probe.head
-    is_cas = is_xmi or (probe.file.suffix == ".json" and "%FEATURE_STRUCTURES" in probe.keys)
+    is_cas = files.is_xmi(probe) or (
+        probe.file.suffix == ".json" and "%FEATURE_STRUCTURES" in probe.keys
+    )
     return is_cas or files.is_webanno(probe) or span_lists.is_span_list(probe)
 
 
 def is_folder(folder: Folder) -> bool:
-    return files.is_project(folder) or files.are_webanno(folder)
+    return files.is_project(folder) or files.are_documents(folder)
 
 
 def read(file: File, collector: Collector) -> None:
@@ -49,8 +52,8 @@ def read(file: File, collector: Collector) -> None:
 
 def read_folder(folder: Folder, collector: Collector) -> None:
     source = Source(folder.name)
-    if files.are_webanno(folder) and not files.is_project(folder):
-        _read_loose([each for each in folder.files if each.suffix == ".tsv"], source, collector)
+    if files.are_documents(folder) and not files.is_project(folder):
+        _read_loose(files.documents_in(folder), source, collector)
         return
     works = files.in_project(folder, collector)
     if works and not any(each.document.features() for each in works):
@@ -80,29 +83,48 @@ def _read(
         raise unknown("--questions", collector.settings.questions[0], names, where)
     chosen = questions or _named(controls, collector, where)
     chosen = chosen or likeliest(controls, collector.settings.task, where)
-    of_documents = {name for work in works for name in work.document.classes}
-    used = {name for work in works for name, has in work.document.features().items() if has}
+    attributes = [] if questions or not reads_links(collector) else _attributes(controls, chosen)
+    features = _Features(works, attributes, collector)
     for batch in [[work] for work in works] if begins_each else [works]:
         if begins_each:
             collector.begin(batch[0].file, "inception")
         for feature in [each.name for each in chosen] or [""]:
             question = feature if questions else None
-            responses = []
-            for work in batch:
-                if feature in of_documents:
-                    responses.append(
-                        _response(work, work.document.classes.get(feature, []), question)
-                    )
-                elif work.document.tagged or feature.startswith("POS."):
-                    responses += _sentences(work, feature, question)
-                else:
-                    spans = _spans(work.document, feature, feature in used, collector)
-                    responses.append(_response(work, spans, question))
+            responses = [x for work in batch for x in features.responses(work, feature, question)]
             deliver(responses, collector)
+    for each in features.unread_arcs.values():
+        collector.account.leave("relation", each.link.source or where)
+    unread = why_unread(controls, chosen)
     roles = {"answers": [each.name for each in chosen]}
-    collector.account.describe(
-        where.file, Interpretation(None, roles, why_unread(controls, chosen))
-    )
+    if read := [x for x in attributes if x in unread and any(x in w.document.marks for w in works)]:
+        roles["attributes"] = read
+    unread = {name: why for name, why in unread.items() if name not in read}
+    collector.account.describe(where.file, Interpretation(None, roles, unread))
+
+
+class _Features:
+    """Reads a feature as a class of the document, as tags or as spans, whichever it holds."""
+
+    def __init__(
+        self, works: Sequence[UserDocument], attributes: Sequence[str], collector: Collector
+    ) -> None:
+        self._attributes, self._collector = attributes, collector
+        self._of_documents = {name for work in works for name in work.document.classes}
+        self._used = {x for work in works for x, has in work.document.features().items() if has}
+        self.unread_arcs = {id(each): each for work in works for each in work.document.arcs}
+
+    def responses(self, work: UserDocument, name: str, question: str | None) -> Iterator[Response]:
+        document = work.document
+        if name in self._of_documents:
+            yield _response(work, document.classes.get(name, []), question)
+        elif document.tagged or name.startswith("POS."):
+            yield from _sentences(work, name, question)
+        else:
+            has_labels = name in self._used
+            spans, arcs = marked(document, name, has_labels, self._attributes, self._collector)
+            for each in arcs:
+                self.unread_arcs.pop(id(each), None)
+            yield _response(work, spans, question)
 
 
 def _controls(works: Sequence[UserDocument]) -> list[Control]:
@@ -119,6 +141,8 @@ def _controls(works: Sequence[UserDocument]) -> list[Control]:
     tagged = [name for name in priorities if any(name in work.document.tagged for work in works)]
     for name in [name for name in tagged if priorities[name] is Priority.MAIN][1:]:
         priorities[name] = Priority.SIDE
+    for name in _beside_labels(works, [x for x in priorities if priorities[x] is Priority.MAIN]):
+        priorities[name] = Priority.SIDE
     labelled = {
         name.partition(".")[0] for name, priority in priorities.items() if priority < Priority.OTHER
     }
@@ -127,6 +151,20 @@ def _controls(works: Sequence[UserDocument]) -> list[Control]:
             labelled.add(name.partition(".")[0])
             priorities[name] = Priority.SIDE
     return [Control(name, lambda *_: None, priority) for name, priority in priorities.items()]
+
+
+def _beside_labels(works: Sequence[UserDocument], features: Sequence[str]) -> Iterator[str]:
+    """The features that give way to another of their span layer, which plainly holds the label."""
+
+    def rank(name: str) -> int:
+        values = {each.label for work in works for each in work.document.marks.get(name, ())}
+        is_box = values <= {"true", "false", None}
+        return 0 if is_box else 1 + (name.partition(".")[2].lower() in LABEL_FEATURES)
+
+    ranks = {x: rank(x) for x in features if any(x in work.document.marks for work in works)}
+    for name, own in ranks.items():
+        if any(ranks[x] > own for x in ranks if x.partition(".")[0] == name.partition(".")[0]):
+            yield name
 
 
 def _named(controls: Sequence[Control], collector: Collector, where: Source) -> list[Control]:
@@ -155,15 +193,13 @@ def _sentences(work: UserDocument, feature: str, question: str | None) -> Iterat
         yield replace(whole, subject=subject, text=None, tokens=tokens, source=source)
 
 
-def _spans(document: Document, feature: str, has_labels: bool, collector: Collector) -> Marked:
-    layer, marks = feature.partition(".")[0], document.marks.get(feature, [])
-    if layer in document.marks and feature != layer:  # a CAS in which no feature of it is set
-        marks = document.marks[layer]
-    if has_labels:
-        unlabelled = [each.source for each in marks if not each.label]
-        collector.account.repair_all("spans without a label dropped", unlabelled)
-        marks = [each for each in marks if each.label]
-    return Marked([Span(each.start, each.end, each.label or layer) for each in marks], utf16=True)
+def _attributes(controls: Sequence[Control], chosen: Sequence[Control]) -> list[str]:
+    """The other features of the one layer that is read."""
+    layers = {each.name.partition(".")[0] for each in chosen}
+    others = (each.name for each in controls if each not in chosen)
+    return [name for name in others if name.partition(".")[0] in layers]
 
 
-FORMAT = Format("inception", __name__, is_export, is_folder)
+FORMAT = Format(
+    "inception", __name__, is_export, is_folder, (SPANS, RELATIONS), f"{__name__}.writer"
+)

@@ -13,7 +13,7 @@ from crowdtk.errors import DataError, Source
 from crowdtk.reading.sources import json_values
 from crowdtk.reading.sources.inputs import File
 from crowdtk.tools.export.fields import label_names, objects_in
-from crowdtk.tools.inception.documents import Document, Mark
+from crowdtk.tools.inception.documents import Arc, Document, Mark
 
 _AGAIN = "export it again as UIMA CAS or WebAnno TSV v3"
 _BUILT_IN = ("uima.", "de.tudarmstadt.ukp.", "org.dkpro.")  # mostly the tool's own bookkeeping
@@ -23,7 +23,8 @@ _LAYERS = re.compile(
     r"|\.(MorphologicalFeatures|Lemma|Stem|SurfaceForm)$"
 )
 _LAYER_OF_PACKAGE = {"pos": "POS", "chunk": "Chunk"}
-_REFERENCES = ("sofa", "Governor", "Dependent", "first", "next", "target")
+_ENDS = ("Governor", "Dependent")
+_REFERENCES = ("sofa", *_ENDS, "first", "next", "target")
 # XML 1.1 may refer to control characters. Expat reads only 1.0, so private ones stand in for them.
 _XML_11 = re.compile(rb"(\xef\xbb\xbf)?<\?xml\s+version=.1\.1")
 _CHARACTER = re.compile(rb"&#(x[0-9a-fA-F]{1,4}|[0-9]{1,4});")
@@ -45,12 +46,16 @@ def parsed(file: File, account: Account) -> Document:
     document = Document(records.expect(next(texts, ""), str, "the text", file.source()))
     layers, types = defaultdict(list), {each.type for each in structures}
     for each in structures:
-        if link := _link(each):
+        if (link := _link(each)) == "relation":
+            document.arcs.append(_arc(each, account))
+        elif link:
             account.leave(link, each.source)
         elif layer := _layer(each, types):
             layers[layer].append(each)
     slots = {each.id for each in structures if _link(each) == "slot"}
+    document.ids = {each.id for each in structures}
     for layer, own in layers.items():
+        document.types[layer] = own[0].type
         _add_layer(document, layer, own, slots)
     sentences = _ranges(structures, ".segmentation.type.Sentence")
     starts = [each.start for each in sentences]
@@ -68,6 +73,13 @@ def _link(structure: _Structure) -> str | None:
     if structure.type.endswith("Chain") and "first" in features:
         return "chain"
     return "slot" if "target" in features and "sofa" not in features else None
+
+
+def _arc(structure: _Structure, account: Account) -> Arc:
+    values = _values(structure, set())
+    head, tail = (str(structure.features[end]) for end in _ENDS)
+    labels = {name: next(iter(own), None) for name, own in values.items() if name not in _ENDS}
+    return Arc.of(structure.type, (head, tail), labels, structure.source, account)
 
 
 def _layer(structure: _Structure, types: set[str]) -> str | None:
@@ -111,7 +123,7 @@ def _values(structure: _Structure, links: set[str]) -> dict[str, list[str]]:
 def _range(structure: _Structure) -> Mark:
     begin, end = (structure.features.get(key, 0) for key in ("begin", "end"))
     span = records.span([begin, end, "range"], structure.source)
-    return Mark(span.start, span.end, None, structure.source)
+    return Mark(span.start, span.end, None, structure.source, structure.id)
 
 
 def _ranges(structures: Sequence[_Structure], ending: str) -> list[Mark]:
@@ -130,7 +142,8 @@ def _from_json(file: File) -> Iterator[_Structure]:
             features = {key: value for key, value in each.items() if key[:1] not in "%@#"}
             for key in (key for key in each if key.startswith("@")):
                 if str(each[key]) in arrays or key[1:] in _REFERENCES:
-                    features[key[1:]] = arrays.get(str(each[key]), "")
+                    target = str(each[key])
+                    features[key[1:]] = arrays.get(target, target if key[1:] in _ENDS else "")
             number = str(each.get("%ID"))
             within = file.source(within=f"structure {number}")
             yield _Structure(str(each.get("%TYPE")), number, features, within)

@@ -1,13 +1,18 @@
 """One annotator's layers over one document, whichever format they came in."""
 
 from bisect import bisect_left
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Set
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from crowdtk.data.account import Account
 from crowdtk.errors import DataError, Source
+from crowdtk.tasks.relations.answer import StatedLink
+from crowdtk.tools.export.links import UNTYPED
+from crowdtk.tools.inception.layers import Layer
 
 MAX_GAP = 10_000_000  # characters that a file may leave out of a document, in all
+LABEL_FEATURES = ("label", "value", "type", "category", "tag", "dependencytype")
 
 
 class Mark(NamedTuple):
@@ -17,6 +22,31 @@ class Mark(NamedTuple):
     end: int
     label: str | None  # None where the feature was left unset
     source: Source
+    id: str | None = None  # of its annotation, which the marks of a layer's features share
+
+
+class Arc(NamedTuple):
+    """A relation, between the ids of two annotations."""
+
+    link: StatedLink
+    layer: Layer
+
+    @classmethod
+    def of(
+        cls,
+        layer: str,
+        ends: tuple[str, str],
+        values: Mapping[str, str | None],
+        source: Source,
+        account: Account,
+    ) -> "Arc":
+        """Its name is the value of the layer's usual feature, or else of the first that is set."""
+        features = sorted(values, key=lambda x: (not values[x], x.lower() not in LABEL_FEATURES))
+        feature = next(iter(features), "")
+        more = sum(values[each] not in (None, "false") for each in features[1:] if each != "flavor")
+        account.leave("relation attribute", source, more)
+        link = StatedLink(ends, values.get(feature) or UNTYPED, source=source)
+        return cls(link, Layer(layer, feature))
 
 
 class Sentence(NamedTuple):
@@ -34,6 +64,15 @@ class Document:
     classes: dict[str, list[str]] = field(default_factory=dict)  # of the document's own layers
     tagged: dict[str, list[Sentence]] = field(default_factory=dict)  # of CoNLL's columns
     tokens: list[list[Mark]] = field(default_factory=list)  # by sentence
+    arcs: list[Arc] = field(default_factory=list)
+    ids: set[str] = field(default_factory=set)  # of all that an arc could point to
+    types: dict[str, str] = field(default_factory=dict)  # each span layer's full name
+
+    def arcs_among(self, ids: Set[object]) -> list[Arc]:
+        """With those that point to nothing, so that they are refused."""
+        return [
+            each for each in self.arcs if all(x in ids or x not in self.ids for x in each.link.ends)
+        ]
 
     def features(self) -> dict[str, bool]:
         """Each feature, and whether it has a value anywhere."""
@@ -67,7 +106,7 @@ class Document:
 def pieced_together(pieces: Iterable[Mark], gap: str, remedy: str) -> str:
     """A text from its pieces in order, each given as a mark's label, with `gap` between them."""
     text, padding = bytearray(), 0
-    for start, end, piece, source in pieces:
+    for start, end, piece, source, _ in pieces:
         encoded, missing = (piece or "").encode("utf-16-le"), start - len(text) // 2
         known = text[2 * start : 2 * start + len(encoded)]
         padding += max(missing, 0)

@@ -39,9 +39,21 @@ def is_project(folder: Folder) -> bool:
     return any(map(_is_in_project, folder.files))
 
 
-def are_webanno(folder: Folder) -> bool:
-    files = [file for file in folder.files if file.suffix not in (".txt", ".md")]
-    return bool(files) and all(each.suffix == ".tsv" and is_webanno(Probe(each)) for each in files)
+def documents_in(folder: Folder) -> list[File]:
+    """The files that are no plain text and no type system."""
+    others = (file for file in folder.files if file.suffix not in (".txt", ".md"))
+    return [file for file in others if file.parts[-1].lower() != "typesystem.xml"]
+
+
+def are_documents(folder: Folder) -> bool:
+    files = documents_in(folder)
+    return bool(files) and all(
+        (each.suffix == ".tsv" and is_webanno(Probe(each))) or is_xmi(Probe(each)) for each in files
+    )
+
+
+def is_xmi(probe: Probe) -> bool:
+    return probe.file.suffix == ".xmi" and "uima" in probe.head
 
 
 def is_webanno(probe: Probe) -> bool:

@@ -1,15 +1,16 @@
 """WebAnno TSV 3: one annotator's layers over one document, with a row per token."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from crowdtk.data.account import Account
 from crowdtk.errors import DataError, Source
 from crowdtk.reading.sources.inputs import File
-from crowdtk.tools.inception.documents import Document, Mark, pieced_together
+from crowdtk.tools.inception.documents import Arc, Document, Mark, pieced_together
 
+_GOVERNOR = re.compile(r"(\d+-\d+(?:\.\d+)?)(?:\[(\d+)_(\d+)\])?")
 _ROW_START = re.compile(r"\d+-\d+(\.\d+)?\t(\d{1,12})-(\d{1,12})\t")
 _STACKED = re.compile(r"(?:\\.|[^\\|])+", re.DOTALL)
 _TIED = re.compile(r"\[(\d+)\]$")
@@ -21,6 +22,13 @@ _AGAIN = "export it again as WebAnno TSV v3"
 class _Column(NamedTuple):
     number: int
     implied: str | None = None  # the label of a layer that has no features
+
+
+class _RelationLayer(NamedTuple):
+    type: str
+    features: dict[str, _Column]
+    base: str  # the layer of its ends
+    governor: int  # the column that names the row from which each arc is drawn
 
 
 class _Row(NamedTuple):
@@ -55,19 +63,33 @@ def parsed(file: File, account: Account, original: str | None = None) -> Documen
     fits = (
         known.startswith(str(each.label).encode("utf-16-le"), 2 * each.start) for each in pieces
     )
+    marks = {name: _marks(rows, name, column) for name, column in content.features.items()}
+    ids = {
+        (name.partition(".")[0], row.cells[0]): _id(name, row, position, tie)
+        for name, column in (content.features if content.relations else {}).items()
+        for row in rows
+        for position, (_, tie) in enumerate(_entries(row, column))
+    }
+    arcs = [x for own in content.relations for row in rows for x in _arcs(row, own, ids, account)]
     return Document(
         original if original and all(fits) else pieced_together(pieces, "\n", _AGAIN),
-        {name: _marks(rows, column) for name, column in content.features.items()},
+        marks,
         tokens=[
             [Mark(row.start, row.end, None, row.source) for row in sentence.rows if row.is_token]
             for sentence in content.sentences
         ],
+        arcs=arcs,
+        ids={str(each.id) for own in marks.values() for each in own}
+        | {row.cells[0] for row in rows},
+        types=content.types,
     )
 
 
 class _Content:
     def __init__(self, file: File) -> None:
         self.features: dict[str, _Column] = {}  # of the span layers
+        self.types: dict[str, str] = {}  # each span layer's full name
+        self.relations: list[_RelationLayer] = []
         self.unread: list[tuple[str, int]] = []  # what some other columns have an entry for
         self.sentences: list[_Sentence] = []
         self._width = self._required = 3
@@ -87,10 +109,11 @@ class _Content:
             self.sentences[-1].lines.append(_unescaped(line.removeprefix("#Text=")))
         elif line.startswith("#T_SP=") and not self.sentences:
             self._declare(*line.removeprefix("#T_SP=").strip().split("|"))
-        elif line.startswith(("#T_CH=", "#T_RL=")) and not self.sentences:
-            # The last column of either layer says what each of its annotations points to.
+        elif line.startswith("#T_RL=") and not self.sentences:
+            self._declare_relations(*filter(None, line.removeprefix("#T_RL=").strip().split("|")))
+        elif line.startswith("#T_CH=") and not self.sentences:
             self._width += line.strip().strip("|").count("|")
-            self.unread.append(("relation" if "RL" in line[:5] else "chain link", self._width - 1))
+            self.unread.append(("chain link", self._width - 1))
         elif not line.startswith("#"):
             match, cells = _ROW_START.match(line), line.split("\t")
             if not match or not self.sentences:
@@ -102,8 +125,18 @@ class _Content:
             row = _Row(int(match[2]), int(match[3]), cells, match[1] is None, source)
             self.sentences[-1].rows.append(row)
 
-    def _declare(self, layer: str, *features: str) -> None:
-        layer = layer.rpartition(".")[2]
+    def _declare_relations(self, layer: str = "", *names: str) -> None:
+        if names:
+            features = {
+                name: _Column(number) for number, name in enumerate(names[:-1], self._width)
+            }
+            self._width += len(names)
+            base = names[-1].removeprefix("BT_").rpartition(".")[2]
+            self.relations.append(_RelationLayer(layer, features, base, self._width - 1))
+
+    def _declare(self, full_name: str, *features: str) -> None:
+        layer = full_name.rpartition(".")[2]
+        self.types[layer] = full_name
         names = [name for name in features if name]
         if not names:
             self.features[layer] = _Column(self._width, layer)
@@ -118,15 +151,41 @@ class _Content:
         self._width = self._required = self._width + (len(names) or 1)
 
 
-def _marks(rows: list[_Row], column: _Column) -> list[Mark]:
+def _marks(rows: list[_Row], feature: str, column: _Column) -> list[Mark]:
     """Rows that share a number in brackets are one span."""
     marks: dict[object, Mark] = {}
     for row in rows:
         for position, (label, tie) in enumerate(_entries(row, column)):
             key = tie or (row.source.line, position)
             old = marks.get(key, row)
-            marks[key] = Mark(min(old.start, row.start), max(old.end, row.end), label, old.source)
+            start, end = min(old.start, row.start), max(old.end, row.end)
+            marks[key] = Mark(start, end, label, old.source, _id(feature, row, position, tie))
     return list(marks.values())
+
+
+def _id(feature: str, row: _Row, position: int, tie: str | None) -> str:
+    return feature.partition(".")[0] + (f"[{tie}]" if tie else f" {row.cells[0]} {position}")
+
+
+def _arcs(
+    row: _Row, layer: _RelationLayer, ids: Mapping[tuple[str, str], str], account: Account
+) -> Iterator[Arc]:
+    """Those that end at this row. An end's number in brackets is 0 where its row has one span."""
+    cell = "".join(row.cells[layer.governor : layer.governor + 1]).strip()
+    if cell in ("", "_"):
+        return
+    labels = {name: [x for x, _ in _entries(row, own)] for name, own in layer.features.items()}
+    for position, entry in enumerate(cell.split("|")):
+        if not (match := _GOVERNOR.fullmatch(entry)):
+            raise DataError(
+                f"{entry[:40]!r} names no token, as a relation must", _AGAIN, row.source
+            )
+        head, tail = (
+            f"{layer.base}[{tie}]" if int(tie or 0) else ids.get((layer.base, at), at)
+            for at, tie in ((match[1], match[2]), (row.cells[0], match[3]))
+        )
+        values = {name: next(iter(own[position:]), None) for name, own in labels.items()}
+        yield Arc.of(layer.type, (head, tail), values, row.source, account)
 
 
 def _entries(row: _Row, column: _Column) -> Iterator[tuple[str | None, str | None]]:

@@ -7,10 +7,13 @@ from crowdtk.reading.sources import json_values as records
 from crowdtk.reading.sources.inputs import File, Folder, unpacked
 from crowdtk.reading.sources.probe import Probe
 from crowdtk.reading.sources.tables import Table
+from crowdtk.tasks import RELATIONS
 from crowdtk.tools.export.fields import folded
 from crowdtk.tools.imports import IMPORTED_TASKS
 from crowdtk.tools.label_studio.flat import read_rows
 from crowdtk.tools.label_studio.full import is_record, read_tasks
+
+_WRITTEN = (*IMPORTED_TASKS, RELATIONS)
 
 
 def is_export(probe: Probe) -> bool:
@@ -61,10 +64,10 @@ FORMAT = Format(
     __name__,
     is_export,
     is_storage,
-    writes=IMPORTED_TASKS,
+    writes=_WRITTEN,
     writer=f"{__name__}.writer",
     keeps_gold=True,
 )
 PREDICTIONS_FORMAT = Format(
-    "label-studio-predictions", __name__, writes=IMPORTED_TASKS, writer=f"{__name__}.predictions"
+    "label-studio-predictions", __name__, writes=_WRITTEN, writer=f"{__name__}.predictions"
 )

@@ -1,7 +1,7 @@
 """The JSON export: tasks, each with its data and annotations."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from crowdtk.data import records
@@ -11,6 +11,7 @@ from crowdtk.errors import DataError, Source
 from crowdtk.reading.join.collector import Collector
 from crowdtk.text.times import timestamp
 from crowdtk.tools.export import Export, Submission
+from crowdtk.tools.export.controls import Priority
 from crowdtk.tools.export.fields import objects_in, optional_list
 from crowdtk.tools.label_studio.project import (
     GUESS_VERSION,
@@ -21,7 +22,15 @@ from crowdtk.tools.label_studio.project import (
     Project,
     revision_of,
 )
-from crowdtk.tools.label_studio.results import SPANS, control, kind_of
+from crowdtk.tools.label_studio.regions import link_regions
+from crowdtk.tools.label_studio.results import (
+    SPANS,
+    Regions,
+    control,
+    kind_of,
+    kind_on_span,
+    labels_in,
+)
 from crowdtk.tools.subjects import Subject
 
 _LISTS = ("annotations", "completions", "predictions")
@@ -51,6 +60,11 @@ def read_tasks(found: Sequence[tuple[Record, Source]], where: Source, collector:
             each.annotator = ANONYMOUS if each.annotator is None else each.annotator
     export = Export(submissions, collector, where, prefixes=["data."], copied=True)
     controls = [control(name, kind, [to_name]) for name, (kind, to_name) in tasks.tags.items()]
+    if any(kind == SPANS and name not in tasks.on_spans for name, (kind, _) in tasks.tags.items()):
+        controls = [
+            each._replace(priority=Priority.OTHER) if each.name in tasks.on_spans else each
+            for each in controls
+        ]
     unusable = {name: holds for name, holds in tasks.unusable.items() if name not in tasks.tags}
     is_blank = not (controls or unusable) and any(each.counts for each in submissions)
     if is_blank and not collector.settings.questions:  # all say that nothing is there
@@ -69,6 +83,7 @@ def read_tasks(found: Sequence[tuple[Record, Source]], where: Source, collector:
                 _remember(project, each, response.subject, tasks.projects.get(str(each.task_id)))
         export.deliver(responses, chosen)
     project.users |= tasks.users
+    project.on_spans |= tasks.on_spans
     project.save(collector.origin)
 
 
@@ -83,6 +98,7 @@ class _Tasks:
     def __init__(self, collector: Collector) -> None:
         self._account, self._with_models = collector.account, collector.settings.predictions
         self.tags: dict[str, tuple[str, str]] = {}  # each control's kind and object
+        self.on_spans: dict[str, str] = {}  # the kind of each control that is about one span
         self.unusable: dict[str, str] = {}
         self.users: dict[str, int] = {}
         self.projects: dict[str, object] = {}  # by task id
@@ -147,14 +163,21 @@ class _Tasks:
             user = names.get(str(annotation.get("import_id")), user)
         return annotation.get(NAME_KEY, user)
 
-    def _answers(self, annotation: Record, source: Source) -> dict[str, list[Record]]:
-        answers = defaultdict(list)
-        for result in objects_in(annotation, "result", source):
+    def _answers(self, annotation: Record, source: Source) -> Mapping[str, Regions]:
+        """A choice on a span is also a control of its own, whose labels are the span's."""
+        answers, results = (
+            defaultdict[str, Regions](Regions),
+            objects_in(annotation, "result", source),
+        )
+        seen = set()
+        for number, result in enumerate(results):
             if result.get("type") == "relation":
-                self._account.leave("relation", source)
                 continue
             value = records.expect(result.get("value"), dict, "a result's 'value'", source)
             name = records.expect(result.get("from_name"), str, "a result's 'from_name'", source)
+            if kind := kind_on_span(value):
+                self.on_spans.setdefault(name, kind)
+                value = value | {SPANS: labels_in(kind, [value], source)}
             tag = kind_of(value), str(result.get("to_name", "text"))
             if tag[0] is None:
                 self.unusable.setdefault(name, f"results of the type {str(result.get('type'))!r}")
@@ -162,7 +185,15 @@ class _Tasks:
             elif self.tags.setdefault(name, (tag[0], tag[1])) != tag and tag[0] == SPANS:
                 self._account.leave("second-text span", source)
             else:
-                answers[name].append({**value, "confidence": result.get("score")})
+                region = str(result.get("id"))
+                region = (
+                    f"result {number}" if "id" not in result or (name, region) in seen else region
+                )
+                seen.add((name, region))
+                answers[name].append({**value, "confidence": result.get("score"), "id": region})
+        spans = {x: own for x, own in answers.items() if self.tags[x][0] == SPANS}
+        labelled = {name: own for name, own in spans.items() if name not in self.on_spans}
+        link_regions(labelled, results, source, self._account)
         return answers
 
 

@@ -24,6 +24,7 @@ class ControlTag(NamedTuple):
     to_name: str = "text"
     text_key: str = "text"
     kind: str | None = None
+    on_spans: Mapping[str, str] = {}  # `Project.on_spans`, for the attributes of its spans
 
 
 @dataclass
@@ -33,6 +34,7 @@ class Project:
     tags: dict[str, Any] = field(default_factory=dict)  # a ControlTag's fields, by question or ""
     users: dict[str, int] = field(default_factory=dict)  # each annotator's number
     tasks: dict[str, dict[str, Any]] = field(default_factory=dict)  # an item's id, project and data
+    on_spans: dict[str, str] = field(default_factory=dict)  # the kind of each per-region control
     blank: dict[str, Any] = field(default_factory=dict)  # an empty value for each data key
 
     @classmethod
@@ -45,7 +47,7 @@ class Project:
     def tag(self, question: str | None) -> ControlTag:
         """The question's control, or else one that is named after it, on the same text."""
         if known := self.tags.get(question or ""):
-            return ControlTag(*known)
+            return ControlTag(*known)._replace(on_spans=self.on_spans)
         other = ControlTag(*next(iter(self.tags.values()), ()))
         return ControlTag(question or "label", other.to_name, other.text_key)
 

@@ -11,6 +11,8 @@ import orjson
 from crowdtk.data.account import listed
 from crowdtk.data.answers import Answer
 from crowdtk.tasks import RATINGS, Task
+from crowdtk.tasks.relations.answer import ATTRIBUTE, Graph
+from crowdtk.tools.export.links import UNTYPED, with_parts_related
 from crowdtk.tools.imports import labels_of, number_of, spans_of
 from crowdtk.tools.label_studio.project import (
     GUESS_VERSION,
@@ -83,7 +85,8 @@ def _results(answers: Sequence[Tagged]) -> list[dict[str, Any]] | None:
     found = [own for each in answers if (own := _own_results(*each)) is not None]
     for number, own in enumerate(found[1:], 2):
         for result in own:  # results that share an id are about one region
-            result["id"] += f"-{number}"
+            for key in result.keys() & {"id", "from_id", "to_id"}:
+                result[key] += f"-{number}"
     return [result for own in found for result in own] if found else None
 
 
@@ -104,24 +107,41 @@ def task_id(item: str, answers: Sequence[Tagged], project: Project) -> int | Non
 
 def _own_results(answer: Answer, tag: ControlTag) -> list[dict[str, Any]] | None:
     control = {"from_name": tag.from_name, "to_name": tag.to_name}
-    if (spans := spans_of(answer)) is not None:
-        text = answer.text or ""
-        return [
-            {
-                "id": f"span{number}",
-                **control,
-                "type": SPANS,
-                "value": {"start": start, "end": end, "text": text[start:end], SPANS: [label]},
-                **_score(confidence),
-            }
-            for number, (start, end, label, confidence) in enumerate(spans, 1)
-        ]
+    if spans_of(answer) is not None:
+        return list(_span_results(answer, tag))
     labels = labels_of(answer)
     if not labels:
         return None if labels is None else []
     kind, value = _choice(labels, number_of(answer), tag.kind)
     result_type = "pairwise" if kind == PAIRWISE else kind
     return [{"id": "choice", **control, "type": result_type, "value": {kind: value}}]
+
+
+def _span_results(answer: Answer, tag: ControlTag) -> Iterator[dict[str, Any]]:
+    """An attribute is a choice on its span's region, under a control of the attribute's name."""
+    (spans, links), text = with_parts_related(Graph.of(answer.value)), answer.text or ""
+
+    def result(
+        at: int, name: str, kind: str, labels: object, score: float | None
+    ) -> dict[str, Any]:
+        start, end, *_ = spans[at]
+        value = {"start": start, "end": end, "text": text[start:end], kind: labels}
+        control = {"from_name": name, "to_name": tag.to_name, "type": kind}
+        return {"id": f"span{at + 1}", **control, "value": value, **_score(score)}
+
+    kind = tag.on_spans.get(tag.from_name, SPANS)
+    for at, (_, _, label, confidence) in enumerate(spans):
+        stated = (SPANS, [label]) if kind == SPANS else _choice([label], None, kind)
+        yield result(at, tag.from_name, *stated, confidence)
+    for (ends, name), group in groupby(links, lambda link: link[:2]):
+        own = list(group)
+        if len(ends) == ATTRIBUTE:
+            stated = _choice([each.value for each in own], None, tag.on_spans.get(name))
+            yield result(ends[0], name, *stated, own[0].confidence)
+        else:
+            head, tail = (f"span{end + 1}" for end in ends)
+            arrow = {"from_id": head, "to_id": tail, "type": "relation", "direction": "right"}
+            yield arrow | {"labels": [name] * (name != UNTYPED), **_score(own[0].confidence)}
 
 
 def _choice(labels: list[str], value: float | None, kind: str | None) -> tuple[str, object]:

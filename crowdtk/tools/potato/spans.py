@@ -13,6 +13,7 @@ from crowdtk.reading.layout.asking import AmbiguousLayoutError, Pins
 from crowdtk.tasks import SPANS
 from crowdtk.tasks.spans import offsets
 from crowdtk.tools.export.controls import Control
+from crowdtk.tools.export.fields import objects_in
 from crowdtk.tools.export.responses import Marked
 from crowdtk.tools.potato.files import Page
 
@@ -52,13 +53,15 @@ def _field(fields: Sequence[str], named: str | None, where: Source) -> str:
 
 
 def _marked(entries: Sequence[dict[str, Any]], source: Source) -> Marked:
-    spans, surfaces = [], []
-    for each in entries:
-        label = each.get("annotation", each.get("name"))
-        spans.append(records.span([each.get("start"), each.get("end"), label], source))
-        surface = each.get("span", each.get("text"))
-        surfaces.append(surface if isinstance(surface, str) and surface else None)
-    return Marked(spans, surfaces)
+    spans, surfaces, ids = [], [], []
+    for number, entry in enumerate(entries):
+        label = entry.get("annotation", entry.get("name"))
+        for each in (entry, *objects_in(entry, "additional_parts", source)):
+            spans.append(records.span([each.get("start"), each.get("end"), label], source))
+            surface = each.get("span", each.get("text"))
+            surfaces.append(surface if isinstance(surface, str) and surface else None)
+            ids.append(number)
+    return Marked(spans, surfaces, ids=ids)
 
 
 def _located(text: str, spans: Sequence[Span]) -> list[Span]:

@@ -22,8 +22,10 @@ from crowdtk.tools.export.fields import (
     optional_list,
     optional_name,
 )
+from crowdtk.tools.export.links import reads_links
 from crowdtk.tools.export.responses import Marked, Response
 from crowdtk.tools.imports import IMPORTED_TASKS
+from crowdtk.tools.prodigy.relations import with_relations
 from crowdtk.tools.prodigy.sessions import OUR_DATASET, annotators
 from crowdtk.tools.subjects import FIELD, Subject
 
@@ -62,19 +64,23 @@ def read(file: File, collector: Collector) -> None:
         raise DataError("no line has an 'answer'", "export with prodigy db-out", file.source())
     _name_items(submissions)
     _name_annotators(submissions, collector)
-    for each in submissions:
-        relations = optional_list(each.task, "relations", each.source)
-        collector.account.leave("relation", each.source, len(relations))
     export = Export(submissions, collector, file.source(), prefixes=["meta."])
     asked = {key for task in tasks for key in _answer_keys(task)}
     unusable = {view: holds for view, holds in _UNUSABLE_VIEWS.items() if view in asked}
-    for control in export.choose(_controls(tasks, asked), unusable):
+    chosen = export.choose(_controls(tasks, asked), unusable)
+    has_links = reads_links(collector) and any(each.name == "spans" for each in chosen)
+    for each in () if has_links else submissions:
+        relations = optional_list(each.task, "relations", each.source)
+        collector.account.leave("relation", each.source, len(relations))
+    for control in chosen:
         responses = export.responses(control)
         for submission, response in zip(submissions, responses, strict=True):
             decision = _decision(submission.task, response.source)
             if decision == "ignore" or (decision == "reject" and control.name != "answer"):
                 collector.account.skip(_NO_VOTE[decision], response.source)
                 response.value = None
+            if has_links and isinstance(response.value, Marked) and "relations" in submission.task:
+                response.value = with_relations(response.value, submission.task, response.source)
         if control.name == "answer" or (control.name != "spans" and "spans" not in asked):
             _tell_proposals_apart(submissions, responses, always=control.name == "answer")
         export.deliver(responses, control)
@@ -84,7 +90,7 @@ def _submissions(task: dict[str, Any], source: Source) -> Iterator[Submission]:
     """A review holds the reviewer's decision, and inside it those that were reviewed."""
     versions = objects_in(task, "versions", source)
     for version in versions:
-        own = ("spans", "accept", "versions", "_timestamp")
+        own = ("spans", "relations", "accept", "versions", "_timestamp")
         shared = {key: value for key, value in task.items() if key not in own}
         for session in optional_list(version, "sessions", source):
             yield _submission(shared | version, records.name(session, "a session", source), source)
