@@ -19,6 +19,7 @@ from crowdtk.metrics.scores import score
 from crowdtk.pipeline import aggregate
 from crowdtk.reading.read import read, read_labelling
 from crowdtk.reading.settings import InputSettings
+from crowdtk.select.market import Market
 from crowdtk.select.plan import plan
 from crowdtk.select.replay import Step, replay
 from crowdtk.select.selector import Selector
@@ -143,7 +144,7 @@ def speed() -> Iterator[list[object]]:
         config = load_config(flags={"select.batch": 100})
         result = aggregate(dataset, config)
         started = time.process_time()
-        plan(Selector(dataset, config), result)
+        plan(Selector(Market(dataset, config)), result)
         shape = (
             f"{n_items:,} {'texts' if n_words else 'items'} x {n_annotators - 3} free annotators"
         )

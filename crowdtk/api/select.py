@@ -15,6 +15,7 @@ from crowdtk.data.dataset import Dataset
 from crowdtk.errors import UsageError, about
 from crowdtk.reading.read import check_names
 from crowdtk.select.curves import curves
+from crowdtk.select.market import Market
 from crowdtk.select.plan import Plan, in_turn, plan_together
 from crowdtk.select.pool import read_pool
 from crowdtk.select.request_files import write_requests
@@ -64,7 +65,7 @@ def active_select(
     datasets = [each.dataset for each in readings]
     allowed = None if pool is None else readable(pool, "<pool>")
     selectors = [
-        Selector(each, run.config, None if allowed is None else read_pool(allowed, each))
+        Selector(Market(each, run.config, None if allowed is None else read_pool(allowed, each)))
         for each in datasets
     ]
     plans = plan_together(selectors, run.aggregate(readings))

@@ -60,6 +60,10 @@ class Consensus(ABC):
         dataset = self.dataset
         return Labelling(dataset.task, list(self.answers()), dataset.has_ids, dataset.question)
 
+    def decisions(self) -> Labelling:
+        """As `labelling`, but it may leave out the probabilities, to be scored sooner."""
+        return self.labelling()
+
     def blank_answers(self) -> Iterator[Answer]:
         """Each item with its confidence, for a task to fill with its answer."""
         corpus, question = self.dataset.corpus, self.dataset.question

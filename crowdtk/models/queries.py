@@ -103,6 +103,10 @@ class Queries:
         )
         return Pool(self.annotators, items.query, items.annotator, measurements)
 
+    def renumbered(self, pairs: Candidates, source: "Queries") -> Candidates:
+        """The pairs of another version of the data set."""
+        return pairs if source is self else self.pairs(source.pool_of(pairs))
+
     def numbers(self, annotators: Iterable[str]) -> Ints:
         return np.array([self._annotator_ids[name] for name in annotators], np.int64)
 

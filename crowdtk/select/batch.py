@@ -1,13 +1,16 @@
-"""Greedy choice of a batch, in which each request lowers the priority of those like it."""
+"""Greedy choice of a batch, in which each request lowers the priority of those like it.
+
+Each round takes all the pairs that are nearly the best and do not bear on one another, so the
+number of rounds grows with the logarithm of the batch (Badanidiyuru and Vondrák 2014).
+"""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from crowdtk.numeric.arrays import Bools, Floats, Ints
+from crowdtk.numeric.arrays import Bools, Floats, Ints, sums
 
-_SHORTLIST = 2048
-_SLACK = 0.9  # a shortlist serves until its best falls this far below the pairs left off it
+_SHORTLIST = 512  # a round looks at this many pairs, or at twice as many as are taken
 _ROUNDING = 1e-9  # thirty costs of 0.1 fit a budget of 3
 
 
@@ -21,59 +24,74 @@ class Limits(NamedTuple):
 
 
 class Priority:
-    """A priority for each pair, which may only fall as pairs are taken."""
+    """A priority for each pair, which may only fall as pairs are taken. This one is fixed."""
+
+    nearly = 0.0  # the share of the best priority that a round also accepts
 
     def __init__(self, priority: Floats) -> None:
         self.priority = priority
 
-    def of(self, rows: Ints | slice) -> Floats:
+    def of(self, rows: Ints) -> Floats:
         return self.priority[rows]
 
-    def take(self, row: int) -> None:
+    def compatible(self, rows: Ints) -> Ints:
+        """Those that would still be nearly as good once the rows before them are taken."""
+        return rows
+
+    def take(self, rows: Ints) -> None:
         """A fixed order has nothing to update."""
-
-
-def choose(priority: Priority, annotator: Ints, cost: Floats, limits: Limits) -> Ints:
-    """The rows to ask, in the order of choice, until nothing more is within the limits."""
-    chosen: list[int] = []
-    unchosen, room = np.ones(len(cost), bool), limits.capacity.copy()
-    spent = 0.0
-
-    def current(rows: Ints | slice) -> Floats:
-        allowed = unchosen[rows] & (room[annotator[rows]] >= 1) & limits.affords(cost[rows], spent)
-        return np.where(allowed, priority.of(rows), -np.inf)
-
-    while len(chosen) < limits.size and (ranked := current(slice(None))).max(initial=-1) >= 0:
-        cut = max(len(ranked) - _SHORTLIST, 0)
-        shortlist = np.argpartition(ranked, cut)[cut:]
-        least = max(_SLACK * ranked[shortlist[0]], 0) if cut else 0
-        while len(chosen) < limits.size and (listed := current(shortlist)).max() >= least:
-            row = int(shortlist[listed.argmax()])
-            chosen.append(row)
-            unchosen[row] = False
-            room[annotator[row]] -= 1
-            spent += cost[row]
-            priority.take(row)
-    return np.array(chosen, np.int64)
 
 
 class Evenly(Priority):
     """The query with the fewest answers first."""
 
+    nearly = 0.75
+
     def __init__(self, query: Ints, answers: Floats, jitter: Floats) -> None:
-        super().__init__(1 + jitter / 2)
+        super().__init__(1 + jitter / 4)
         self.query, self.scarcity = query, 0.5**answers
 
-    def of(self, rows: Ints | slice) -> Floats:
+    def of(self, rows: Ints) -> Floats:
         return self.priority[rows] * self.scarcity[self.query[rows]]
 
-    def take(self, row: int) -> None:
-        self.scarcity[self.query[row]] /= 2
+    def compatible(self, rows: Ints) -> Ints:
+        return rows[places(self.query[rows]) == 0]
+
+    def take(self, rows: Ints) -> None:
+        self.scarcity[self.query[rows]] /= 2
+
+
+def choose(priority: Priority, annotator: Ints, cost: Floats, limits: Limits) -> Ints:
+    """The rows to ask, in the order of choice, until nothing more is within the limits."""
+    chosen, room, spent = [np.zeros(0, np.int64)], limits.capacity.copy(), 0.0
+    bound, size = priority.of(np.arange(len(cost))), 0  # no priority is above its bound
+    while size < limits.size and (best := bound.max(initial=-1)) >= 0:
+        rows: Ints = np.flatnonzero(bound >= priority.nearly * best)
+        if len(rows) > (most := max(_SHORTLIST, 2 * size)):
+            rows = rows[np.argpartition(bound[rows], -most)[-most:]]
+        is_open = (room[annotator[rows]] >= 1) & limits.affords(cost[rows], spent)
+        if not is_open.all():
+            bound[(room[annotator] < 1) | ~limits.affords(cost, spent)] = -1
+            continue
+        bound[rows] = priority.of(rows)
+        rows = rows[bound[rows] >= priority.nearly * bound.max()]
+        rows = priority.compatible(rows[np.argsort(-bound[rows], kind="stable")])
+        if np.isfinite(room[annotator[rows]]).any():
+            rows = rows[places(annotator[rows]) + 1 <= room[annotator[rows]]]
+        rows = rows[limits.affords(np.cumsum(cost[rows]), spent)]
+        rows = rows[: int(min(limits.size - size, len(rows)))]
+        priority.take(rows)
+        chosen.append(rows)
+        bound[rows] = -1
+        room -= sums(annotator[rows], len(room))
+        spent, size = spent + cost[rows].sum(), size + len(rows)
+    return np.concatenate(chosen)
 
 
 def places(group: Ints) -> Ints:
     """How many earlier entries each one's group has."""
-    order = np.argsort(group, kind="stable")
+    order, position = np.argsort(group, kind="stable"), np.arange(len(group))
+    opens = np.diff(group[order], prepend=-1) != 0
     places = np.empty(len(group), np.int64)
-    places[order] = np.arange(len(group)) - np.searchsorted(group[order], group[order])
+    places[order] = position - np.maximum.accumulate(position * opens)
     return places

@@ -72,7 +72,7 @@ def curves(dataset: Dataset, gold: Labelling, config: Config) -> Curves:
                 changed, run = config.changed({"seed": seed, "select": {"strategy": strategy}}), []
                 with progress.shown_by(None):
                     for step in steps(changed):
-                        scores = score(step.consensus.labelling(), gold)
+                        scores = score(step.consensus.decisions(), gold)
                         run.append((step.cost, step.answers, scores[scores["metric"]], step.errors))
                 runs.append(run)
                 advance(1)

@@ -1,8 +1,6 @@
 """Groups of items with nearly the same words, found by min-hashing in linear time."""
 
 import numpy as np
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
 from crowdtk.data.corpus import Tokens
 from crowdtk.numeric.arrays import Ints
@@ -18,6 +16,9 @@ def duplicate_groups(words: Tokens) -> Ints:
     worded = np.flatnonzero(np.diff(words.starts))
     if not len(worded):
         return groups
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
     sketches = _sketches(words, words.starts[worded])
     # Sorted by the whole sketch first, so that the neighbours do not depend on row order.
     by_content = np.argsort(_fingerprint(sketches))

@@ -11,6 +11,7 @@ from crowdtk.data.evidence import Measurement, MeasurementKind
 from crowdtk.errors import UsageError, suggest
 from crowdtk.models.queries import ANYONE, Candidates, Pool, Queries
 from crowdtk.numeric.arrays import Bools, Floats, Ints
+from crowdtk.select.duplicates import duplicate_groups
 from crowdtk.select.hashing import hashes
 from crowdtk.select.kinds import kinds_to_ask
 from crowdtk.select.settings import SelectSettings
@@ -54,6 +55,11 @@ class Market(Queries):
         if corpus.tokens is None and corpus.texts is None:
             return Tokens((), np.zeros(0, np.int32), np.zeros(self.n_items + 1, np.int64))
         return corpus.tokens or document_words(corpus)
+
+    @cached_property
+    def groups(self) -> Ints:
+        """[queries] A number that near-duplicates share."""
+        return np.append(duplicate_groups(self.words), np.arange(self.n_items, len(self)))
 
     @cached_property
     def askable(self) -> Bools:

@@ -4,11 +4,12 @@ import numpy as np
 
 from crowdtk.models.queries import Candidates
 from crowdtk.numeric.arrays import Floats, Ints, sums
-from crowdtk.select.batch import Priority
+from crowdtk.select.batch import Priority, places
 from crowdtk.select.market import Market
-from crowdtk.select.mentions import MentionGains
+from crowdtk.select.mentions import mention_gains
 from crowdtk.tasks.interface.selection import Gains
 
+_GROWTH = 0.5  # a round may add this share to an annotator's requests
 _TIE_WIDTH = 1e-6
 _LEAST_GAIN = 1e-9  # so that queries with no gain are also spread over the items
 _REPEAT = 0.1  # the priority left to an item, and its near-duplicates, once it is in the batch
@@ -32,15 +33,15 @@ class GainPriority(Priority):
     can remove no more. Otherwise checks of known guessers would outbid the gains as those shrink.
     """
 
-    def __init__(
-        self, market: Market, gains: Gains, pairs: Candidates, groups: Ints, jitter: Floats
-    ) -> None:
-        """Queries in one of `groups` are near-duplicates; `jitter` breaks ties."""
+    nearly = 0.85
+
+    def __init__(self, market: Market, gains: Gains, pairs: Candidates, jitter: Floats) -> None:
+        """`jitter` breaks ties."""
         n_annotators = len(market.annotators)
         super().__init__((1 + _TIE_WIDTH * jitter) / market.cost(pairs))
-        self.taken: list[float] = []  # each request's gain, given those before it
-        self._pairs, self._groups, self._direct = pairs, groups, gains.direct(pairs)
-        self._mentions = MentionGains(gains)
+        self.taken = np.zeros(len(jitter))  # each request's gain, given those before it
+        self._pairs, self._groups, self._direct = pairs, market.groups, gains.direct(pairs)
+        self._mentions = mention_gains(gains)
         self._reach = np.where(market.trusted, _EXPERT_REACH, _CROWD_REACH)
 
         answered = gains.answered.where(gains.answered.query < market.n_items)
@@ -63,25 +64,36 @@ class GainPriority(Priority):
         self._load, self._caution = np.zeros(n_annotators), np.ones(n_annotators)
         self._check_value = self._at_risk / self._checks**2
 
-    def of(self, rows: Ints | slice) -> Floats:
+    def of(self, rows: Ints) -> Floats:
         query, annotator = self._pairs.where(rows)
-        priority = (self._gain(rows, self._reach[annotator]) + _LEAST_GAIN) * self._caution[
-            annotator
-        ]
+        gain = self._gain(rows, self._reach[annotator]) + _LEAST_GAIN
+        priority = gain * self._caution[annotator]
         priority += self._checkable[query] * self._check_value[annotator]
         return priority * self._novelty[self._groups[query]] * self.priority[rows]
 
-    def take(self, row: int) -> None:
-        query, who = int(self._pairs.query[row]), int(self._pairs.annotator[row])
-        group = self._groups[query]
-        self._repeats[group] += 1
-        self.taken.append(float(self._gain(slice(row, row + 1))[0] / self._repeats[group]))
-        self._novelty[group] = _REPEAT / self._repeats[group] ** 2
-        self._mentions.show(query, who)
-        self._load[who] += 1
-        self._caution[who] = (1 + self._load[who] / self._record[who]) ** -_CAUTION
-        self._checks[who] += _CHECK_VALUE * (self._checkable[query] > 0)
-        self._check_value[who] = self._at_risk[who] / self._checks[who] ** 2
+    def compatible(self, rows: Ints) -> Ints:
+        rows = rows[places(self._groups[self._pairs.query[rows]]) == 0]
+        who = self._pairs.annotator[rows]
+        rows = rows[places(who) <= _GROWTH * self._load[who]]
+        if self._mentions is not None:
+            repeated = self._mentions.repeated(self._pairs.where(rows))
+            rows = rows[repeated <= (1 - self.nearly) * self._gain(rows) + _LEAST_GAIN]
+        return rows
 
-    def _gain(self, rows: Ints | slice, reach: Floats | float = 1) -> Floats:
+    def take(self, rows: Ints) -> None:
+        query, who = pairs = self._pairs.where(rows)
+        group, size = self._groups[query], len(self._load)
+        self._repeats[group] += 1
+        self.taken[rows] = self._gain(rows) / self._repeats[group]
+        self._novelty[group] = _REPEAT / self._repeats[group] ** 2
+        if self._mentions is not None:
+            self._mentions.show(pairs)
+        self._load += sums(who, size)
+        self._checks += _CHECK_VALUE * sums(who, size, self._checkable[query] > 0)
+        self._caution = (1 + self._load / self._record) ** -_CAUTION
+        self._check_value = self._at_risk / self._checks**2
+
+    def _gain(self, rows: Ints, reach: Floats | float = 1) -> Floats:
+        if self._mentions is None:
+            return self._direct[rows]
         return self._direct[rows] + reach * self._mentions.of(self._pairs.where(rows))

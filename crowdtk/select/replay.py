@@ -39,21 +39,24 @@ def replay(seller: Seller, config: Config | None = None) -> Iterator[Step]:
     config, market, unsold = config or seller.config, seller.market, seller.offers
     capacity = market.capacity.copy()
     schedule = _Schedule(market.settings, float(market.cost(market.unkeyed(unsold)).sum()))
-    spent, bought, rng = 0.0, 0, np.random.default_rng(config.run.seed)
+    spent, bought, selector = 0.0, 0, Selector(market, config)
     for step in count():
-        known = seller.dataset(unsold)
-        selector = Selector(known, config, market.pool_of(market.unkeyed(unsold)), rng)
+        known, offers = seller.dataset(unsold), market.unkeyed(unsold)
+        here = selector.market
+        if known.corpus is not here.dataset.corpus:  # its labels and tokens may be others too
+            selector.market = here = Market(known, config, market.pool_of(offers))
+        selector.offers = here.renumbered(offers, market)
         result = aggregate(known, config)
-        gains = market.selection.gains(selector.market, result)
+        gains = market.selection.gains(here, result)
         yield Step(spent, bought, result.consensus, gains.errors)
-        room = capacity[market.numbers(selector.market.annotators)]
-        if (limits := schedule.limits(step, spent, room)) is None:
+        limits = schedule.limits(step, spent, capacity[market.numbers(here.annotators)])
+        if limits is None:
             return
         batch = selector.select(gains, limits)
         if market.settings.batch is not None and not len(batch.cost):
             return
-        chosen = market.pairs(selector.market.pool_of(batch.pairs))
-        unsold = np.setdiff1d(unsold, market.keys(chosen), assume_unique=True)
+        chosen = market.renumbered(batch.pairs, here)
+        unsold = np.delete(unsold, np.searchsorted(unsold, market.keys(chosen)))
         capacity -= sums(chosen.annotator, len(capacity))
         spent, bought = spent + float(batch.cost.sum()), bought + len(batch.cost)
 

@@ -13,6 +13,7 @@ from crowdtk.models.fit import AnnotatorEstimates
 from crowdtk.pipeline import aggregate
 from crowdtk.select.batch import Evenly, Limits, Priority, choose
 from crowdtk.select.duplicates import duplicate_groups
+from crowdtk.select.market import Market
 from crowdtk.select.selector import Selector
 from crowdtk.tasks.classes.selection.competence import competence, resolved_share
 from tests.records import read_records
@@ -71,7 +72,7 @@ def test_checks_of_annotators_do_not_take_over_the_batch_as_the_errors_shrink(cr
     given, _ = crowd({"ann": 0.8, "bo": 0.8, "cy": 0.9, "guesser": 0.33}, items=300)
     kept = [v for v in given if v["annotator"] in ("ann", "bo") or int(v["item"][1:]) < 100]
     dataset, config = read_records(kept).dataset, load_config(flags={"select.batch": 60})
-    selector, result = Selector(dataset, config), aggregate(dataset, config)
+    selector, result = Selector(Market(dataset, config)), aggregate(dataset, config)
 
     def requests_to_the_guesser(scale):
         gains = dataset.task.selection.gains(selector.market, result)

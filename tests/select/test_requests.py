@@ -4,6 +4,7 @@ from crowdtk.config import load_config
 from crowdtk.data.posterior import Posterior
 from crowdtk.models.fit import Fit
 from crowdtk.pipeline import Aggregation
+from crowdtk.select.market import Market
 from crowdtk.select.plan import plan
 from crowdtk.select.selector import Selector
 from crowdtk.tasks.spans.data import SpanConsensus
@@ -22,5 +23,5 @@ def test_of_two_layers_variants_of_a_span_the_guess_is_the_likelier():
     consensus = SpanConsensus(dataset, (layer([1, 2, 2], 0.9), layer([1, 0, 0], 0.4)))
     config = load_config(flags={"select": {"available": ["bo"], "ask": "items"}})
     result = Aggregation(consensus, tuple(map(Fit, consensus.posteriors)), ())
-    (request,) = plan(Selector(dataset, config), result).requests
+    (request,) = plan(Selector(Market(dataset, config)), result).requests
     assert request["guess"] == [{"start": 0, "end": 5, "label": "X"}]

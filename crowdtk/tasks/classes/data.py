@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from crowdtk.data.answers import Answer
+from crowdtk.data.answers import Answer, Labelling, LazyAnswers
 from crowdtk.data.consensus import DECIMALS
 from crowdtk.data.layers import LayeredConsensus, LayeredDataset
 from crowdtk.data.posterior import Posterior
@@ -27,6 +27,14 @@ class ClassDataset(LayeredDataset):
 class ClassConsensus(LayeredConsensus[Posterior]):
     def probabilities(self) -> Floats:
         return self.posterior.marginals.astype(np.float64)
+
+    def decisions(self) -> Labelling:
+        dataset, best = self.dataset, np.where(self.known, self.posterior.best, -1)
+        values = list(map([*map(Label, dataset.label_names), Label()].__getitem__, best.tolist()))
+        answers = LazyAnswers(
+            dataset.corpus.ids, values, self.confidence, lambda: list(self.answers())
+        )
+        return Labelling(CLASSES, answers, dataset.has_ids, dataset.question)
 
     def answers(self) -> Iterator[Answer]:
         labels, posterior = self.dataset.evidence.labels, self.posterior

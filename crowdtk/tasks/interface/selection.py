@@ -52,6 +52,7 @@ class Gains(ABC):
     def direct(self, pairs: Candidates) -> Floats:
         """[pairs] The errors that each answer should remove from what its query covers."""
 
+    @property
     def shared(self) -> "csr_array | None":
         """[queries, cases] Errors that recur across items, which one answer may settle at once."""
         return None

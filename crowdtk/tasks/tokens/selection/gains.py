@@ -5,6 +5,7 @@ tends to do so everywhere, so an answer about it gains the errors that all its o
 """
 
 from collections import Counter
+from functools import cached_property
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -30,6 +31,7 @@ class SequenceGains(LabelGains):
         cells = sum(self._doubtful(each).sum() * each.marginals.shape[1] for each in self.layers)
         self.cells_per_item = max(int(cells) // max(len(self.corpus), 1), 1)
 
+    @cached_property
     def shared(self) -> csr_array | None:
         queries, best, tokens = self.queries, self.consensus.posterior.best, self.corpus.tokens
         if tokens is None:
