@@ -73,9 +73,10 @@ auto:
     # moves: judge where annotators begin, continue and end spans, and judge the type once per span.
     # confusion: the paper's confusion matrix over tags, which plain tags always use.
     annotators: moves
-    # What an O says. learned: the votes show which types each annotator covers, and how far their
-    # silence means no. against: it means no, for every type that `covers` allows. abstain: it means
-    # that the annotator does not know, as it does for rules.
+    # What an O says. learned: the votes show how often each annotator misses each type, and so how
+    # far their silence means no. against: it means no in the vote that the fit starts from, for
+    # every type that `covers` allows. abstain: it means that the annotator does not know, as it
+    # does for rules.
     silence: learned
     # The pseudo-votes that draw each annotator toward the whole crowd.
     shrinkage: 4.0
@@ -88,7 +89,7 @@ auto:
     # a rare tag from coming to mean that a token is contested.
     one_coin: 0.5
     # The log odds that a unanimous vote adds to its label in a tiny corpus. They fade as the corpus
-    # grows. 0 leaves everything to the model, and never falls back on the vote.
+    # grows. 0 leaves everything to the model.
     anchor: 6.0
     # The paper's pruning: a token's candidates are the labels with this many votes, or else those
     # with the most. 0 keeps all.
@@ -100,7 +101,7 @@ auto:
     # The steps of L-BFGS on the CRF per round.
     crf_steps: 6
     # The updates of the annotator model per round.
-    annotator_steps: 3
+    annotator_steps: 2
     # A larger corpus is fitted on a sample of this many tokens (fewer with over 16 tags), and then
     # labelled in batches.
     fit_tokens: 2000000
@@ -108,8 +109,8 @@ auto:
     # the likeliest sequence. crf: the CRF alone relabels the text, as in the paper.
     decode: spans
     # The least confidence of a span under `decode: spans`. Raise it for precision, and lower it for
-    # recall.
-    threshold: 0.35
+    # recall. Unset, the fit chooses the one with the best expected F1.
+    threshold: null
     # Lower the confidences as far as annotators share mistakes, and recalibrate them on the
     # experts' answers.
     calibrate: true
@@ -220,9 +221,10 @@ sembler:
   # moves: judge where annotators begin, continue and end spans, and judge the type once per span.
   # confusion: the paper's confusion matrix over tags, which plain tags always use.
   annotators: moves
-  # What an O says. learned: the votes show which types each annotator covers, and how far their
-  # silence means no. against: it means no, for every type that `covers` allows. abstain: it means
-  # that the annotator does not know, as it does for rules.
+  # What an O says. learned: the votes show how often each annotator misses each type, and so how
+  # far their silence means no. against: it means no in the vote that the fit starts from, for every
+  # type that `covers` allows. abstain: it means that the annotator does not know, as it does for
+  # rules.
   silence: learned
   # The pseudo-votes that draw each annotator toward the whole crowd.
   shrinkage: 4.0
@@ -235,7 +237,7 @@ sembler:
   # rare tag from coming to mean that a token is contested.
   one_coin: 0.5
   # The log odds that a unanimous vote adds to its label in a tiny corpus. They fade as the corpus
-  # grows. 0 leaves everything to the model, and never falls back on the vote.
+  # grows. 0 leaves everything to the model.
   anchor: 6.0
   # The paper's pruning: a token's candidates are the labels with this many votes, or else those
   # with the most. 0 keeps all.
@@ -247,7 +249,7 @@ sembler:
   # The steps of L-BFGS on the CRF per round.
   crf_steps: 6
   # The updates of the annotator model per round.
-  annotator_steps: 3
+  annotator_steps: 2
   # A larger corpus is fitted on a sample of this many tokens (fewer with over 16 tags), and then
   # labelled in batches.
   fit_tokens: 2000000
@@ -255,8 +257,8 @@ sembler:
   # likeliest sequence. crf: the CRF alone relabels the text, as in the paper.
   decode: spans
   # The least confidence of a span under `decode: spans`. Raise it for precision, and lower it for
-  # recall.
-  threshold: 0.35
+  # recall. Unset, the fit chooses the one with the best expected F1.
+  threshold: null
   # Lower the confidences as far as annotators share mistakes, and recalibrate them on the experts'
   # answers.
   calibrate: true

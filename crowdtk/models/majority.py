@@ -71,6 +71,8 @@ def _electorate(evidence: Evidence, weights: Floats, n_sites: int, abstain: bool
     from scipy.sparse import csr_array  # slow to load, and a plain vote does without it
 
     votes, says_none = evidence.votes, _says_none(evidence)
+    if votes.share is not None:
+        weights = weights * votes.share
     definite = sums(votes.site, n_sites, weights * ~says_none)[:, None]
     against = says_none & (evidence.trusted[votes.annotator] | (not abstain))
     cells = weights[against], (votes.site[against], votes.annotator[against])
@@ -98,13 +100,11 @@ def _by_whole_span(
 ) -> Posterior:
     marked, _ = evidence.marked(corpus)
     (start, end, kind), span = np.unique(np.array(marked), axis=1, return_inverse=True)
-    if weights is not None:
-        weights = weights[
-            evidence.labels.spans(evidence.votes.label, evidence.votes.opens(corpus)).start
-        ]
-    support = sums(span.ravel(), len(start), weights)
+    votes, weighted = evidence.votes, evidence.votes.weighted(weights)
+    first = evidence.labels.spans(votes.label, votes.opens(corpus)).start
+    support = sums(span.ravel(), len(start), None if weighted is None else weighted[first])
     if electorate is None:
-        voters = sums(evidence.votes.site, corpus.n_sites)[:, None]
+        voters = sums(votes.site, corpus.n_sites, votes.share)[:, None]
         electorate = np.broadcast_to(voters, (corpus.n_sites, len(evidence.labels.types)))
     share = support / np.maximum(electorate[start, kind], electorate[end - 1, kind])
     even = np.isclose(share, 0.5)

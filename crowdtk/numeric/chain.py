@@ -68,13 +68,13 @@ class Smoother:
             self._list_exceptions(between, counted)
         self._reversed = self._excess.T
 
-    def smooth(self, sweep: Sweep, scores: Floats) -> tuple[Floats, Floats]:
+    def smooth(self, sweep: Sweep, scores: Floats, weight: float = 1.0) -> tuple[Floats, Floats]:
         """The marginals and `ChainPosterior.ahead`. All three are [labels, places].
 
-        `scores` is overwritten.
+        `scores` is overwritten. The marginals, counts and log partition are times `weight`.
         """
         checkpoint()
-        self.log_partition += _exponentiate(scores)
+        self.log_partition += weight * _exponentiate(scores)
         weights, first = scores, slice(sweep.n_pieces)
         forward, totals = np.empty(weights.shape), np.empty(weights.shape[1])
 
@@ -99,9 +99,9 @@ class Smoother:
         forward[:, sweep.openings] *= self.potentials[-1][:, None]
         scaled(forward[:, first], first)
         sweep.forward(forward, onward)
-        self.log_partition += float(np.log(totals).sum())
+        self.log_partition += weight * float(np.log(totals).sum())
         weights *= 1 / totals
-        backward = np.ones(weights.shape)
+        backward = np.full(weights.shape, weight, np.float64)
         sweep.backward(backward, back)
         weights *= backward
         self._count_moves(sweep, forward, weights)

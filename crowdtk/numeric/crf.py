@@ -7,7 +7,9 @@ The expected log likelihood needs only the targets' expected feature counts:
 A feature has weights only for the labels that it meets, so cost follows the data.
 """
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array, hstack
@@ -16,6 +18,7 @@ from crowdtk.numeric.arrays import Bools, Floats, Ints, normalised, sums
 from crowdtk.numeric.chain import FEW_LABELS, Smoother, restricted, sweeps
 from crowdtk.numeric.design import Design
 from crowdtk.numeric.lbfgs import minimise
+from crowdtk.numeric.sweep import Sweep
 
 # Even a feature that never goes with a label bends the loss, by about this much a site.
 _LEAST_VARIANCE = 0.01
@@ -51,6 +54,14 @@ class Crf:
         return _with_vectors(scores, design, self.vector_weights)
 
 
+class Chains(NamedTuple):
+    """Some of a design's sites."""
+
+    sites: Ints
+    starts: Ints  # [chains + 1] into `sites`
+    weight: float = 1.0  # above one where they are a sample, and stand for the others too
+
+
 class Examples:
     """Some chains of a design's sites, and a distribution over their labellings.
 
@@ -58,12 +69,20 @@ class Examples:
     """
 
     def __init__(
-        self, design: Design, sites: Ints, starts: Ints, marginals: Floats, counts: Floats
+        self, design: Design, chains: Sequence[Chains], marginals: Floats, counts: Floats
     ) -> None:
-        """`starts` index `sites`. `marginals` are at all the design's sites; `counts` of moves."""
-        self.sweeps = sweeps(starts, marginals.shape[1])
-        order = np.concatenate([sites[:0], *(sites[own][each.sites] for own, each in self.sweeps)])
-        self.design, self.marginals = design.take(order), marginals.take(order, axis=0)
+        """`marginals` are at all the design's sites. The `counts` of moves are already weighted."""
+        self.shards: list[tuple[slice, Sweep, float]] = []
+        order, end = [np.zeros(0, np.int64)], 0
+        for sites, starts, weight in chains:
+            for own, sweep in sweeps(starts, marginals.shape[1]):
+                order.append(sites[own][sweep.sites])
+                self.shards.append((slice(end, end := end + len(sweep.sites)), sweep, weight))
+        sites = np.concatenate(order)
+        self.design = design.take(sites)
+        self.marginals = marginals.take(sites, axis=0).astype(design.groups.dtype, copy=False)
+        for own, _, weight in self.shards:
+            self.marginals[own] *= weight
         self.transition_counts = counts
 
 
@@ -141,9 +160,9 @@ class CrfLoss:
         scores = self._cells.times(design, cells.astype(design.groups.dtype, copy=False))
         scores = _with_vectors(scores, design, vector_weights)
         smoother = Smoother(restricted(self._transitions(learned), self.legal), self.learned)
-        for sites, sweep in self.examples.sweeps:
+        for sites, sweep, weight in self.examples.shards:
             own = np.array(scores[sites].T, np.float64, order="C")
-            scores[sites] = smoother.smooth(sweep, own)[0].T
+            scores[sites] = smoother.smooth(sweep, own, weight)[0].T
         gradient = self._totals(scores, smoother.counts)
         value = smoother.log_partition + self.penalty / 2 * float(np.einsum("i,i", point, point))
         value -= float(np.einsum("i,i", point, self.observed))
@@ -190,7 +209,7 @@ class CrfLoss:
     def _totals(self, marginals: Floats, moves: Floats) -> Floats:
         """Each weight's expected count."""
         design = self.examples.design
-        marginals, dense = marginals.astype(design.groups.dtype, copy=False), np.zeros(0)
+        dense = np.zeros(0)
         if design.vectors is not None:
             dense = (
                 marginals.astype(design.vectors.dtype, copy=False).T @ design.vectors
@@ -198,10 +217,15 @@ class CrfLoss:
         return np.concatenate([self._cells.totals(design, marginals), dense, moves[self.learned]])
 
 
-def train_crf(loss: CrfLoss, steps: int) -> Crf:
-    """Improve on the loss's `start` for at most `steps` steps."""
+def train_crf(loss: CrfLoss, steps: int, advance: Callable[[int], object] = int) -> Crf:
+    """Improve on the loss's `start` for at most `steps` steps. Each pass tells `advance`."""
     curvature = loss.curvature().astype(np.float32)  # which halves the optimiser's memory
-    point = minimise(loss, loss.point(loss.start), curvature, steps, first_step=_FIRST_STEP)
+
+    def counted(point: Floats) -> tuple[float, Floats]:
+        advance(1)
+        return loss(point)
+
+    point = minimise(counted, loss.point(loss.start), curvature, steps, first_step=_FIRST_STEP)
     return loss.crf(point)
 
 
@@ -210,8 +234,7 @@ def blank_crf(examples: Examples) -> Crf:
     design, n_labels = examples.design, examples.marginals.shape[1]
     met, frequency = [], np.zeros(design.n_attributes)
     for labels in _label_blocks(n_labels):
-        marginals = examples.marginals[:, labels].astype(design.groups.dtype, copy=False)
-        counts = design.members.T @ (design.groups.T @ marginals)
+        counts = design.members.T @ (design.groups.T @ examples.marginals[:, labels])
         met.append(csr_array(counts >= _LEAST_COUNT))
         frequency += counts.sum(axis=1)
     pattern = hstack(met, format="csr")

@@ -9,7 +9,13 @@ from crowdtk.models.schema import Place
 
 _TAGGERS = ("tokens", "spans")
 # For each kind of model, the fields that format 3 added, with the values that change nothing.
-_ADDED = {"ratings": {"grade_pull": 1.0, "grading": None, "shared_variance": 0.0}}
+_ADDED: dict[str, dict[str, Any]] = {
+    "ratings": {"grade_pull": 1.0, "grading": None, "shared_variance": 0.0},
+    "sembler": {
+        "annotators": {"moves": {"by_type": None}, "coverage": {"graded": False}},
+        "decoder": {"calibration": {"reliance": 1.0}},
+    },
+}
 
 
 def migrated(plain: Any) -> dict[str, Any]:
@@ -31,7 +37,18 @@ def _question(plain: Any, place: Place) -> dict[str, Any]:
 
 def _layer(plain: Any, place: Place) -> dict[str, Any]:
     added = _ADDED.get(place.expect(place.expect(plain, dict).get("kind"), str), {})
-    return {**plain, "model": place.expect(plain.get("model"), dict) | added}
+    return {**plain, "model": _extended(plain.get("model"), added, place)}
+
+
+def _extended(record: Any, added: dict[str, Any], place: Place) -> dict[str, Any]:
+    """A dict in `added` extends the record of that name, if there is one."""
+    own = dict(place.expect(record, dict))
+    for name, value in added.items():
+        if not isinstance(value, dict):
+            own[name] = value
+        elif own.get(name) is not None:
+            own[name] = _extended(own[name], value, place.at(name))
+    return own
 
 
 def _without(record: dict[str, Any], names: list[str]) -> dict[str, Any]:

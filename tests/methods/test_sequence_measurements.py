@@ -58,9 +58,9 @@ def test_a_strangers_word_label_breaks_ties_and_no_more(method):
 
 def test_a_strangers_word_label_reaches_items_without_votes(method):
     records = answers("seen", ["in", "Zug", "today"], ["O", "B-LOC", "O"], "ab")
-    records += [{"item": "unseen", "tokens": ["New", "York"]}]
+    records += [{"item": "unseen", "tokens": ["new", "york"]}]
     assert tags(records, method)["unseen"] == ["O", "O"]
-    records += [{"annotator": "e", "phrase": "New York", "label": "LOC"}]
+    records += [{"annotator": "e", "phrase": "new york", "label": "LOC"}]
     assert tags(records, method)["unseen"] == ["B-LOC", "I-LOC"]
 
 

@@ -14,6 +14,7 @@ from crowdtk.data.labels import LabelSet, Scheme
 from crowdtk.numeric.chain import forward_backward, restricted
 from crowdtk.numeric.convergence import iterate
 from crowdtk.numeric.crf import (
+    Chains,
     CrfLoss,
     Examples,
     blank_crf,
@@ -59,7 +60,7 @@ def loss(design, labels, soft):
     rng = np.random.default_rng(0)
     learned = labels.legal & (rng.random(labels.legal.shape) < 2 / len(labels))
     marginals = np.vstack([np.zeros((2, len(labels))), soft.marginals])
-    examples = Examples(design, SITES, STARTS, marginals, soft.transition_counts)
+    examples = Examples(design, [Chains(SITES, STARTS)], marginals, soft.transition_counts)
     return CrfLoss(examples, blank_crf(examples), labels.legal, learned, 0.3)
 
 
@@ -72,6 +73,15 @@ def test_the_loss_is_that_of_the_multiplied_out_design(loss, design, soft):
     chain = forward_backward(scores[SITES], restricted(crf.transitions, loss.legal), STARTS)
     fit = (scores[SITES] * soft.marginals).sum() + (crf.transitions * soft.transition_counts).sum()
     assert loss(point)[0] == pytest.approx(chain.log_partition - fit + 0.15 * crf.squared_norm)
+
+
+def test_a_chain_of_weight_two_counts_as_two(loss, design, soft):
+    marginals = np.vstack([np.zeros((2, soft.marginals.shape[1])), soft.marginals])
+    point, found = np.random.default_rng(1).normal(size=len(loss.observed)), []
+    for chains in ([Chains(SITES, STARTS, 2)], [Chains(SITES, STARTS)] * 2):
+        examples = Examples(design, chains, marginals, 2 * soft.transition_counts)
+        found.append(np.hstack(CrfLoss(examples, loss.start, loss.legal, loss.learned, 1)(point)))
+    np.testing.assert_allclose(*found)
 
 
 def test_the_gradient_matches_finite_differences(loss):
@@ -94,8 +104,8 @@ def test_lbfgs_finds_scipys_minimum(loss):
 def test_a_rare_feature_has_weights_only_for_the_labels_that_it_meets():
     labels, ids = np.arange(60) % 30, np.zeros((60, 2), np.int32)
     ids[:, 1] = 1 + labels // 10
-    chains = (np.arange(60), np.array([0, 60]))
-    examples = Examples(indicators(ids, 4), *chains, np.eye(30)[labels], np.zeros((31, 30)))
+    chains = [Chains(np.arange(60), np.array([0, 60]))]
+    examples = Examples(indicators(ids, 4), chains, np.eye(30)[labels], np.zeros((31, 30)))
     weights = blank_crf(examples).weights
     assert np.diff(weights.indptr).tolist() == [30, 10, 10, 10]
     wider = widened(csr_array(np.eye(4, 30, 15)), weights)
@@ -124,7 +134,7 @@ def test_hard_labels_give_crfsuites_marginals(tmp_path):
     design, sites = indicators(ids, len(names)), np.arange(len(labels))
     counts = count_transitions(labels, np.isin(sites, tokens.starts), 2)
     examples, every = (
-        Examples(design, sites, tokens.starts, np.eye(2)[labels], counts),
+        Examples(design, [Chains(sites, tokens.starts)], np.eye(2)[labels], counts),
         np.ones((3, 2), bool),
     )
     start = replace(blank_crf(examples), weights=csr_array(np.ones((len(names), 2))))

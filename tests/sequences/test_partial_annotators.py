@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import crowdtk
+from benchmarks.span_crowds import project
 from crowdtk.tasks.tokens import sembler
 from tests.records import read_records, tagged
 
@@ -80,6 +81,31 @@ def test_an_ordinary_crowds_silence_means_no(answers, gold):
     assert learned["f1"] > 0.98
     assert not learned["notes"]
     assert scores(crowd, gold, method="mv", settings={"silence": "abstain"})["f1"] < 0.75
+
+
+@pytest.mark.parametrize(("seed", "size"), [(0, 15), (1, 40), (2, 120), (3, 120)])
+def test_random_markers_do_not_make_careful_people_look_like_rules(seed, size):
+    crowd, gold = project("random markers", seed, size)
+    found = scores(crowd, gold)
+    assert found["f1"] > scores(crowd, gold, method="mv")["f1"] - 0.02
+    assert "as rules do" not in found["notes"]
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"method": "auto"},
+        {"method": "mv", "settings": {"unit": "span"}},
+        {"method": "mv", "settings": {"covers": {"a": ["PER", "LOC"]}}},
+    ],
+)
+def test_repeated_answers_share_one_vote(answers, gold, options):
+    crowd = answers("a") + answers("b") + answers("c", items=slice(1, None))
+    for wrong in ("PER", "PER", "PER", "LOC"):
+        labels = [*gold[0]["labels"][:3], f"B-{wrong}", *gold[0]["labels"][4:]]
+        crowd.append(gold[0] | {"annotator": "c", "labels": labels})
+    first = next(iter(crowdtk.aggregate(crowd, **options)))
+    assert first["labels"] == gold[0]["labels"]
 
 
 def a_family_and_two_people(answers, gold, slips):

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from scipy.sparse import csr_array
 from scipy.special import softmax
+from scipy.stats import betabinom
 
 from crowdtk.data.labels import tag_spans
 from crowdtk.tasks.tokens.model import moves
@@ -14,6 +15,7 @@ from crowdtk.tasks.tokens.model.calibration import Calibration
 from crowdtk.tasks.tokens.model.confusions import Confusions
 from crowdtk.tasks.tokens.model.decoding import Decoder
 from crowdtk.tasks.tokens.model.em import Em
+from crowdtk.tasks.tokens.model.hit_rates import hit_rates
 from crowdtk.tasks.tokens.model.lattice import Role
 from crowdtk.tasks.tokens.model.mention_counts import MentionCounts
 from crowdtk.tasks.tokens.model.settings import SemblerSettings
@@ -60,7 +62,7 @@ def test_votes_are_discounted_by_their_design_effect():
 def test_each_annotator_has_their_own_rate_of_beginning_a_span():
     counts = np.zeros((2, *moves.SHAPE))
     counts[:, moves.IDLE, [moves.BARE, moves.BEGIN], Role.BEGIN] = [[10, 90], [70, 30]]
-    rates = moves.Moves(counts, 4.0, moves.CROWD_PRIOR).probabilities(
+    rates = moves.Moves(counts, 4.0, moves.CROWD_PRIOR, None).probabilities(
         np.arange(3), moves.IDLE, moves.BEGIN
     )
     crowd = 120 / 200
@@ -112,8 +114,8 @@ def test_confusions_are_the_counts_drawn_toward_the_crowds():
     np.testing.assert_allclose(found, expected)
 
 
-@pytest.mark.parametrize(("rate", "power", "share"), [(0, 1, 0), (1, 0.55, 0.2)])
-def test_span_confidences_agree_with_enumeration(rate, power, share):
+@pytest.mark.parametrize(("power", "share", "reliance"), [(1, 0, 1), (0.55, 0.2, 0.7)])
+def test_span_confidences_agree_with_enumeration(power, share, reliance):
     answers = ["B-X I-X O B-Y", "B-X O B-Y B-Y"]
     em, rng = em_on(tagged("a b c d", *answers)), np.random.default_rng(3)
     scores, transitions = rng.normal(size=(4, 6)), em.lattice.transitions(rng.normal(size=(6, 5)))
@@ -121,7 +123,8 @@ def test_span_confidences_agree_with_enumeration(rate, power, share):
     logs = [
         scores[range(4), p].sum() + sum(transitions[m] for m in pairwise((6, *p))) for p in paths
     ]
-    decoder, (part,) = Decoder("spans", 0.02, Calibration.at(rate)), em.observed.parts
+    decoder = Decoder("spans", 0.02, Calibration(1 - power, share, reliance))
+    (part,) = em.observed.parts
     posterior = decoder(part, scores, transitions, scores, np.zeros(4, bool))
 
     names = [em.labels.names[label] for label in em.lattice.label]
@@ -131,4 +134,25 @@ def test_span_confidences_agree_with_enumeration(rate, power, share):
     agree = [np.mean([span in tag_spans(own.split()) for own in answers]) for span in chosen]
     assert chosen
     expected = (1 - share) * np.array(model) + share * np.array(agree)
+    expected = np.minimum(expected, 0.4 + reliance * (expected - 0.4))
     np.testing.assert_allclose(posterior.span_confidence, expected)
+
+
+@pytest.mark.parametrize("found", [[[38, 1], [0, 36], [35, 2]], [[20, 19], [21, 20], [18, 22]]])
+def test_hit_rates_are_drawn_together_as_far_as_the_beta_binomial_says(found):
+    found, strengths = np.array(found), 2.0 ** np.arange(-2, 9)
+    belief = softmax([betabinom.logpmf(found, 40, each / 2, each / 2).sum() for each in strengths])
+    strength = np.exp(belief @ np.log(strengths))
+    rates = hit_rates(found, np.full(found.shape, 40), np.full(3, 0.5))
+    np.testing.assert_allclose(rates, (found + strength / 2) / (40 + strength))
+    assert (strength < 2) == (found.min() == 0)
+
+
+def test_silence_says_little_against_a_type_that_the_annotator_ignores(answers):
+    crowd = answers("a") + answers("b") + answers("people", lambda word, tag: tag == "B-PER")
+    em = em_on(crowd, silence="against", correlation=0)
+    model, evidence, ids = em.step(em.start())[0].model, em.observed.evidence, em.labels.ids
+    own = replace(evidence, votes=evidence.votes.where(evidence.votes.annotator == 2))
+    scores = model.observe(em.corpus, own).parts[0].likelihood.scores(model.annotators)
+    against = scores[0, 0] - scores[0]  # the first token is bare
+    assert against[ids["B-LOC"]] < 0.1 < 3 < against[ids["B-PER"]]

@@ -1,4 +1,4 @@
-"""The check against the vote, what experts teach, and a saved model's likeness to its fit."""
+"""A sole annotator, what experts teach, and a saved model's likeness to its fit."""
 
 from dataclasses import replace
 
@@ -6,12 +6,10 @@ import numpy as np
 import pytest
 
 import crowdtk
-from crowdtk.data.labels import LabelSet, Scheme
+from benchmarks.span_crowds import project
 from crowdtk.reading.read import read
 from crowdtk.tasks.tokens import sembler
-from crowdtk.tasks.tokens.model.annotators import VoteLikelihood
 from crowdtk.tasks.tokens.model.model import summed
-from crowdtk.tasks.tokens.model.safety import check
 from tests.records import tagged
 
 
@@ -27,46 +25,6 @@ def test_a_sole_annotators_tags_stand_and_their_slips_get_low_confidence(answers
     assert tags(result) == tags(own)
     least = np.array([min(record["confidences"]) for record in result])
     assert least[::16].mean() < np.median(least)
-
-
-@pytest.mark.parametrize(
-    ("states", "amount", "told"),
-    [
-        (slice(1, -1), -25, "dropped most of the spans"),
-        (slice(1, -1), 25, "mostly spans that nobody marked"),
-    ],
-)
-def test_a_fit_that_collapses_gives_the_vote_and_says_so(
-    answers, gold, monkeypatch, states, amount, told
-):
-    sound = VoteLikelihood.scores
-
-    def broken(self, model):
-        scores = sound(self, model)
-        scores[:, states] += amount
-        return scores
-
-    monkeypatch.setattr(VoteLikelihood, "scores", broken)
-    crowd = [each for name in "abc" for each in answers(name)]
-    result = crowdtk.aggregate(crowd, method="sembler")
-    assert tags(result) == tags(gold)
-    assert told in result.notes[-1]
-    assert min(min(record["confidences"]) for record in result) == 1
-    unvoted = [{"item": "new", "tokens": gold[0]["tokens"]}]
-    assert tags(crowdtk.train(crowd, method="sembler").predict(unvoted)) == tags(gold[:1])
-    assert tags(crowdtk.aggregate(crowd, method="sembler", settings={"anchor": 0})) != tags(gold)
-
-
-def test_only_a_type_that_is_lost_falls_back():
-    labels = LabelSet(("A", "B"), Scheme.BIO)
-    voted, kept, fitted = [900, 50], [880, 5], [890, 5]
-    counts = np.array([voted, kept, fitted, [500, 10], [2, 9], [10, 0], [1000, 0]])
-    fallback, (note,) = check(labels, counts)
-    assert "lost 'B'" in note
-    vote, best = np.array([0, 1, 3, 3, 1]), np.array([1, 0, 0, 1, 1])
-    assert fallback.sites(labels, np.ones(5), vote, best).tolist() == [0, 0, 1, 1, 0]
-    counts[1:3, 1] = 40
-    assert check(labels, counts) == (None, ())
 
 
 @pytest.fixture
@@ -100,11 +58,16 @@ def test_a_sample_of_expert_answers_shows_whom_to_believe(misled):
     assert after["calibration_error"] < before["calibration_error"]
 
 
-def test_corrections_alone_are_not_taken_for_a_sample(misled):
-    crowd, gold = misled
-    found = tags(crowdtk.aggregate(crowd, method="sembler"))
-    wrong = [at for at, each in enumerate(gold) if each["labels"] != found[at]]
-    assert "taken for corrections" in on_the_rest(crowd, gold, wrong[:40])["notes"]
+@pytest.mark.parametrize("confirmed", [0, 15])
+@pytest.mark.parametrize("kind", ["a pair", "systems"])
+def test_right_answers_on_items_picked_for_being_wrong_do_no_harm(kind, confirmed):
+    crowd, gold = project(kind, seed=1, n_items=150)
+    alone = crowdtk.aggregate(crowd, method="sembler")
+    is_wrong = np.array([own != true for own, true in zip(tags(alone), tags(gold), strict=True)])
+    chosen = [*np.flatnonzero(is_wrong)[::2], *np.flatnonzero(~is_wrong)[:confirmed]]
+    gold = [each | {"annotator": "expert"} for each in gold]
+    rest = [each for at, each in enumerate(gold) if at not in chosen]
+    assert on_the_rest(crowd, gold, chosen)["f1"] >= crowdtk.evaluate(alone, rest)["f1"]
 
 
 def test_an_expert_who_covers_one_type_leaves_the_others_to_the_crowd(answers, gold):

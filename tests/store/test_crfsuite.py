@@ -79,7 +79,8 @@ def test_the_saved_tagger_is_the_one_that_crfsuite_trains_on_the_consensus(run, 
         for row in rows(run("predict", tmp_path / "model", new, "--ignore-votes")):
             assert tagger.tag(attributes(row)) == row["labels"]
             marginals = [tagger.marginal(label, at) for at, label in enumerate(row["labels"])]
-            np.testing.assert_allclose(marginals, row["confidences"], atol=1e-3)
+            # Our frequent features also have weights for the labels that they never meet.
+            np.testing.assert_allclose(marginals, row["confidences"], atol=0.02)
 
 
 @pytest.mark.parametrize(

@@ -26,14 +26,13 @@ from crowdtk.tasks.tokens.model.calibration import Calibration
 from crowdtk.tasks.tokens.model.confusions import Confusions
 from crowdtk.tasks.tokens.model.corrections import Corrections
 from crowdtk.tasks.tokens.model.coverage import Coverage
-from crowdtk.tasks.tokens.model.decoding import Decoder
+from crowdtk.tasks.tokens.model.decoding import Decoder, Fallback
 from crowdtk.tasks.tokens.model.held_out import Folds, HeldOutPrior
 from crowdtk.tasks.tokens.model.measurements import Credibility
 from crowdtk.tasks.tokens.model.mention_counts import MentionCounts
 from crowdtk.tasks.tokens.model.model import SequenceModel
 from crowdtk.tasks.tokens.model.moves import Moves
 from crowdtk.tasks.tokens.model.recalibration import Recalibration
-from crowdtk.tasks.tokens.model.safety import Fallback
 from crowdtk.tasks.tokens.model.tagger import Tagger
 from crowdtk.tasks.tokens.model.text_crf import TextCrf
 from crowdtk.tasks.tokens.model.vote import Anchor
@@ -86,6 +85,7 @@ _ANNOTATORS = Record(
             counts=FloatArray("annotators, 5, 3, 4", least=0),
             shrinkage=_WEIGHT,
             crowd_prior=FloatArray("2, 3, 4", least=0),
+            by_type=OrNone(FloatArray("annotators, types, 2", least=0)),
         )
     ),
     coverage=Record(
@@ -93,6 +93,7 @@ _ANNOTATORS = Record(
         covered=BoolArray("described, types"),
         silence=FloatArray("described, types", least=0),
         usual_silence=_SHARE,
+        graded=Flag(),
     ),
     family=IntArray("described", below="described"),
     correlation=_SHARE,
@@ -106,7 +107,7 @@ _DECODER = Record(
     Decoder,
     decode=Option("spans", "path", "crf"),
     threshold=Number(0.01, 1),
-    calibration=Record(Calibration, flattening=Number(0, 0.99), vote_share=_SHARE),
+    calibration=Record(Calibration, flattening=Number(0, 0.99), vote_share=_SHARE, reliance=_SHARE),
     recalibration=OrNone(
         Record(
             Recalibration,
@@ -161,7 +162,7 @@ def _sembler_from_format_1(old: dict[str, Any], labels: LabelSet) -> dict[str, A
     if own["moves"] is not None:
         outside = [[10, 10, 1, 4], [0.2, 0.2, 4, 1], [0, 0, 0, 0]]
         within = [[2, 4, 0.5, 0.5], [0.1, 0.1, 2, 0.3], [2, 0.5, 1, 4]]
-        moves = Moves(own["moves"], shrinkage + smoothing, np.array([outside, within]))
+        moves = Moves(own["moves"], shrinkage + smoothing, np.array([outside, within]), None)
     annotators = AnnotatorModel(
         _confusions_from_format_1(own["confusions"], shrinkage, smoothing),
         moves,

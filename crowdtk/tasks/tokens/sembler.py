@@ -17,7 +17,7 @@ from crowdtk.numeric.convergence import iterate
 from crowdtk.numeric.parallel import shards
 from crowdtk.tasks.tokens.model.dependence import sequence_blocks
 from crowdtk.tasks.tokens.model.em import Em
-from crowdtk.tasks.tokens.model.estimates import annotator_estimates, coverage_notes
+from crowdtk.tasks.tokens.model.estimates import annotator_estimates, coverage_notes, marked_types
 from crowdtk.tasks.tokens.model.finishing import finish
 from crowdtk.tasks.tokens.model.model import SequenceModel, joined
 from crowdtk.tasks.tokens.model.settings import SemblerSettings
@@ -25,7 +25,6 @@ from crowdtk.tasks.tokens.model.settings import SemblerSettings
 __all__ = ["SemblerSettings", "fit"]
 
 _USUAL_TAGS = 16  # memory goes with tokens times tags, so more tags make the sample smaller
-_VOTE_STRENGTH = 40.0  # log odds that make a tagger learn the vote where a fit fell back on it
 
 
 def fit(
@@ -60,7 +59,7 @@ def _fit_whole(corpus: Corpus, evidence: Evidence, settings: SemblerSettings) ->
     del state
     text = em.text_scores(model)
     chain = model.chain(em.observed, text)
-    decoder, shared_error_rate, notes = finish(em, model, text, chain)
+    decoder, shared_error_rate = finish(em, model, text, chain)
     model = replace(model, decoder=decoder)
     if settings.folds == 1 and not settings.pool_mentions:
         model = replace(model, held_out=None)
@@ -69,11 +68,7 @@ def _fit_whole(corpus: Corpus, evidence: Evidence, settings: SemblerSettings) ->
     def with_tagger() -> SequenceModel:
         if model.held_out is None:
             return model
-        scores = chain.scores
-        if decoder.fallback is not None and notes:
-            scores, sites = scores.copy(), np.flatnonzero(em.observed.voted & ~chain.settled)
-            scores[sites] += _VOTE_STRENGTH * (em.observed.vote[sites, None] == em.lattice.label)
-        crf = em.trainer.tagger(em.trainer.targets(scores, chain.transitions), model.held_out)
+        crf = em.trainer.tagger(em.trainer.targets(chain.scores, chain.transitions), model.held_out)
         return replace(model, text=replace(model.text, crf=crf))
 
     # Only items without votes need the tagger, which takes a while to train.
@@ -83,19 +78,17 @@ def _fit_whole(corpus: Corpus, evidence: Evidence, settings: SemblerSettings) ->
     if not len(em.trainer.start):
         posterior = replace(posterior, known=np.zeros(corpus.n_sites, bool))
     # Annotators who cover the same few types agree for that reason alone.
-    blocks = tuple(
-        each for each in blocks if each.are_copies or em.coverage.covered[list(each.members)].all()
-    )
+    marked = marked_types(em.coverage)
+    blocks = tuple(each for each in blocks if each.are_copies or marked[list(each.members)].all())
     notes = (
         *coverage_notes(em.coverage, evidence, settings),
         *block_notes(blocks, evidence.annotators),
-        *notes,
     )
     parameters = {
         "doubt": shared_error_rate,
         "anchor": model.anchor.weight,
         "silence": em.coverage.usual_silence,
-    }
+    } | ({"threshold": decoder.threshold} if evidence.labels.has_spans else {})
     return Fit(
         posterior,
         trace,

@@ -9,9 +9,10 @@ For plain tags, or with `annotators: confusion`:
 
     log P(vote | s) = (1 - one_coin) * log P(given | s) + one_coin * log P(given | s, one accuracy)
 
-To someone who does not cover its type, s is O. What a weak silence (coverage.py) says for O against
-s is scaled down. A family's votes share the weight of one, and a token's total
-is divided by the design effect of its voters.
+Someone who attends less to the type of s begins a span there nearly as seldom as at an O, and to
+someone who was not asked for that type, s is O. What a weak silence (silence.py) says for O against
+s is scaled down. A family's votes share the weight of one, and a token's total is divided by the
+design effect of its voters.
 """
 
 from collections.abc import Mapping
@@ -24,13 +25,14 @@ import numpy as np
 from crowdtk.data.corpus import Corpus
 from crowdtk.data.evidence import Evidence
 from crowdtk.models.confusion import Responses
-from crowdtk.models.shared_errors import design_effect, family_weights
+from crowdtk.models.shared_errors import design_effect
 from crowdtk.numeric.arrays import Bools, Floats, Ints, sums
 from crowdtk.tasks.tokens.model import moves
 from crowdtk.tasks.tokens.model.confusions import ACCURACY_PRIOR, Confusions
 from crowdtk.tasks.tokens.model.coverage import WEAK_SILENCE, Coverage
 from crowdtk.tasks.tokens.model.lattice import Lattice, Role
 from crowdtk.tasks.tokens.model.moves import Moves
+from crowdtk.tasks.tokens.model.vote import vote_weights
 
 Statistics = Mapping[str, Any]  # dense or sparse arrays, which add up over sets of items
 
@@ -39,7 +41,8 @@ Statistics = Mapping[str, Any]  # dense or sparse arrays, which add up over sets
 TYPE_WEIGHT = 1.4
 # Even a rule's silence counts this much in the likelihood. With nothing to hold it back, the text
 # would find more spans in each round, and learn from them.
-LEAST_SILENCE = 0.15
+LEAST_SILENCE = 0.5
+_SUREST = 0.99  # the highest hit rate that attention to a type gives
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,7 +61,9 @@ class AnnotatorModel:
     def refitted(self, statistics: Statistics) -> "AnnotatorModel":
         """The M-step."""
         confusions = replace(self.confusions, counts=statistics["confusions"])
-        own = None if self.moves is None else replace(self.moves, counts=statistics["moves"])
+        own = self.moves
+        if own is not None:
+            own = replace(own, counts=statistics["moves"], by_type=statistics["by_type"])
         return replace(self, confusions=confusions, moves=own)
 
     def family_in(self, evidence: Evidence) -> Ints:
@@ -67,14 +72,6 @@ class AnnotatorModel:
         related = np.flatnonzero(sums(self.family, known)[self.family] > 1)
         family[related] = self.family[related]
         return family
-
-    @property
-    def accuracy(self) -> Floats:
-        """[annotators] The chance of a right tag, or of beginning a true span that they cover."""
-        everyone = np.arange(len(self.family))
-        if self.moves is None:
-            return self.confusions.accuracy(everyone, self.accuracy_prior)
-        return self.moves.probabilities(everyone, moves.IDLE, moves.BEGIN)[:, Role.BEGIN]
 
 
 class VoteLikelihood:
@@ -85,10 +82,11 @@ class VoteLikelihood:
     ) -> None:
         votes, labels, lattice = crowd.votes, crowd.labels, Lattice(crowd.labels)
         sizes = (corpus.n_sites, len(crowd.annotators))
-        weights = family_weights(votes, family)
+        weights = vote_weights(votes, family)
         self._lattice, self._coverage = lattice, coverage
-        breadth = coverage.covered.mean(axis=1)[votes.annotator] if labels.types else 1
-        self._voters = sums(votes.site, corpus.n_sites, weights * breadth)
+        self._voters = sums(
+            votes.site, corpus.n_sites, weights * coverage.presence[votes.annotator]
+        )
         # The confusion matrices' column of each state, each column's type, and the column of O.
         self._column, self._kind, self._outside = lattice.label, labels.type_of, labels.outside
         self._situations = None
@@ -113,6 +111,7 @@ class VoteLikelihood:
             counts, roles = situations.counts(marginals), self._roles(situations)
             by_role = np.column_stack([counts.sum(axis=1, where=roles == role) for role in Role])
             statistics["moves"] = situations.spread(by_role).toarray().reshape(-1, *moves.SHAPE)
+            statistics["by_type"] = self._hits_by_type(situations, counts)
         return statistics
 
     def scores(self, model: AnnotatorModel) -> Floats:
@@ -131,11 +130,34 @@ class VoteLikelihood:
             history, move = np.divmod(situations.given, moves.SHAPE[1])
             by_role = np.log(model.moves.probabilities(situations.annotator, history, move))
             table = np.take_along_axis(by_role, self._roles(situations), axis=1)
+            if model.moves.by_type is not None:
+                self._attend(table, situations, model.moves)
             silent = (moves.WITHIN[history] == 0) & (move == moves.BARE)
             self._weigh_silence(table, situations, silent, model)
             scores += situations.scores(table)
         scores /= design_effect(self._voters, model.correlation)[:, None]
         return scores
+
+    def _hits_by_type(self, situations: Responses, counts: Floats) -> Floats:
+        """`Moves.by_type`, from the counts [situations, states]."""
+        history, move = np.divmod(situations.given, moves.SHAPE[1])
+        idle, begin_of = history == moves.IDLE, self._lattice.labels.begin_of
+        who, hits = situations.annotator[idle], np.zeros((*self._coverage.covered.shape, 2))
+        hits[who, :, move[idle]] = counts[idle][:, begin_of] * self._coverage.covered[who]
+        return hits
+
+    def _attend(self, table: Floats, situations: Responses, own: Moves) -> None:
+        """Give the moves from outside a span the annotator's hit rate on each state's type."""
+        history, move = np.divmod(situations.given, moves.SHAPE[1])
+        free = moves.WITHIN[history] == 0
+        who, kind = situations.annotator[free], self._lattice.labels.type_of[self._lattice.label]
+        by_role = own.probabilities(who, history[free], moves.BEGIN)
+        usual = np.take_along_axis(by_role, self._roles(situations)[free], axis=1)
+        attention = _by_kind(own.attention(who), slice(None), kind)
+        less = attention * usual + (1 - attention) * by_role[:, [Role.OUTSIDE]]
+        more = np.minimum(attention * usual, np.maximum(usual, _SUREST))
+        begins = np.where(attention < 1, less, more)
+        table[free] = np.log(np.where(move[free, None] == moves.BEGIN, begins, 1 - begins))
 
     def _weigh_silence(
         self, table: Floats, pairs: Responses, silent: Bools, model: AnnotatorModel
@@ -167,6 +189,6 @@ class VoteLikelihood:
         return table
 
 
-def _by_kind(by_type: Any, annotator: Ints, kind: Ints) -> Any:
+def _by_kind(by_type: Any, annotator: Ints | slice, kind: Ints) -> Any:
     """[annotator, kind] Cells of a table [annotators, types], with a one for the kind of O."""
     return np.pad(by_type[annotator], [(0, 0), (0, 1)], constant_values=1)[:, kind]

@@ -6,7 +6,9 @@ the consensus go together. In that measure, where there are votes,
 
     confidence = (1 - vote_share) * P(label | (1 - flattening) * log weights) + vote_share * share
 
-where `share` is that of the weighted votes which agree.
+where `share` is that of the weighted votes which agree. A crowd that often misses its consensus,
+and misses it together, can also be wrong as a whole. So only a part, `reliance`, of what a span's
+confidence has above `PIVOT` is kept. That changes no decision at a threshold below the pivot.
 """
 
 from dataclasses import dataclass
@@ -15,16 +17,17 @@ import numpy as np
 
 from crowdtk.data.evidence import Evidence
 from crowdtk.data.labels import Spans
-from crowdtk.models.shared_errors import family_weights
-from crowdtk.numeric.arrays import Floats, Ints, normalised, sums
+from crowdtk.numeric.arrays import Floats, Ints, distinct, normalised, sums
 from crowdtk.numeric.chain import forward_backward
 from crowdtk.tasks.tokens.model.coverage import WEAK_SILENCE
 from crowdtk.tasks.tokens.model.lattice import Lattice
 from crowdtk.tasks.tokens.model.observations import Part
 from crowdtk.tasks.tokens.model.span_probabilities import span_keys, span_probabilities
+from crowdtk.tasks.tokens.model.vote import vote_weights
 
-# At a shared error rate of 1. Both were chosen for the calibration error on the real crowds.
-FLATTENING, VOTE_SHARE = 0.45, 0.2
+# At a shared error rate of 1. They were chosen for the calibration error on the real crowds.
+FLATTENING, VOTE_SHARE, _DISTRUST = 0.4, 0.3, 0.4
+PIVOT = 0.4
 
 _USUAL_CORRELATION = 0.1  # real crowds show this or more, and it is a rate of 1
 _USUAL_PRIOR = 20.0  # pseudo-answers that show the usual correlation
@@ -35,10 +38,7 @@ _LEAST_VOTERS = 4  # among fewer, the consensus is too much each one's own doing
 class Calibration:
     flattening: float = 0.0
     vote_share: float = 0.0
-
-    @classmethod
-    def at(cls, shared_error_rate: float) -> "Calibration":
-        return cls(FLATTENING * shared_error_rate, VOTE_SHARE * shared_error_rate)
+    reliance: float = 1.0
 
 
 class Confidence:
@@ -53,9 +53,9 @@ class Confidence:
         calibration: Calibration,
     ) -> None:
         corpus = part.corpus
-        self.part, self.evidence = part, evidence
+        self.part, self.evidence, self._reliance = part, evidence, calibration.reliance
         self.chain = self.flattened = forward_backward(scores, transitions, corpus.starts)
-        self.voters = sums(evidence.votes.site, corpus.n_sites)
+        self.voters = sums(evidence.votes.site, corpus.n_sites, evidence.votes.share).round(4)
         if calibration.flattening and len(evidence.votes):
             weight = 1 - calibration.flattening
             self.flattened = forward_backward(weight * scores, weight * transitions, corpus.starts)
@@ -83,13 +83,15 @@ class Confidence:
         total = self.counts.sum(axis=1)[spans.start]
         share = np.divide(self._support(spans), total, out=np.zeros(len(total)), where=total > 0)
         confidence: Floats = model + self.vote_share[spans.start] * (share - model)
-        return confidence
+        is_crowds = (self.voters > 0) & ~self.part.checked
+        excess = np.maximum(confidence - PIVOT, 0) * is_crowds[spans.start]
+        return confidence - (1 - self._reliance) * excess
 
     def _support(self, spans: Spans) -> Floats:
         """The weight of the annotators who marked each span exactly."""
         corpus, votes = self.part.corpus, self.evidence.votes
         first = self.evidence.labels.spans(votes.label, votes.opens(corpus)).start
-        weights = family_weights(votes, self.part.family)[first]
+        weights = vote_weights(votes, self.part.family)[first]
         keys = [
             span_keys(each, corpus.n_sites) for each in (self.evidence.marked(corpus)[0], spans)
         ]
@@ -97,8 +99,8 @@ class Confidence:
         return sums(index[: len(first)], len(index), weights)[index[len(first) :]]
 
 
-def consensus_hits(part: Part, best: Ints) -> Ints:
-    """[3, votes] The site and author of each vote on `best`'s decisions, and whether it agrees."""
+def consensus_hits(part: Part, best: Ints) -> Floats:
+    """[3, votes] The site and author of each vote on `best`'s decisions, and how far it agrees."""
     corpus, crowd = part.corpus, part.crowd
     votes, labels = crowd.votes, crowd.labels
     hit, judged = votes.label == best[votes.site], np.ones(len(votes), bool)
@@ -111,12 +113,15 @@ def consensus_hits(part: Part, best: Ints) -> Ints:
         judged[judged] = part.coverage.against[votes.annotator[judged], kind] >= WEAK_SILENCE
         given, agreed = (span_keys(each, corpus.n_sites) for each in spans)
         hit[first] = np.isin(given, agreed)
-    return np.array([votes.site[judged] + part.sites.start, votes.annotator[judged], hit[judged]])
+    own, size = votes.where(judged), len(crowd.annotators)
+    keys, answers = distinct(own.site.astype(np.int64) * size + own.annotator)  # repeats are one
+    site, who = np.divmod(keys, size)
+    return np.array([site + part.sites.start, who, sums(answers, 0, own.weighted(hit[judged]))])
 
 
-def shared_error_rate(hits: Ints) -> float:
-    """From 0, for annotators whose `consensus_hits` are independent, to 1."""
-    site, who, hit = hits
+def learn_calibration(hits: Floats) -> tuple[Calibration, float]:
+    """And the shared error rate: from 0, where the `consensus_hits` are independent, to 1."""
+    (site, who), hit = hits[:2].astype(np.int64), hits[2]
     surprise = hit - sums(who, 0, hit)[who] / sums(who, 0)[who]
     voters, total, squares = (sums(site, 0, each) for each in (None, surprise, surprise**2))
     enough = voters >= _LEAST_VOTERS
@@ -124,4 +129,7 @@ def shared_error_rate(hits: Ints) -> float:
     correlation = (shared + _USUAL_PRIOR * _USUAL_CORRELATION) / (
         squares[enough].sum() + _USUAL_PRIOR
     )
-    return float(np.clip(correlation / _USUAL_CORRELATION, 0, 1))
+    sharing = float(np.clip(correlation / _USUAL_CORRELATION, 0, 2))
+    rate, missed = min(sharing, 1), float(np.sum(1 - hit) + 1) / (len(hit) + 4)
+    reliance = 1 - _DISTRUST * sharing * missed
+    return Calibration(FLATTENING * rate, VOTE_SHARE * rate, reliance), rate

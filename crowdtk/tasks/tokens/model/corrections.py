@@ -43,12 +43,12 @@ class Corrections:
 
 
 def learn_corrections(
-    corpus: Corpus, labels: LabelSet, vote: Ints, expert: Ints, checked: Bools, biased: bool
+    corpus: Corpus, labels: LabelSet, vote: Ints, expert: Ints, checked: Bools
 ) -> Corrections | None:
     """From the crowd's `vote`, and the `expert`'s labels at the sites that are `checked`.
 
-    A `biased` sample holds only items that the expert corrected, and hides the places where they
-    would have agreed. A case must then turn up about as often as if it were always wrong.
+    The items may have been picked for being wrong, which hides the places where the expert would
+    have agreed. So a case must also turn up about as often as if it were always wrong.
     """
     assert corpus.tokens is not None
     finder = _Finder(corpus, labels, vote)
@@ -62,7 +62,7 @@ def learn_corrections(
     for sites in cases.values():
         places = finder.occurrences(finder.code[sites])
         seen = places[checked[places].all(axis=1)]
-        chances = max(len(seen), biased * checked.mean() * len(places))
+        chances = max(len(seen), checked.mean() * len(places))
         voted = tuple(vote[sites].tolist())
         for reading, count in Counter(map(tuple, expert[seen].tolist())).most_common(1):
             if 2 * count > chances and reading != voted:

@@ -5,7 +5,7 @@ from typing import Literal
 
 import numpy as np
 
-from crowdtk.data.labels import Spans
+from crowdtk.data.labels import LabelSet, Spans
 from crowdtk.data.posterior import Posterior
 from crowdtk.models.decisions import decide, legalised
 from crowdtk.models.experts import obey_experts
@@ -20,18 +20,36 @@ from crowdtk.tasks.tokens.model.recalibration import (
     find_candidates,
     token_marginals,
 )
-from crowdtk.tasks.tokens.model.safety import Fallback
 from crowdtk.tasks.tokens.model.span_probabilities import likely_spans, span_keys
 
 Decode = Literal["spans", "path", "crf"]
 
+LEAST_THRESHOLD = 0.2  # that a fit chooses
+_SHARE_OF_F1 = 0.4  # it would be a half if the fit did not overrate its own F1
+
+
+@dataclass(frozen=True, eq=False)
+class Fallback:
+    """The vote stands wherever it or the fit gives one of these types.
+
+    A fit has one only for a sole annotator, whose tags stand while the fit says how sure it is of
+    them. Models of format 2 also have one where their fit strayed far from the vote.
+    """
+
+    types: Bools
+    sole_annotator: bool
+
+    def sites(self, labels: LabelSet, voters: Floats, vote: Ints, best: Ints) -> Bools:
+        """[sites] Where `vote` replaces `best`."""
+        flagged = np.append(self.types, self.types.all())[labels.type_of]
+        eligible = voters == 1 if self.sole_annotator else voters > 0
+        replaced: Bools = eligible & (flagged[vote] | flagged[best])
+        return replaced
+
 
 @dataclass(frozen=True, eq=False)
 class Decoder:
-    """Chooses the spans that most exceed `threshold` in total, or else the likeliest path.
-
-    A threshold near half the attainable F1 gives the best expected F1.
-    """
+    """Chooses the spans that most exceed `threshold` in total, or else the likeliest path."""
 
     decode: Decode
     threshold: float
@@ -71,6 +89,13 @@ class Decoder:
             confidence = belief.of(labels.spans(posterior.best, corpus.opens))
             posterior = replace(posterior, span_confidence=confidence)
         return obey_experts(corpus, part.evidence, posterior)
+
+
+def best_threshold(confidences: Floats, expected_spans: float) -> float:
+    """A span raises the expected F1 if its confidence is above half of the best that F1 can be."""
+    hits = np.cumsum(np.sort(confidences)[::-1])
+    f1 = 2 * hits / (np.arange(1, len(hits) + 1) + expected_spans)
+    return max(_SHARE_OF_F1 * float(f1.max(initial=0)), LEAST_THRESHOLD)
 
 
 class _Belief:

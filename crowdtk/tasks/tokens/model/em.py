@@ -13,23 +13,25 @@ import numpy as np
 
 from crowdtk.data.corpus import Corpus
 from crowdtk.data.evidence import Evidence
-from crowdtk.numeric.arrays import Floats, Ints
+from crowdtk.numeric.arrays import Floats, Ints, normalised
 from crowdtk.numeric.chain import forward_backward, restricted
 from crowdtk.tasks.tokens.model import moves
 from crowdtk.tasks.tokens.model.annotators import AnnotatorModel, Statistics
-from crowdtk.tasks.tokens.model.batches import in_batches
 from crowdtk.tasks.tokens.model.confusions import Confusions
 from crowdtk.tasks.tokens.model.corrections import learn_corrections
-from crowdtk.tasks.tokens.model.coverage import learn_coverage
-from crowdtk.tasks.tokens.model.decoding import Decoder
+from crowdtk.tasks.tokens.model.decoding import LEAST_THRESHOLD, Decoder
 from crowdtk.tasks.tokens.model.lattice import Lattice
 from crowdtk.tasks.tokens.model.measurements import Credibility, TokenMeasurements
 from crowdtk.tasks.tokens.model.model import Chain, SequenceModel, expectations, summed
 from crowdtk.tasks.tokens.model.observations import Observations, Part
 from crowdtk.tasks.tokens.model.prior import PriorTrainer, Targets, mean_crf
-from crowdtk.tasks.tokens.model.recalibration import holds_only_corrections
 from crowdtk.tasks.tokens.model.settings import SemblerSettings
+from crowdtk.tasks.tokens.model.silence import learn_silence
 from crowdtk.tasks.tokens.model.vote import Anchor
+
+# EM starts from a power of the vote's shares, which keeps to a majority and divides a tie.
+_SHARPNESS, _UNVOTED = 4, 1e-3
+_TIE_ODDS = 1.5  # log odds for the side that the vote takes
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,39 +54,41 @@ class Em:
         silence = settings.silence
         if silence == "learned" and settings.annotators == "confusion":
             silence = "against"  # the paper's model takes every O at its word
-        batches = in_batches(corpus, evidence)
-        self.coverage = learn_coverage(batches, evidence, family, silence)
+        self.coverage = learn_silence(corpus, evidence, family, silence)
         self.by_moves = self.labels.has_spans and settings.annotators == "moves"
-        observed = Observations(corpus, evidence, self.coverage, family, self.by_moves, batches)
+        observed = Observations(corpus, evidence, self.coverage, family, self.by_moves)
         self.observed, seen = observed, observed.voted
+        marked = np.zeros(corpus.n_sites, bool)
+        marked[evidence.votes.site[evidence.votes.label != self.labels.outside]] = True
         if evidence.measurements:
             measurements = TokenMeasurements(corpus, evidence, observed.vote, Credibility())
-            seen = seen | measurements.mentioned()
-        self.trainer = PriorTrainer(corpus, observed.vote, seen, self.lattice, settings)
-        self.corrections, self.is_biased = None, False
+            seen, marked = (each | measurements.mentioned() for each in (seen, marked))
+        self.trainer = PriorTrainer(corpus, observed.vote, seen, marked, self.lattice, settings)
+        self.corrections = None
         if observed.checked.any():
             vote, expert, checked = observed.crowd_vote, observed.vote, observed.checked
-            compared = checked & evidence.without_experts().voted(corpus.n_sites)
-            self.is_biased = holds_only_corrections(corpus, compared, compared & (vote != expert))
-            self.corrections = learn_corrections(
-                corpus, self.labels, vote, expert, checked, self.is_biased
-            )
+            self.corrections = learn_corrections(corpus, self.labels, vote, expert, checked)
 
     def start(self) -> State:
         """One E-step without the text, from annotators and transitions that fit the vote."""
         settings, vote = self.settings, self.observed.vote
+        legal = Lattice(self.labels).transitions(0.0)
 
         def tally(part: Part) -> Statistics:
-            return part.likelihood.statistics(
-                self.lattice.certain(vote[part.sites], part.corpus.opens)
-            )
+            shares = normalised(part.counts(part.overruled)) + _UNVOTED
+            scores = _SHARPNESS * np.log(shares)[:, self.lattice.label]
+            scores += _TIE_ODDS * (vote[part.sites, None] == self.lattice.label)
+            start = forward_backward(scores, legal, part.corpus.starts)
+            return part.likelihood.statistics(start.marginals)
 
         statistics = summed(self.observed.each(tally))
         confusions = Confusions(statistics["confusions"], settings.shrinkage, settings.smoothing)
         own = None
         if self.by_moves:
             shrinkage = settings.shrinkage + settings.smoothing
-            own = moves.Moves(statistics["moves"], shrinkage, moves.CROWD_PRIOR)
+            own = moves.Moves(
+                statistics["moves"], shrinkage, moves.CROWD_PRIOR, statistics["by_type"]
+            )
         annotators = AnnotatorModel(
             confusions, own, self.coverage, self.family, settings.correlation, settings.one_coin
         )
@@ -94,7 +98,7 @@ class Em:
             annotators,
             settings.touching,
             Anchor.of(settings.anchor, settings.min_votes, self.labels, vote),
-            Decoder(settings.decode, settings.threshold),
+            Decoder(settings.decode, settings.threshold or LEAST_THRESHOLD),
             self.corrections,
         )
         chain = model.chain(self.observed, self.text_scores(model))

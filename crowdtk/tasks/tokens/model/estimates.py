@@ -8,16 +8,18 @@ from crowdtk.data.evidence import Evidence
 from crowdtk.errors import counted
 from crowdtk.models.blocks import Block
 from crowdtk.models.fit import AnnotatorEstimates
-from crowdtk.numeric.arrays import Floats, Ints
+from crowdtk.numeric.arrays import Bools, Floats, Ints, normalised
+from crowdtk.tasks.tokens.model import moves
 from crowdtk.tasks.tokens.model.annotators import AnnotatorModel
 from crowdtk.tasks.tokens.model.coverage import WEAK_SILENCE, Coverage
+from crowdtk.tasks.tokens.model.lattice import Role
 from crowdtk.tasks.tokens.model.settings import SemblerSettings
 
 _SHOWN = 4  # annotators in a note, and types of each
 
 
 def annotator_estimates(model: AnnotatorModel, blocks: Sequence[Block]) -> AnnotatorEstimates:
-    n_labels = model.confusions.n_labels
+    n_labels, marked = model.confusions.n_labels, marked_types(model.coverage)
 
     def confusion(chosen: Ints) -> Floats:
         pairs = np.repeat(chosen, n_labels), np.tile(np.arange(n_labels), len(chosen))
@@ -25,12 +27,27 @@ def annotator_estimates(model: AnnotatorModel, blocks: Sequence[Block]) -> Annot
         return by_given.transpose(0, 2, 1)
 
     return AnnotatorEstimates(
-        model.accuracy,
+        _accuracy(model, marked),
         confusion if model.moves is None else None,
-        model.coverage.covered,
+        marked,
         model.correlation,
         tuple(block.members for block in blocks),
     )
+
+
+def marked_types(coverage: Coverage) -> Bools:
+    """[annotators, types] The types that each looks for."""
+    return coverage.covered & ((coverage.silence > 0) | (coverage.usual_silence == 0))
+
+
+def _accuracy(model: AnnotatorModel, marked: Bools) -> Floats:
+    """[annotators] The chance of a right tag, or of beginning a true span of their own types."""
+    everyone = np.arange(len(model.family))
+    if model.moves is None or model.moves.by_type is None:
+        return model.confusions.accuracy(everyone, model.accuracy_prior)
+    usual = model.moves.probabilities(everyone, moves.IDLE, moves.BEGIN)[:, Role.BEGIN]
+    chances = (model.moves.by_type.sum(axis=2) + 1) * marked
+    return usual * (model.moves.attention(everyone) * normalised(chances)).sum(axis=1)
 
 
 def coverage_notes(
@@ -38,10 +55,11 @@ def coverage_notes(
 ) -> tuple[str, ...]:
     """What was learned of the annotators' silence, where it is not taken to mean "no"."""
     notes, types = [], np.array(evidence.labels.types, object)
-    partial = np.flatnonzero((coverage.covered != evidence.covered).any(axis=1))
+    marked = marked_types(coverage)
+    partial = np.flatnonzero((marked != evidence.covered).any(axis=1))
     if len(partial):
         shown = "; ".join(
-            f"{evidence.annotators[each]} ({_listed(types[coverage.covered[each]].tolist())})"
+            f"{evidence.annotators[each]} ({_listed(types[marked[each]].tolist())})"
             for each in partial[:_SHOWN]
         )
         more = f" and {len(partial) - _SHOWN} more" if len(partial) > _SHOWN else ""

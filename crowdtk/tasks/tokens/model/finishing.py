@@ -1,18 +1,17 @@
-"""What a fit settles after EM: its calibration, its fallback, and what experts' answers teach."""
+"""What a fit settles after EM: its calibration, and what experts' answers teach."""
 
 from dataclasses import replace
 
 import numpy as np
 
-from crowdtk.numeric.arrays import Bools, Floats, Ints, distinct
+from crowdtk.numeric.arrays import Bools, Floats, distinct
 from crowdtk.numeric.chain import forward_backward, viterbi
 from crowdtk.tasks.tokens.model.calibration import (
-    Calibration,
     Confidence,
     consensus_hits,
-    shared_error_rate,
+    learn_calibration,
 )
-from crowdtk.tasks.tokens.model.decoding import Decoder
+from crowdtk.tasks.tokens.model.decoding import LEAST_THRESHOLD, Decoder, Fallback, best_threshold
 from crowdtk.tasks.tokens.model.em import Em
 from crowdtk.tasks.tokens.model.model import Chain, SequenceModel
 from crowdtk.tasks.tokens.model.observations import Part
@@ -22,52 +21,51 @@ from crowdtk.tasks.tokens.model.recalibration import (
     find_candidates,
     judge,
     learn_recalibration,
+    sample_fairness,
 )
-from crowdtk.tasks.tokens.model.safety import Fallback, check, comparison
-
-_ONLY_CORRECTIONS = (
-    "nearly all of the trusted answers overturn the crowd, so they are taken for corrections and "
-    "not for a sample: they do not reweigh the annotators or calibrate the confidences"
-)
+from crowdtk.tasks.tokens.model.span_probabilities import likely_spans, span_probabilities
 
 
-def finish(
-    em: Em, model: SequenceModel, text: Floats, chain: Chain
-) -> tuple[Decoder, float, tuple[str, ...]]:
-    """The decoder, the shared error rate, and what the user should be told."""
+def finish(em: Em, model: SequenceModel, text: Floats, chain: Chain) -> tuple[Decoder, float]:
+    """The decoder, and the shared error rate."""
     settings, observed, decoder = em.settings, em.observed, model.decoder
     if settings.decode == "crf":
-        return decoder, 0.0, ()
-    scores, transitions, settled = chain
+        return decoder, 0.0
+    voters = distinct(observed.evidence.without_experts().votes.annotator)[0]
+    if settings.anchor and len(voters) == 1:
+        every_type = np.ones(len(em.labels.types), bool)
+        decoder = replace(decoder, fallback=Fallback(every_type, sole_annotator=True))
 
-    def compare(part: Part) -> tuple[Ints, Floats]:
-        best = em.lattice.label[viterbi(scores[part.sites], transitions, part.corpus.starts)]
-        judged = observed.voted[part.sites] & ~settled[part.sites]
-        return consensus_hits(part, best), comparison(part, observed.vote[part.sites], best, judged)
+    def examine(part: Part) -> tuple[Floats, Floats, float]:
+        corpus, labels, scores = part.corpus, em.labels, chain.scores[part.sites]
+        hits = consensus_hits(
+            part, em.lattice.label[viterbi(scores, chain.transitions, corpus.starts)]
+        )
+        if not labels.has_spans:
+            return hits, np.zeros(0), 0.0
+        found = forward_backward(scores, chain.transitions, corpus.starts)
+        likely = likely_spans(corpus, labels, found, LEAST_THRESHOLD)
+        expected = float(found.marginals[:, labels.begin_of].sum())
+        return hits, span_probabilities(corpus, labels, found, likely), expected
 
-    hits, comparisons = zip(*observed.each(compare), strict=True)
-    rate = shared_error_rate(np.hstack(hits)) if settings.calibrate else 0.0
-    decoder = replace(decoder, calibration=Calibration.at(rate))
-    notes: tuple[str, ...] = ()
-    if settings.anchor:
-        voters = distinct(observed.evidence.without_experts().votes.annotator)[0]
-        if len(voters) != 1:
-            fallback, notes = check(em.labels, np.sum(comparisons, axis=0))
-        else:
-            fallback = Fallback(np.ones(len(em.labels.types), bool), sole_annotator=True)
-        decoder = replace(decoder, fallback=fallback)
-    if not (settings.calibrate and observed.checked.any()) or notes:
-        return decoder, rate, notes
-    if em.is_biased:
-        return decoder, rate, (_ONLY_CORRECTIONS,)
-    recalibration = _recalibration(em, replace(model, decoder=decoder), text, transitions)
-    return replace(decoder, recalibration=recalibration), rate, notes
+    hits, likely, expected = zip(*observed.each(examine), strict=True)
+    if settings.threshold is None:
+        decoder = replace(decoder, threshold=best_threshold(np.concatenate(likely), sum(expected)))
+    if not settings.calibrate:
+        return decoder, 0.0
+    calibration, rate = learn_calibration(np.hstack(hits))
+    decoder = replace(decoder, calibration=calibration)
+    if observed.checked.any():
+        learned = _recalibration(em, replace(model, decoder=decoder), text, chain.transitions)
+        decoder = replace(decoder, recalibration=learned)
+    return decoder, rate
 
 
 def _recalibration(
     em: Em, model: SequenceModel, all_text: Floats, transitions: Floats
 ) -> Recalibration | None:
     truth = em.observed.vote
+    disputed = em.observed.crowd_vote != truth
 
     def examine(part: Part) -> tuple[Candidates, Bools, Bools] | None:
         if not part.checked.any():
@@ -75,6 +73,8 @@ def _recalibration(
         corpus, text = part.corpus, all_text[part.sites]
         scores = model.crowd_scores(part, text)
         fit = Confidence(part, part.crowd, scores, transitions, model.decoder.calibration)
+        best = em.lattice.label[viterbi(scores, transitions, corpus.starts)]
+        disputed[part.sites] |= best != truth[part.sites]
         alone = forward_backward(text[:, em.lattice.label], transitions, corpus.starts)
         candidates = find_candidates(fit, alone)
         spans, unchecked = candidates.spans, np.append(0, np.cumsum(~part.fully_checked))
@@ -82,4 +82,8 @@ def _recalibration(
         return candidates, judged, judge(corpus, em.labels, spans, truth[part.sites])
 
     examples = [each for each in em.observed.each(examine) if each and each[1].any()]
-    return learn_recalibration(examples, len(em.labels.types)) if examples else None
+    if not examples:
+        return None
+    checked = em.observed.checked & em.observed.evidence.without_experts().voted(len(truth))
+    fairness = sample_fairness(em.corpus, checked, disputed & checked)
+    return learn_recalibration(examples, len(em.labels.types), fairness)

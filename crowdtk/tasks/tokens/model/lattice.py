@@ -11,7 +11,7 @@ from functools import cached_property
 import numpy as np
 
 from crowdtk.data.labels import LabelSet
-from crowdtk.numeric.arrays import Bools, Floats, Ints
+from crowdtk.numeric.arrays import Floats, Ints
 from crowdtk.numeric.chain import restricted
 
 
@@ -46,14 +46,7 @@ class Lattice:
         in_span = [self.labels.begins, self.labels.continues]
         return np.append(np.select(in_span, [Role.BEGIN, Role.INSIDE], Role.OUTSIDE), Role.AFTER)
 
-    def certain(self, labels: Ints, opens: Bools) -> Floats:
-        """[sites, states] One labelling as marginals."""
-        if self.labels.has_spans:
-            after = (labels == 0) & (np.roll(labels, 1) > 0) & ~opens
-            labels = np.where(after, len(self.labels), labels)
-        return np.asarray(labels[:, None] == np.arange(len(self)), np.float64)
-
-    def transitions(self, between_labels: Floats) -> Floats:
+    def transitions(self, between_labels: Floats | float) -> Floats:
         """[states + 1, states] from a CRF's [labels + 1, labels], with illegal moves forbidden."""
         labels = self.labels
         transitions: Floats = restricted(between_labels, labels.legal)[self.cells]

@@ -11,7 +11,9 @@ import numpy as np
 
 from crowdtk.data.corpus import Corpus
 from crowdtk.data.evidence import Evidence
-from crowdtk.numeric.arrays import Floats, Ints
+from crowdtk.numeric.arrays import Floats, Ints, normalised
+from crowdtk.tasks.tokens.model.hit_rates import hit_rates
+from crowdtk.tasks.tokens.model.lattice import Role
 
 BARE, BEGIN, CONTINUE = range(3)
 
@@ -50,17 +52,36 @@ class Moves:
 
     Three factors multiply: the crowd's rates inside and outside spans, the effect of the finer
     history, and the annotator's own rates. The last two are (observed + s) / (expected + s), where
-    s is the shrinkage.
+    s is the shrinkage. The rate of beginning a true span also depends on its type: see `attention`.
     """
 
     counts: Floats  # [annotators, *SHAPE]
     shrinkage: float
     crowd_prior: Floats
+    by_type: Floats | None  # [annotators, types, 2] true spans left bare and begun; not in format 2
 
     def probabilities(self, annotator: Ints, history: Ints | int, move: Ints | int) -> Floats:
         """[situations, roles] Annotators beyond those counted get the crowd's rates."""
         found: Floats = self._table[np.minimum(annotator, len(self.counts)), history, move]
         return found
+
+    def attention(self, annotator: Ints) -> Floats:
+        """[situations, types] The hit rate on each type, as a multiple of the annotator's usual."""
+        found: Floats = self._attention[np.minimum(annotator, len(self.counts))]
+        return found
+
+    @cached_property
+    def _attention(self) -> Floats:
+        assert self.by_type is not None
+        counts = np.pad(self.by_type, [(0, 1), (0, 0), (0, 0)])
+        usual = self._table[:, IDLE, BEGIN, Role.BEGIN]
+        hits = counts[..., BEGIN]
+        rates = hit_rates(hits, counts.sum(axis=2), usual)
+        # Where everyone seems to miss a type, it is likelier that the fit finds too much of it.
+        own = (normalised(hits) * rates).sum(axis=1, keepdims=True)
+        ease = ((hits * rates).sum(axis=0) + 1) / ((hits * own).sum(axis=0) + 1)
+        attention: Floats = rates / ease / usual[:, None]
+        return attention
 
     @cached_property
     def _table(self) -> Floats:

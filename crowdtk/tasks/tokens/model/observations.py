@@ -84,16 +84,10 @@ class Part:
 
 class Observations:
     def __init__(
-        self,
-        corpus: Corpus,
-        evidence: Evidence,
-        coverage: Coverage,
-        family: Ints,
-        by_moves: bool,
-        batches: list[Batch] | None = None,
+        self, corpus: Corpus, evidence: Evidence, coverage: Coverage, family: Ints, by_moves: bool
     ) -> None:
         self.corpus, self.evidence = corpus, evidence
-        batches, coverage = batches or in_batches(corpus, evidence), coverage.given(evidence)
+        batches, coverage = in_batches(corpus, evidence), coverage.given(evidence)
         self.parts = in_parallel(lambda each: Part(each, coverage, family, by_moves), batches)
 
     def each(self, work: Callable[[Part], Result]) -> list[Result]:

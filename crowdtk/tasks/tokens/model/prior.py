@@ -11,6 +11,7 @@ from crowdtk.data.labels import LabelSet
 from crowdtk.numeric.arrays import Bools, Floats, Ints, offsets, ranges
 from crowdtk.numeric.chain import FEW_LABELS, forward_backward
 from crowdtk.numeric.crf import (
+    Chains,
     Crf,
     CrfLoss,
     Examples,
@@ -21,7 +22,7 @@ from crowdtk.numeric.crf import (
 )
 from crowdtk.numeric.design import Design
 from crowdtk.numeric.parallel import in_parallel, release_free_memory
-from crowdtk.tasks.tokens.model.held_out import PIECE, Folds, HeldOutPrior
+from crowdtk.tasks.tokens.model.held_out import Folds, HeldOutPrior
 from crowdtk.tasks.tokens.model.lattice import Lattice
 from crowdtk.tasks.tokens.model.mention_counts import MentionCounts
 from crowdtk.tasks.tokens.model.settings import SemblerSettings
@@ -29,6 +30,8 @@ from crowdtk.tasks.tokens.model.text_crf import TextCrf, learned_transitions, to
 from crowdtk.text.features import learn_features
 
 _TAGGER_STEPS = 50  # of L-BFGS; by then a tagger's F1 has settled
+_EXAMPLE = 32  # tokens; a longer item is cut up, so that its unmarked stretches can be sampled
+_SAMPLE_SHARE, _LEAST_SAMPLE = 0.5, 20_000  # unmarked tokens for each in a marked piece, and in all
 _TRANSITION_PRIOR = 0.5  # pseudo-counts of each legal move, before there is a CRF
 
 
@@ -43,10 +46,19 @@ class PriorTrainer:
     """Holds the features and the folds for all the rounds of a fit."""
 
     def __init__(
-        self, corpus: Corpus, vote: Ints, seen: Bools, lattice: Lattice, settings: SemblerSettings
+        self,
+        corpus: Corpus,
+        vote: Ints,
+        seen: Bools,
+        marked: Bools,
+        lattice: Lattice,
+        settings: SemblerSettings,
     ) -> None:
-        """Cut items where `vote` continues no span. Only pieces with a `seen` site are examples."""
-        self.corpus, self.lattice, self.settings = corpus, lattice, settings
+        """Cut items where `vote` continues no span. Only pieces with a `seen` site are examples.
+
+        Pieces with no `marked` site teach little each, so a sample of them stands for them all.
+        """
+        self.corpus, self.lattice, self.settings, self._seen = corpus, lattice, settings, seen
         labels = lattice.labels
         self.design, self.attributes = _features(corpus, settings)
         self.learned = learned_transitions(labels, vote, corpus.opens) & settings.transitions
@@ -58,8 +70,17 @@ class PriorTrainer:
         if len(labels) > FEW_LABELS and settings.folds > 1:
             self._initial, self.learned = self._of_vote, np.zeros_like(self.learned)
         starts = _pieces(corpus, ~labels.continues[vote])
-        is_example = np.add.reduceat(seen, starts[:-1]) > 0
+        is_example, is_marked = (
+            np.logical_or.reduceat(each, starts[:-1]) for each in (seen, marked)
+        )
+        lengths, bare = np.diff(starts), np.flatnonzero(is_example & ~is_marked)
+        wanted = max(lengths[is_marked].sum() * _SAMPLE_SHARE, _LEAST_SAMPLE)
+        # The paper's plain EM is exact, and trains on everything.
+        self._stride = max(int(lengths[bare].sum() // wanted), 1) if settings.folds > 1 else 1
+        bare = bare[np.argsort(corpus.hash_rank[corpus.item_of[starts[bare]]], kind="stable")]
+        is_example[np.delete(bare, np.s_[:: self._stride])] = False
         self.start, self.end = starts[:-1][is_example], starts[1:][is_example]
+        self._is_sampled = ~is_marked[is_example] & (self._stride > 1)
         self.folds = Folds.even(corpus, self.start, settings.folds)
         self.fold = self.folds.of(corpus, self.start)
 
@@ -83,7 +104,7 @@ class PriorTrainer:
         def train(fold: int) -> Crf:
             others = (np.arange(settings.folds) != fold) | (settings.folds == 1)
             examples = Examples(
-                design, *self._sites(others[self.fold]), marginals, counts[others].sum(axis=0)
+                design, self._chains(others[self.fold]), marginals, counts[others].sum(axis=0)
             )
             if last is None:
                 start = replace(blank_crf(examples), transitions=self._initial)
@@ -101,7 +122,7 @@ class PriorTrainer:
         """One CRF for text without votes, trained on all the folds and with their transitions."""
         marginals, counts = targets
         examples = Examples(
-            self.design, *self._sites(self.fold >= 0), marginals, counts.sum(axis=0)
+            self.design, self._chains(self.fold >= 0), marginals, counts.sum(axis=0)
         )
         mean = mean_crf(last.crfs, self.design.n_attributes)
         pattern = blank_crf(examples).weights
@@ -112,24 +133,28 @@ class PriorTrainer:
     def targets(self, scores: Floats, transitions: Floats) -> Targets:
         """From the posterior of `scores` and `transitions` over states."""
         lattice = self.lattice
-        marginals = np.zeros((len(scores), len(lattice.labels)))
+        marginals = np.zeros((len(scores), len(lattice.labels)), np.float32)
+        counted = self.learned[lattice.cells]
+        if lattice.labels.outside is not None:  # for the unmarked pieces that are no examples
+            marginals[self._seen, lattice.labels.outside] = 1
 
         def smooth(fold: int) -> Floats:
-            sites, starts = self._sites(self.fold == fold)
-            found = forward_backward(
-                scores[sites], transitions, starts, self.learned[lattice.cells]
-            )
-            marginals[sites] = lattice.by_label(found.marginals)
-            return lattice.label_transitions(found.transition_counts)
+            counts = np.zeros(self.learned.shape)
+            for sites, starts, weight in self._chains(self.fold == fold):
+                found = forward_backward(scores[sites], transitions, starts, counted)
+                marginals[sites] = lattice.by_label(found.marginals)
+                counts += weight * lattice.label_transitions(found.transition_counts)
+            return counts
 
         return Targets(marginals, np.array(in_parallel(smooth, range(self.settings.folds))))
 
     def _loss(self, examples: Examples, start: Crf, learned: Bools) -> CrfLoss:
         return CrfLoss(examples, start, self.lattice.labels.legal, learned, self.settings.penalty)
 
-    def _sites(self, pieces: Bools) -> tuple[Ints, Ints]:
-        start, end = self.start[pieces], self.end[pieces]
-        return ranges(start, end), offsets(end - start)
+    def _chains(self, pieces: Bools) -> list[Chains]:
+        kinds = ((pieces & ~self._is_sampled, 1), (pieces & self._is_sampled, self._stride))
+        bounds = ((self.start[own], self.end[own], weight) for own, weight in kinds)
+        return [Chains(ranges(start, end), offsets(end - start), n) for start, end, n in bounds]
 
 
 def _features(corpus: Corpus, settings: SemblerSettings) -> tuple[Design, tuple[str, ...]]:
@@ -164,6 +189,6 @@ def _vote_transitions(labels: LabelSet, vote: Ints, opens: Bools, distinct: Bool
 def _pieces(corpus: Corpus, may_cut: Bools) -> Ints:
     """The starts of the non-empty pieces, and the end of the last."""
     site = np.flatnonzero(may_cut | corpus.opens)
-    stretch = (site - corpus.starts[corpus.item_of[site]]) // PIECE
+    stretch = (site - corpus.starts[corpus.item_of[site]]) // _EXAMPLE
     cuts = corpus.opens[site] | (np.diff(stretch, prepend=0) > 0)
     return np.append(site[cuts], corpus.n_sites)

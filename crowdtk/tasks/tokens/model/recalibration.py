@@ -10,7 +10,8 @@ annotator whether they marked the candidate or left its first token bare. The we
 priors about zero, so few answers change little.
 
 It models the truth given the votes and the text. Items that were chosen by their votes, as a review
-queue's are, therefore do not bias it. Items that were chosen for being wrong do.
+queue's are, therefore do not bias it. Items that were chosen for being wrong would, so the priors
+narrow as far as the sample lacks items that confirm the crowd.
 """
 
 from dataclasses import dataclass
@@ -101,7 +102,7 @@ def find_candidates(
 
 
 def learn_recalibration(
-    examples: list[tuple[Candidates, Bools, Bools]], n_types: int
+    examples: list[tuple[Candidates, Bools, Bools]], n_types: int, fairness: float
 ) -> Recalibration:
     """Each example has some candidates, whether an expert judged each, and whether it is right."""
     rows, offsets, targets = [], [], []
@@ -113,7 +114,7 @@ def learn_recalibration(
     n_annotators = examples[0][0].marked.shape[1]
     sizes = [1, 1, 1, n_types, n_annotators, n_annotators]
     # Two classes' weights differ by twice the variance of each.
-    scale = np.repeat(_DEVIATIONS, sizes) / np.sqrt(2)
+    scale = fairness * np.repeat(_DEVIATIONS, sizes) / np.sqrt(2)
     design = Design(csr_array(vstack(rows)), csr_array(identity(len(scale)).multiply(scale)))
     offset, is_right = np.concatenate(offsets), np.concatenate(targets)
     both = train_logistic(design, np.eye(2)[is_right * 1], offset[:, None] * [0, 1], 1.0, _STEPS)
@@ -146,15 +147,13 @@ def token_marginals(labels: LabelSet, spans: Spans, probabilities: Floats, n_sit
     return normalised(marginals)
 
 
-def holds_only_corrections(corpus: Corpus, checked: Bools, disputed: Bools) -> bool:
-    """Whether too few of the experts' items confirm the crowd for them to be a fair sample.
+def sample_fairness(corpus: Corpus, checked: Bools, disputed: Bools) -> float:
+    """Up to 1, as the experts' items confirm the crowd as often as chance would have them.
 
-    Were the mistakes spread at random over those items, some would have none.
+    Were the mistakes spread at random over those items, some items would have none.
     """
-    if not disputed.any():
-        return False
     begins = disputed & (corpus.opens | ~np.roll(disputed, 1))
     tokens, mistakes = (sums(corpus.item_of[each], len(corpus)) for each in (checked, begins))
     tokens, mistakes = tokens[tokens > 0], mistakes[tokens > 0]
     expected = np.exp(-tokens * mistakes.sum() / tokens.sum()).sum()
-    return bool(np.count_nonzero(mistakes == 0) + 1 < expected / 2)
+    return min(float(np.count_nonzero(mistakes == 0) + 0.5) / float(expected + 0.5), 1) ** 2

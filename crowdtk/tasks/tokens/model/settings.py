@@ -43,8 +43,9 @@ class SemblerSettings:
     )
     silence: Literal["learned", "against", "abstain"] = setting(
         "learned",
-        "What an O says. learned: the votes show which types each annotator covers, and how far "
-        "their silence means no. against: it means no, for every type that `covers` allows. "
+        "What an O says. learned: the votes show how often each annotator misses each type, and so "
+        "how far their silence means no. against: it means no in the vote that the fit starts "
+        "from, for every type that `covers` allows. "
         "abstain: it means that the annotator does not know, as it does for rules.",
     )
     shrinkage: float = setting(
@@ -70,7 +71,7 @@ class SemblerSettings:
     anchor: float = setting(
         6.0,
         "The log odds that a unanimous vote adds to its label in a tiny corpus. They fade as the "
-        "corpus grows. 0 leaves everything to the model, and never falls back on the vote.",
+        "corpus grows. 0 leaves everything to the model.",
         least=0,
         most=50,
     )
@@ -87,7 +88,7 @@ class SemblerSettings:
     )
     crf_steps: int = setting(6, "The steps of L-BFGS on the CRF per round.", least=1, most=10**6)
     annotator_steps: int = setting(
-        3, "The updates of the annotator model per round.", least=1, most=1000
+        2, "The updates of the annotator model per round.", least=1, most=1000
     )
     fit_tokens: int = setting(
         2_000_000,
@@ -101,10 +102,10 @@ class SemblerSettings:
         "spans: keep the spans likelier than `threshold`, or each token's likeliest plain tag. "
         "path: the likeliest sequence. crf: the CRF alone relabels the text, as in the paper.",
     )
-    threshold: float = setting(
-        0.35,
+    threshold: float | None = setting(
+        None,
         "The least confidence of a span under `decode: spans`. Raise it for precision, and lower "
-        "it for recall.",
+        "it for recall. Unset, the fit chooses the one with the best expected F1.",
         least=0.01,
         most=1,
         only="spans",

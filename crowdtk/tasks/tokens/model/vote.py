@@ -6,7 +6,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from crowdtk.data.corpus import Corpus
-from crowdtk.data.evidence import Evidence
+from crowdtk.data.evidence import Evidence, Votes
 from crowdtk.data.labels import LabelSet
 from crowdtk.models.shared_errors import family_weights
 from crowdtk.numeric.arrays import Bools, Floats, Ints
@@ -17,8 +17,13 @@ _BOUNDARY_WEIGHT = 0.1  # of a vote for B or I, beside the vote for its type
 _NUDGE = 1e-6  # a tie between B and I continues the span
 UNANIMITY = 1.5  # log odds for each annotator who confirms an undisputed label other than O
 UNANIMOUS_VOTERS = 3  # the most who count
-_HALVED_AT = 20  # spans
+_HALVED_AT = 100  # tokens in spans
 _TAGS_PER_SPAN = 5  # plain tags teach less each: most are easy
+
+
+def vote_weights(votes: Votes, family: Ints) -> Floats:
+    """[votes] A family has the weight of one annotator, and so have one's repeated answers."""
+    return family_weights(votes, family) * (1 if votes.share is None else votes.share)
 
 
 def weighted_counts(evidence: Evidence, n_sites: int, coverage: Coverage, family: Ints) -> Floats:
@@ -69,7 +74,7 @@ class Anchor:
     @classmethod
     def of(cls, weight: float, min_votes: int, labels: LabelSet, vote: Ints) -> "Anchor":
         """A few sentences teach a model little, so the weight is full there and fades with size."""
-        decisions = labels.begins[vote].sum() if labels.has_spans else len(vote) / _TAGS_PER_SPAN
+        decisions = np.count_nonzero(vote) if labels.has_spans else len(vote) / _TAGS_PER_SPAN
         faded = float(weight * _HALVED_AT / (_HALVED_AT + decisions))
         return cls(faded, UNANIMITY if weight else 0.0, UNANIMOUS_VOTERS, min_votes)
 
