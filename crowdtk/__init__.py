@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from crowdtk.api.evaluate import evaluate
     from crowdtk.api.inspect import Inspection, inspect
     from crowdtk.api.model import Model, load_model, train
+    from crowdtk.api.rank import rank
     from crowdtk.api.report import Report, build_report
     from crowdtk.api.select import Requests, active_select, replay
     from crowdtk.api.simulate import Simulation, simulate_crowd
@@ -49,6 +50,7 @@ __all__ = [
     "inspect",
     "load_model",
     "predict_on_cluster",
+    "rank",
     "read",
     "replay",
     "simulate_crowd",
@@ -65,6 +67,7 @@ _MODULES = {
     "evaluate": ("evaluate",),
     "inspect": ("Inspection", "inspect"),
     "model": ("Model", "load_model", "train"),
+    "rank": ("rank",),
     "report": ("Report", "build_report"),
     "select": ("Requests", "active_select", "replay"),
     "simulate": ("Simulation", "simulate_crowd"),

@@ -75,7 +75,7 @@ def details(
         ],
         "convergence": layers,
         "parameters": [fit.parameters for fit in result.fits],
-        "tied_items": list(compress(dataset.corpus.ids, consensus.tied)),
+        "tied_items": list(compress(dataset.result_ids, consensus.tied)),
         "annotators": profiles(result),
         "notes": result.notes,
     } | ({} if scores is None else {"scores": scores})
@@ -106,6 +106,8 @@ def _unused_input(dataset: Dataset, config: Config, rulings: int) -> Iterator[st
 
 def _guessed_items(consensus: Consensus) -> Iterator[str]:
     """A note on the items that got a label although nobody answered them."""
+    if not consensus.dataset.is_by_item:
+        return
     guessed = consensus.known.copy()
     guessed[consensus.dataset.answered()[0]] = False
     if guessed.any():

@@ -1,4 +1,4 @@
-# How to aggregate: auto, pan, mv, ir, rs, sembler.
+# How to aggregate: auto, pan, mv, ir, rs, sembler, bt.
 method: auto
 # The same input and seed give the same bytes.
 seed: 0
@@ -302,6 +302,11 @@ train:
   # How far `predict` counts new votes, which share mistakes.
   vote_weight: 0.5
 
+# How comparisons become a leaderboard.
+rank:
+  # Columns of numbers, such as lengths, whose effect on the winner is taken out.
+  control: []
+
 # How to read the input, where its content does not tell.
 input:
   # The format of every input, in place of detection.
@@ -313,7 +318,7 @@ input:
   # Make each repair an error.
   strict: false
   # What was asked. With choices, an annotator's rows for one item add up. One of: auto, classes,
-  # choices, ratings, tokens, spans, relations, text.
+  # choices, ratings, tokens, spans, relations, text, comparisons.
   task: auto
   # The task of each question that has its own.
   tasks: {}

@@ -17,7 +17,10 @@ from crowdtk.reading.read import Reading
 def aggregate(*inputs: Input, gold: Input | None = None, **options: Unpack[Options]) -> Consensus:
     """Infer one consensus. It is scored against `gold`, which never reaches the fit."""
     run = Run(options, uses=(*FIT, KEEP, "output"))
-    readings = run.read(inputs)
+    return aggregated(run, run.read(inputs), gold)
+
+
+def aggregated(run: Run, readings: Sequence[Reading], gold: Input | None) -> Consensus:
     truths = run.gold(gold, readings)
     results = run.aggregate(readings)
     scores = [

@@ -35,13 +35,13 @@ class Consensus:
         scores: Record | None = None,
     ) -> None:
         self._parts, self._details = tuple(parts), details
-        self._ids = {each.dataset.question: each.dataset.corpus.ids for each in parts}
+        self._ids = {each.dataset.question: each.dataset.result_ids for each in parts}
         self._types, self._output = run.types, run.config.named("output")
         self.notes = run.notes
         self.scores = None if scores is None else plain(scores)
 
     def __len__(self) -> int:
-        return sum(len(each.dataset.corpus) for each in self._parts)
+        return sum(len(each.dataset.result_ids) for each in self._parts)
 
     def __iter__(self) -> Iterator[Record]:
         return records(self._outputs())
@@ -57,7 +57,7 @@ class Consensus:
         if isinstance(item, dict):
             return item in iter(self)
         if self._parts[1:]:
-            return any(str(item) in each.dataset.corpus.ids for each in self._parts)
+            return any(str(item) in each.dataset.result_ids for each in self._parts)
         return str(item) in self._positions
 
     def __repr__(self) -> str:
@@ -81,7 +81,7 @@ class Consensus:
     @property
     def ids(self) -> list[Any]:
         """The items' ids, which are the rows of `probabilities`."""
-        return frames.typed(self._only.dataset.corpus.ids, self._types.get("item"))
+        return frames.typed(self._only.dataset.result_ids, self._types.get("item"))
 
     @property
     def labels(self) -> list[Any]:
@@ -131,7 +131,7 @@ class Consensus:
 
     @cached_property
     def _positions(self) -> dict[str, int]:
-        return {item: position for position, item in enumerate(self._only.dataset.corpus.ids)}
+        return {item: position for position, item in enumerate(self._only.dataset.result_ids)}
 
     def _outputs(self) -> list[Output]:
         """After a split, only the ids of the whole can tell the order of the questions' items."""

@@ -78,6 +78,11 @@ class Run:
         self.input = replace(self.input, relations=False)
         return self
 
+    def change(self, given: Mapping[str, Any]) -> None:
+        """Apply the nested settings that the command itself implies."""
+        self.config = self.config.changed(given)
+        self.input = self.config.section(InputSettings)
+
     def warn(self, notes: Iterable[str]) -> None:
         """Add the notes that are new."""
         for note in notes:

@@ -12,9 +12,8 @@ from scipy.special import ndtri, stdtrit
 
 from crowdtk.audit.groups import Groups
 from crowdtk.audit.intervals import TAIL
+from crowdtk.metrics.ranks import rank_intervals
 from crowdtk.numeric.arrays import Floats, Ints
-
-_BATCH = 256  # groups that are compared with all the others at once
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,20 +61,8 @@ class Contrasts:
         return np.array([gap, gap - below, gap + above])
 
     def ranks(self) -> Floats:
-        """[3, groups] Each rank, from 1 for the highest, and its interval (Mogstad et al. 2024).
-
-        A group ranks below those that are surely higher, and above those that are surely lower,
-        with Bonferroni's correction for its comparisons. An unknown group may lie anywhere.
-        """
-        size = len(self._value)
-        widening = ndtri(min(2 * TAIL / max(size - 1, 1), TAIL)) / ndtri(TAIL)
-        counts = []
-        for batch in np.array_split(np.arange(size), -(-size // _BATCH)):
-            gap, below, above = self._gaps(batch)
-            sides = gap > 0, gap > widening * below, gap < -widening * above
-            counts.append([each.sum(axis=0) for each in sides])
-        higher, surely_higher, surely_lower = np.hstack(counts)
-        ranks = np.array([1 + higher, 1 + surely_higher, size - surely_lower])
+        """[3, groups] Each rank and its interval. An unknown group may lie anywhere."""
+        ranks = rank_intervals(len(self._value), self._gaps)
         return np.where(np.isnan(self._value), np.nan, ranks)
 
     def _gaps(self, others: Ints) -> tuple[Floats, Floats, Floats]:

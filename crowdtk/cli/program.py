@@ -18,7 +18,7 @@ from crowdtk.errors import CrowdtkError, suggest
 # Each is the `command` of the module with its name. Those modules import the library inside
 # their functions, so that --help never waits for numpy.
 _JOBS = {
-    "Make one result from several annotators' answers": ("inspect", "aggregate", "convert"),
+    "Make one result from several annotators' answers": ("inspect", "aggregate", "rank", "convert"),
     "Measure the result and the annotators": ("report", "audit", "evaluate"),
     "Train a model and use it": ("train", "predict"),
     "Decide what to label next": ("active-select", "replay"),

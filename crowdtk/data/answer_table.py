@@ -131,6 +131,15 @@ class AnswerValues(NamedTuple):
             NameColumn.of([None if each is None else each.subject() for each in given]),
         )
 
+    def followed_by(self, other: "AnswerValues") -> "AnswerValues":
+        return AnswerValues(
+            self.task.followed_by(other.task),
+            stacked([self.size, other.size]),
+            self.label.followed_by(other.label),
+            stacked([self.whole, other.whole]),
+            self.subject.followed_by(other.subject),
+        )
+
     def take(self, rows: Ints) -> "AnswerValues":
         starts = offsets(self.size)
         label = self.label.take(ranges(starts[rows], starts[rows + 1]))

@@ -18,7 +18,7 @@ DECIMALS = 6  # of every probability and rating that is written
 
 @dataclass(frozen=True, eq=False)
 class Consensus(ABC):
-    """Each task has a subclass that holds its beliefs."""
+    """Each task has a subclass that holds its beliefs. Its items are `Dataset.result_ids`."""
 
     dataset: Dataset
 

@@ -1,7 +1,7 @@
 """A corpus with everything that the crowd said about it, whatever the task."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
@@ -88,6 +88,15 @@ class Dataset(ABC):
     @property
     def annotators(self) -> tuple[str, ...]:
         return self.panel.annotators
+
+    @property
+    def result_ids(self) -> Sequence[str]:
+        """What a consensus and its gold are about: the items, unless the task has other entries."""
+        return self.corpus.ids
+
+    @property
+    def is_by_item(self) -> bool:
+        return self.result_ids is self.corpus.ids
 
     def keep_answers(self, keep: Bools) -> Self:
         """The same items and annotators, with only some of the answers."""

@@ -41,6 +41,10 @@ class NameColumn(NamedTuple):
     def take(self, rows: Ints | Bools) -> "NameColumn":
         return NameColumn(taken(self.codes, rows), self.names)
 
+    def followed_by(self, other: "NameColumn") -> "NameColumn":
+        later = np.where(other.codes < 0, -1, other.codes + len(self.names))
+        return NameColumn(np.concatenate([self.codes, later]), [*self.names, *other.names])
+
     def mapped(self, table: NDArray[Any]) -> NDArray[Any]:
         """[rows] Each name's entry in `table`, whose last is for -1. A constant stays one."""
         if is_constant(self.codes):

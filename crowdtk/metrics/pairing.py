@@ -129,18 +129,20 @@ def pair(predicted: Labelling, gold: Labelling) -> PairedItems:
 
 def gold_within(dataset: Dataset, gold: Labelling) -> tuple[Labelling, list[str]]:
     """The gold of the data set's items, under their ids. Found before any time goes into a fit."""
-    corpus = dataset.corpus
+    corpus, ids = dataset.corpus, dataset.result_ids
     if not len(corpus):
         raise DataError("the input has no items", "give files with annotators' answers")
 
     def items() -> list[Answer]:
+        if not dataset.is_by_item:
+            return list(map(Answer, ids))
         return [unlabelled(corpus, at) for at in range(len(corpus))]
 
-    blank = LazyAnswers(corpus.ids, [None] * len(corpus), np.full(len(corpus), np.nan), items)
+    blank = LazyAnswers(ids, [None] * len(ids), np.full(len(ids), np.nan), items)
     pairs = pair(Labelling(dataset.task, blank, dataset.has_ids), gold)
     assert isinstance(pairs.predicted, _Rows)
     both = zip(pairs.gold, pairs.predicted.rows.tolist(), strict=True)
-    within = [replace(true, item=corpus.ids[at]) for true, at in both if at >= 0]
+    within = [replace(true, item=ids[at]) for true, at in both if at >= 0]
     lacking = len(pairs) - len(within)
     note = Caution(f"{counted(lacking, 'gold item')} not in the input: left out")
     return Labelling(gold.task, within), [note] if lacking else []

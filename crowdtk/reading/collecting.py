@@ -18,7 +18,6 @@ from crowdtk.reading.join.rereading import Readings, collect_again
 from crowdtk.reading.sources.inputs import File, Folder, Records, open_input, unpacked
 from crowdtk.reading.sources.sheets import sheets_to_read
 from crowdtk.reading.sources.workbook import is_workbook
-from crowdtk.reading.task_columns import has_task_columns, read_task_columns
 
 Given = str | Path | Records
 Found = tuple[File | Folder | Records, Format]
@@ -53,16 +52,12 @@ def collect(found: Sequence[Found], collector: Collector) -> None:
         (source, kind.name)
         for source, kind in found
         if kind.module == registry.NATIVE and not isinstance(source, Readings | Folder)
-        if not has_task_columns(source, kind.name, collector)
     ]
     native = import_module(registry.NATIVE).NativeInputs(tables, collector) if tables else None
     for position, (source, kind) in enumerate(found):
         if isinstance(source, Readings):
             collector.begin(source, kind.name)
             collect_again(source, collector)
-        elif has_task_columns(source, kind.name, collector):
-            collector.begin(source, kind.name)
-            read_task_columns(source, collector)
         elif native is not None and kind.module == registry.NATIVE:
             collector.begin(source, kind.name)
             native.read(source)

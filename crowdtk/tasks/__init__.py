@@ -2,6 +2,7 @@
 
 from crowdtk.tasks.choices import CHOICES
 from crowdtk.tasks.classes import CLASSES
+from crowdtk.tasks.comparisons import COMPARISONS
 from crowdtk.tasks.interface import Task
 from crowdtk.tasks.ratings import RATINGS
 from crowdtk.tasks.relations import RELATIONS
@@ -12,6 +13,7 @@ from crowdtk.tasks.tokens import TOKENS
 __all__ = [
     "CHOICES",
     "CLASSES",
+    "COMPARISONS",
     "METHODS",
     "RATINGS",
     "RELATIONS",
@@ -23,7 +25,9 @@ __all__ = [
     "named",
 ]
 
-TASKS = {task.name: task for task in (CLASSES, CHOICES, RATINGS, TOKENS, SPANS, RELATIONS, TEXT)}
+_ALL = CLASSES, CHOICES, RATINGS, TOKENS, SPANS, RELATIONS, TEXT, COMPARISONS
+TASKS = {task.name: task for task in _ALL}
+
 METHODS = {name: method.about for task in TASKS.values() for name, method in task.methods.items()}
 
 

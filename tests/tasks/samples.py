@@ -27,6 +27,7 @@ SAMPLES = {
     "tokens": _sample("ann.conll", "gold.conll"),
     "spans": _sample("spans.jsonl", "spans-gold.jsonl"),
     "relations": _sample("clinic", "clinic-gold"),
+    "comparisons": _sample("battles.csv", "battles-gold.jsonl"),
     "text": _sample("transcripts.jsonl", "transcripts-gold.jsonl"),
 }
 

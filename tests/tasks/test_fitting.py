@@ -36,8 +36,8 @@ def said(answers):
 def test_each_item_gets_one_answer_with_a_confidence(task, method):
     dataset = dataset_of(task)
     consensus = consensus_of(dataset, method=method)
-    assert [each.item for each in consensus.answers()] == list(dataset.corpus.ids)
-    assert consensus.known[dataset.answered()[0]].all()
+    assert [each.item for each in consensus.answers()] == list(dataset.result_ids)
+    assert consensus.known[dataset.answered()[0] if dataset.is_by_item else slice(None)].all()
     assert ((consensus.confidence >= 0) & (consensus.confidence <= 1 + 1e-6)).all()
     assert consensus.confidence[consensus.known].mean() > 0.3
 
@@ -48,17 +48,23 @@ def test_the_order_of_the_rows_changes_nothing(task, method):
     records = list(crowdtk.read(*SAMPLES[task.name].crowd, settings=settings))
     shuffled = random.Random(0).sample(records, len(records))
     first, second = (
-        {each["item"]: each for each in crowdtk.aggregate(given, method=method, settings=settings)}
+        {
+            next(iter(each.values())): each
+            for each in crowdtk.aggregate(given, method=method, settings=settings)
+        }
         for given in (records, shuffled)
     )
     for item, record in first.items():
         assert second[item].get("label") == record.get("label")
-        assert second[item]["confidence"] == pytest.approx(record["confidence"], abs=1e-3)
+        figure = "confidence" if "confidence" in record else "value"
+        assert second[item][figure] == pytest.approx(record[figure], abs=1e-3)
 
 
 @every_method
 def test_an_expert_has_the_last_word(task, method):
     dataset = dataset_of(task)
+    if not dataset.is_by_item:
+        pytest.skip("no answer settles a result")
     item, annotator = dataset.answered()
     expert = annotator[0]
     once = np.bincount(item[annotator == expert], minlength=len(dataset.corpus))[item] == 1
@@ -72,9 +78,10 @@ def test_an_expert_has_the_last_word(task, method):
 @each_task("fitting")
 def test_some_items_can_be_taken_from_a_data_set_and_its_consensus(task):
     dataset = dataset_of(task)
-    consensus, items = consensus_of(dataset, method="mv"), np.arange(1, len(dataset.corpus), 3)
-    ids = {dataset.corpus.ids[item] for item in items}
-    for whole in (dataset, consensus):
+    consensus = consensus_of(dataset, method="mv")
+    for whole, every in ((dataset, dataset.corpus.ids), (consensus, dataset.result_ids)):
+        items = np.arange(1, len(every), 3)
+        ids = {every[item] for item in items}
         assert list(whole.take(items).answers()) == [a for a in whole.answers() if a.item in ids]
 
 

@@ -1,24 +1,15 @@
 """The part `values`: every task's answers go through records, columns and the join unchanged."""
 
 import random
-from dataclasses import dataclass
 
 import numpy as np
-import pytest
 
 import crowdtk
-from crowdtk.data.answers import Value
-from crowdtk.data.evidence import Evidence, Votes
-from crowdtk.data.labels import LabelSet
-from crowdtk.data.table_columns import NameColumn
 from crowdtk.reading.inspection import as_text
 from crowdtk.reading.join.rereading import Readings
 from crowdtk.reading.read import read, read_labelling, read_questions
 from crowdtk.reading.settings import InputSettings
 from crowdtk.reading.sources.inputs import Records
-from crowdtk.tasks import TASKS, Task
-from crowdtk.tasks.classes.data import ClassDataset
-from crowdtk.tasks.interface.values import Values
 from tests.tasks.samples import SAMPLES, each_task
 
 
@@ -89,82 +80,3 @@ def test_inspect_counts_labels_and_shows_answers(task):
     dataset = crowd(task).dataset
     assert set(task.values.label_counts(dataset)) <= set(dataset.label_names)
     assert any(map(task.values.preview, dataset.answers()))
-
-
-DUELS = Task("duels", "the winner of a pair", {})
-
-
-@dataclass(frozen=True)
-class Duel(Value):
-    task = DUELS
-    is_given = is_plain = True
-    names: tuple
-
-    def said(self):
-        return dict(zip(("left", "right", "winner"), self.names, strict=True))
-
-    def labels(self):
-        return self.names
-
-    content = labels
-
-    def subject(self):
-        return repr(sorted(self.names[:2]))
-
-
-class DuelValues(Values):
-    """A task with columns of its own. Its data set has each duel spelled out as a class."""
-
-    task = DUELS
-    fields = ("winner", "left", "right", "model_a", "model_b")
-    columns = (("left", "right", "winner"), ("model_a", "model_b", "winner"))
-    needs_ids, is_ordered = False, True
-    labelling = label_counts = preview = None
-
-    def parse(self, record, parsing):
-        for own in self.columns:
-            if all(record.get(field) for field in own):
-                return Duel(tuple(record[field] for field in own))
-        return None
-
-    def dataset(self, joined, corpus):
-        rows, share = joined.counted()
-        duels = ([joined.labels[each] for each in joined.table.labels_of(row)] for row in rows)
-        label, names = NameColumn.of(list(map("".join, duels)))
-        votes = Votes(joined.item[rows], joined.annotator[rows], label, share)
-        layer = Evidence(LabelSet(tuple(names)), tuple(joined.annotators), votes)
-        return ClassDataset(corpus, (layer,)), rows
-
-
-@pytest.fixture
-def duels(monkeypatch):
-    monkeypatch.setitem(vars(DUELS), "values", DuelValues())
-    monkeypatch.setitem(TASKS, "duels", DUELS)
-
-    def dataset(*paths):
-        found = read(paths, InputSettings(task="duels")).dataset
-        return [(x.item, x.annotator, x.value.name) for x in found.answers()], found.evidence.votes
-
-    return dataset
-
-
-@pytest.mark.parametrize(
-    ("name", "content"),
-    [
-        ("d.csv", "Left,Right,Winner\na,b,b\na,b,a\n"),
-        ("d.tsv", "model_a\tmodel_b\twinner\na\tb\tb\na\tb\ta\n"),
-        ("d.jsonl", [{"left": "a", "right": "b", "winner": each} for each in "ba"]),
-    ],
-)
-def test_a_task_may_declare_columns_and_do_without_ids(duels, write, name, content):
-    answers, _ = duels(write(name, content))
-    assert answers == [("1", "anonymous-1", "abb"), ("2", "anonymous-1", "aba")]
-
-
-def test_answers_on_other_subjects_neither_repeat_nor_replace(duels, write):
-    header = "question_id,judge,left,right,winner\n"
-    first = write("1.csv", header + "q,ann,a,b,a\nq,ann,b,a,b\nq,ann,a,c,a\nq,ann,b,c,b\n")
-    answers, votes = duels(first, write("2.csv", header + "q,ann,c,b,c\n"))
-    shares = {name: share for (*_, name), share in zip(answers, votes.share, strict=True)}
-    assert shares == {"aba": 0.5, "bab": 0.5, "aca": 1, "cbc": 1}
-    assert {each[:2] for each in answers} == {("q", "ann")}

@@ -28,7 +28,11 @@ def warn_of_surprises(readings: Sequence[Reading], collector: Collector) -> None
     used = account.used
     shared, answered = used["shared_items"], used["items"] - used["unanswered_items"]
     table, files = collector.table(), _files(account)
-    if 10 * shared < answered and len(np.unique(datasets[0].answered()[1])) > 1:
+    if (
+        10 * shared < answered
+        and datasets[0].is_by_item
+        and len(np.unique(datasets[0].answered()[1])) > 1
+    ):
         account.warn(
             f"{files}: hardly any items overlap: {shared:,} of {counted(answered, 'item')} have "
             "two or more annotators; if more should, check their ids, or try --join text"

@@ -303,7 +303,7 @@ def _values(
     ]
     header = Places.in_file(grid.name, np.full(len(records), grid.header_line or 0))
     run = RecordRun(records, records, header, {"value" if is_rated else "label"})
-    values = parsed_values(run, fields.parsers(collector.asked), collector)
+    values = parsed_values(run, fields.PARSERS, collector)
     collector.check_labels(len(values.label.names), grid.header)
     return values, places
 

@@ -17,6 +17,7 @@ from crowdtk.reading.sources.inputs import File, Records
 from crowdtk.reading.sources.parquet import arrow_table, has_own_choices, parquet_records
 from crowdtk.reading.sources.table_grid import table_grid
 from crowdtk.reading.sources.tables import Table
+from crowdtk.reading.task_columns import record_reader, task_reader
 
 
 class NativeInputs:
@@ -40,9 +41,12 @@ def _open(source: File | Records, kind: str, collector: Collector) -> Opened:
     if isinstance(source, Records):
         if source.frame is not None:
             return open_frame(source.name, source.frame, collector)
-        return open_records(source.name, [record for record, _ in source.located()], collector)
+        own = record_reader(source, collector)
+        return own or open_records(
+            source.name, [record for record, _ in source.located()], collector
+        )
     if kind == "jsonl":
-        return open_json(source, collector)
+        return record_reader(source, collector) or open_json(source, collector)
     if kind == "parquet" and has_own_choices(source):
         return open_records(source.name, parquet_records(source), collector)
     if kind == "parquet":
@@ -50,6 +54,8 @@ def _open(source: File | Records, kind: str, collector: Collector) -> Opened:
     if not (table := Table(source)).columns:
         return lambda: None
     table.settle_quotes()
+    if own := task_reader(source.name, table.columns, partial(table_grid, table), collector):
+        return own
     if (shape := shape_of(table, collector)) is not None:
         return partial(rows.read, table, shape, collector)
     return open_flat(filled_down(_grid(table, collector.settings), collector.account), collector)

@@ -19,6 +19,7 @@ from crowdtk.reading.sources.grid import Coded, Grid, grid_records, is_flat
 from crowdtk.reading.sources.inputs import File
 from crowdtk.reading.sources.nested import Record, Run, keys_of, records_grid
 from crowdtk.reading.sources.questions import Company, names_questions
+from crowdtk.reading.task_columns import task_reader
 
 SAMPLE_RECORDS = 1000
 RUN_RECORDS = 5000
@@ -78,6 +79,8 @@ def open_frame(name: str, frame: object, collector: Collector) -> Opened:
     from crowdtk.reading.sources.frames import frame_grid
 
     grid = frame_grid(name, frame)
+    if own := task_reader(name, list(grid.columns), lambda: grid, collector):
+        return own
     columns = islice(grid.columns.values(), _SAMPLE_COLUMNS if len(grid) else 0)
     filled = np.array([np.argmin(cells.blank) for cells in columns], np.int64)
     sample = grid_records(grid, np.union1d(np.arange(min(len(grid), 20)), filled))

@@ -6,23 +6,20 @@ from typing import get_args
 from crowdtk.data.evidence import MeasurementKind
 from crowdtk.reading.settings import InputSettings
 from crowdtk.reading.sources.columns import plain
-from crowdtk.tasks import TASKS, Task
+from crowdtk.tasks import TASKS
 
 MEASUREMENT_KINDS: tuple[MeasurementKind, ...] = get_args(MeasurementKind)
 REVISION = ("time", "status", "seconds", "batch")
 
 
-def parsers(asked: Collection[Task] = ()) -> list[Task]:
-    """The tasks that may find an answer in a record, in the order in which they get to try."""
-    tasks = [task for task in reversed(TASKS.values()) if task in asked or not task.values.columns]
-    return sorted(tasks, key=lambda task: not task.values.columns)
-
+# The tasks that may find an answer in a record, in the order in which they get to try.
+PARSERS = [task for task in reversed(TASKS.values()) if not task.values.columns]
 
 FIELDS = frozenset(
     {
         *("item", "question", "annotator", "text", "tokens", "gold", "tied", "confidence"),
         *("crowd", *MEASUREMENT_KINDS, *REVISION),
-        *(field for task in parsers() for field in task.values.fields),
+        *(field for task in PARSERS for field in task.values.fields),
     }
 )
 
@@ -40,16 +37,14 @@ def is_consensus(keys: Collection[str]) -> bool:
     return is_said and is_scored and "annotator" not in keys
 
 
-def renaming(
-    keys: tuple[str, ...], settings: InputSettings, known: Collection[str] = FIELDS
-) -> dict[str, str]:
+def renaming(keys: tuple[str, ...], settings: InputSettings) -> dict[str, str]:
     """For each field that these keys spell another way, its key or dotted path."""
     found: dict[str, str] = {}
     if not (is_consensus(keys) and "item" in keys):
         spelled = {plain(str(key)): key for key in reversed(keys)}
         found = {
             field: spelled[plain(field)]
-            for field in known
+            for field in FIELDS
             if field not in keys and plain(field) in spelled
         }
         is_measurement = not spelled.keys().isdisjoint(MEASUREMENT_KINDS)

@@ -11,7 +11,7 @@ import numpy as np
 
 from crowdtk.data import records as checked
 from crowdtk.data.account import Interpretation, listed
-from crowdtk.data.answer_table import ANONYMOUS, AnswerColumns, AnswerValues
+from crowdtk.data.answer_table import AnswerColumns
 from crowdtk.data.evidence import Measurement, MeasurementKind
 from crowdtk.data.table_columns import NameColumn, Places
 from crowdtk.errors import DataError, Source
@@ -63,9 +63,6 @@ class RecordReader:
         self.by_question = by_question or bool(
             self.settings.question_column or self.settings.questions
         )
-        self.tasks = fields.parsers(collector.asked)
-        self.fields = fields.FIELDS.union(*(task.values.fields for task in self.tasks))
-        self.aliases: dict[str, str] = {}  # the key of a field that a record lacks
         self._renamings: dict[tuple[str, ...], dict[str, str]] = {}  # for each set of keys
 
     def renamed(self, record: Record) -> Record:
@@ -109,7 +106,7 @@ class RecordReader:
         places = Places.in_file(file.name, grid.lines)
         said = [{"annotator": "", "label": each} for each in label.values or label.words]
         run = RecordRun(said, said, places.take(first_rows(label.codes)[0]), {"annotator", "label"})
-        value = parsed_values(run, self.tasks, self.collector)
+        value = parsed_values(run, fields.PARSERS, self.collector)
         if (value.task.codes < 0).any():  # a label that means no vote
             return False
         self.collector.saw_ids()
@@ -125,9 +122,8 @@ class RecordReader:
         roles: dict[str, dict[str, None]] = {}
         unread: dict[str, str] = {}
         collector, name = self.collector, self.collector.part.name
-        answers = {field for task in self.tasks for own in task.values.columns for field in own}
         for keys, renaming in self._renamings.items():
-            field_of = {key: key for key in keys if key in self.fields and key not in renaming}
+            field_of = {key: key for key in keys if key in fields.FIELDS and key not in renaming}
             field_of |= {key: field for field, key in renaming.items()}
             if not self.by_question:
                 field_of.pop("question", None)
@@ -136,7 +132,7 @@ class RecordReader:
                 collector.account.note(unused_confidence(name, [field_of.pop("confidence")]))
             for key in dict.fromkeys([*keys, *field_of]):
                 field = field_of.get(key, "")
-                if (role := _ROLES.get(field, field)) in (*_TOLD, *answers):
+                if (role := _ROLES.get(field, field)) in _TOLD:
                     roles.setdefault(role, {})[key] = None
                 elif not (field or key in self.settings.keep_columns or "probabilities" in keys):
                     unread[key] = ""
@@ -145,9 +141,7 @@ class RecordReader:
 
     def _renaming(self, keys: tuple[str, ...]) -> dict[str, str]:
         if (renaming := self._renamings.get(keys)) is None:
-            renaming = {f: key for f, key in self.aliases.items() if key in keys and f not in keys}
-            renaming |= fields.renaming(keys, self.settings, self.fields)
-            self._renamings[keys] = renaming
+            self._renamings[keys] = renaming = fields.renaming(keys, self.settings)
         return renaming
 
     def _without_measurements(self, run: RecordRun) -> RecordRun:
@@ -170,15 +164,15 @@ class RecordReader:
         collector = self.collector
         items, annotators = run.names("item"), run.names("annotator")
         texts, tokens = run.parsed("text", _text), run.parsed("tokens", _tokens)
-        value = parsed_values(run, self.tasks, collector)
+        value = parsed_values(run, fields.PARSERS, collector)
         is_answered, is_vote = value.task.codes >= 0, np.array(list(map(bool, annotators)))
         more = _revisions(run, is_answered | is_vote)
         for row in np.flatnonzero(~is_answered).tolist():
             self._account_for_silence(run.records[row], run.places[row], more.get("status"), row)
         if any(items):
             collector.saw_ids()
-        if None in items or None in annotators:
-            self._fill_ids(run, value, items, annotators)
+        if None in items:
+            self._fill_ids(run, items, annotators)
         version = collector.find_items([each or "" for each in items], run.places, texts, tokens)
         if wanted := self.settings.keep_columns:
             more["fields"] = kept_fields([_kept(x, wanted) for x in run.given], version, collector)
@@ -197,24 +191,14 @@ class RecordReader:
         collector.add_columns(columns)
 
     def _fill_ids(
-        self,
-        run: RecordRun,
-        value: AnswerValues,
-        items: list[str | None],
-        annotators: list[str | None],
+        self, run: RecordRun, items: list[str | None], annotators: list[str | None]
     ) -> None:
-        """Number the items that are known by their position alone, and mark anonymous answers."""
+        """Number the items that are known by their position alone."""
         collector = self.collector
-        optional = {task.name for task in self.tasks if not task.values.needs_ids}
-        is_optional = np.array([*(name in optional for name in value.task.names), False])
-        is_optional = is_optional[value.task.codes]
-        if not collector.one_author and self.settings.annotator_from in ("auto", "content"):
-            for row in np.flatnonzero(is_optional).tolist():
-                annotators[row] = annotators[row] or ANONYMOUS
         for row in [row for row, item in enumerate(items) if item is None]:
             record = run.records[row]
             has_content = record.get("text") is not None or record.get("tokens") is not None
-            if annotators[row] is None or (is_optional[row] and not has_content):
+            if annotators[row] is None:
                 collector.numbered += 1
                 items[row] = str(collector.numbered)
             elif not has_content:
@@ -230,7 +214,7 @@ class RecordReader:
             if revisions.is_void(status) or status == revisions.REJECTED:
                 return
         is_vote = record.get("annotator") is not None
-        states_none = any(task.values.fields[0] in record for task in self.tasks)
+        states_none = any(task.values.fields[0] in record for task in fields.PARSERS)
         is_item = any(record.get(field) is not None for field in ("item", "text", "tokens"))
         if is_vote and states_none:
             self.collector.account.skip("empty", source)

@@ -73,7 +73,7 @@ def parsed_values(run: RecordRun, tasks: Sequence[Task], collector: Collector) -
     rows, codes = _distinct(run, {field for task in tasks for field in task.values.fields})
     parsers = [task.values.parse for task in tasks]
     # Where records hold several kinds of answer, each may hold only one.
-    kinds = {task.values.fields[0] for task in tasks if not task.values.columns} & run.keys
+    kinds = {task.values.fields[0] for task in tasks} & run.keys
     values: list[Value | None] = []
     try:
         for parsing.row in rows:
@@ -81,7 +81,7 @@ def parsed_values(run: RecordRun, tasks: Sequence[Task], collector: Collector) -
             for parse in parsers:
                 if (value := parse(record, parsing)) is not None:
                     break
-            if len(kinds) > 1 and value is not None and not value.task.values.columns:
+            if len(kinds) > 1 and value is not None:
                 _refuse_two_kinds(record, kinds.difference(value.task.values.fields))
             values.append(value)
     except DataError as error:

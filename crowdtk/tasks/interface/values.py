@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any, ClassVar
 
 from crowdtk.data.account import Account
+from crowdtk.data.answer_table import AnswerValues
 from crowdtk.data.answers import Answer, Value
 from crowdtk.data.corpus import Corpus
 from crowdtk.data.dataset import Dataset
@@ -26,6 +27,7 @@ class Parsing:
     account: Account
     places: Places
     row: int = 0
+    has_items: bool = True  # if not, no answer can repeat another, and none needs a subject
 
     @property
     def source(self) -> Source:
@@ -40,13 +42,14 @@ class Values(ABC):
 
     # The fields of a native record that `parse` reads. A record that has the first holds an answer.
     fields: ClassVar[tuple[str, ...]]
-    # Sets of `fields` that make an answer. When the task is asked for, any table or JSON with such
-    # a set goes straight to `parse`. A task with these reads its fields only when it is asked for.
+    # Sets of `fields` that make an answer. A task with these reads any table or JSON that has one,
+    # by `parse_columns`, and only when it is asked for. Its answers need no item or annotator.
     columns: ClassVar[tuple[tuple[str, ...], ...]] = ()
+    columns_remedy: ClassVar[str] = ""  # for a table that has none of them
+    # The id and the value of such a task's gold or results, by which they are always recognised.
+    result_columns: ClassVar[tuple[str, ...]] = ()
     # Whether answers of this task look like another's, so that gold must be told what it is.
     is_declared: ClassVar[bool] = False
-    # If not, an answer with no item is an item of its own, and one with no annotator is anonymous.
-    needs_ids: ClassVar[bool] = True
     # Whether the answers refer to the item's stated tokens, and not to its text.
     on_tokens: ClassVar[bool] = False
     # Whether the order of a value's labels matters.
@@ -62,8 +65,12 @@ class Values(ABC):
     def parse(self, record: Mapping[str, Any], parsing: Parsing) -> Value | None:
         """The answer in a native record, or None if it holds none of this task.
 
-        The tasks try from the last in `TASKS` to the first, after any that has `columns`.
+        The tasks try from the last in `TASKS` to the first.
         """
+
+    def parse_columns(self, cells: Mapping[str, NameColumn], parsing: Parsing) -> AnswerValues:
+        """For a task with `columns`: each row's answer, from the cells of its `fields` as text."""
+        raise NotImplementedError
 
     def takes(self, given: Set[Task]) -> bool:
         """Whether it can make a data set from a question's answers, which are of those tasks."""

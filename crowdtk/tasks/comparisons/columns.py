@@ -1,0 +1,77 @@
+"""The records of comparisons, and of a leaderboard."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from crowdtk.data.answers import Answer
+from crowdtk.data.columns import ObjectColumn, Rows
+from crowdtk.data.consensus import DECIMALS
+from crowdtk.numeric.arrays import Ints
+from crowdtk.tasks.interface.columns import Columns
+
+if TYPE_CHECKING:
+    from crowdtk.tasks.comparisons.leaderboard import OptionValues
+
+_ELO_MEAN, _ELO_SCALE = 1000, 400 / np.log(10)
+
+
+class ComparisonColumns(Columns):
+    def of_consensus(self, consensus: "OptionValues") -> Iterator[Rows]:
+        """Best first. `part` is there only if some options never meet."""
+        value, reach, order = consensus.value, consensus.reach, consensus.order
+        columns: dict[str, Any] = {
+            "option": np.array(consensus.dataset.options, object),
+            "value": value.round(DECIMALS) + 0.0,
+            "interval": np.column_stack([value - reach, value + reach]).round(DECIMALS),
+            "elo": (_ELO_MEAN + _ELO_SCALE * value).round(2),
+            "rank": consensus.rank,
+            "rank_interval": consensus.rank_interval.T,
+            "comparisons": consensus.dataset.appearances(),
+            "win_rate": consensus.model.battles.win_rates().round(DECIMALS),
+        }
+        if consensus.meetings.part.any():
+            columns["part"] = consensus.meetings.part + 1
+        written = {
+            x: ObjectColumn(own[order].tolist(), self.scored[x]) for x, own in columns.items()
+        }
+        yield Rows(written, None)
+
+    def of_votes(self, answers: Sequence[Answer], item: Ints) -> Rows:
+        """Where some ranking has a tie, each place of every ranking is a list."""
+        rows = super().of_votes(answers, item)
+        rankings = rows.columns["ranking"].tolist()
+        if not any(isinstance(place, list) for own in rankings for place in own or ()):
+            return rows
+        tiers = [own and [x if isinstance(x, list) else [x] for x in own] for own in rankings]
+        return replace(rows, columns={**rows.columns, "ranking": ObjectColumn(tiers, [[str]])})
+
+    def of_results(self, answers: Sequence[Answer], item: Ints, is_scored: bool) -> Rows:
+        records = [{"option": x.item} | (x.value.said() if x.value else {}) for x in answers]
+        return Rows.of_records(records, {"option": str, "value": float})
+
+    def flat(self, rows: Rows) -> Rows:
+        return rows.with_ends("interval", "rank_interval")
+
+
+COLUMNS = ComparisonColumns(
+    said={
+        **dict.fromkeys(("left", "right", "winner"), str),
+        **{name: [str] for name in ("ranking", "options")},
+        **dict.fromkeys(("best", "worst"), str),
+    },
+    scored={
+        "option": str,
+        "value": float,
+        "interval": [float],
+        "elo": float,
+        "rank": int,
+        "rank_interval": [int],
+        "comparisons": int,
+        "win_rate": float,
+        "part": int,
+    },
+    answer_field="value",
+)

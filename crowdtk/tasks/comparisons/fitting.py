@@ -1,0 +1,70 @@
+"""From comparisons to each option's value, and what the user must know of those."""
+
+from collections.abc import Iterator
+from itertools import compress
+from pkgutil import resolve_name
+from typing import Any
+
+import numpy as np
+
+from crowdtk.config import Config
+from crowdtk.data.account import listed
+from crowdtk.errors import Caution, counted
+from crowdtk.models.fit import Fit
+from crowdtk.tasks.comparisons.controls import RankSettings, controls_of
+from crowdtk.tasks.comparisons.data import ComparisonDataset
+from crowdtk.tasks.comparisons.leaderboard import OptionValues
+from crowdtk.tasks.comparisons.model import CONTROL, SHARED_LEAN, VALUE, Battles, Model
+from crowdtk.tasks.comparisons.uncertainty import Meetings
+from crowdtk.tasks.interface.fitting import Aggregation, Fitting
+
+_NAMED = 5  # options in a warning
+
+
+def _fit(dataset: ComparisonDataset, config: Config) -> Aggregation:
+    columns, method = config.section(RankSettings).control, config.method_for(dataset.task)
+    battles = Battles(dataset, controls_of(dataset, columns))
+    meetings = Meetings(battles.totals, len(dataset.options))
+    model: Model = resolve_name(method.fit)(battles, meetings, config.run.seed)
+    value = meetings.centred(model.scale * model.coefficients[VALUE][: len(dataset.options)])
+    notes = [*_warnings(dataset, meetings), *_idle_input(model, config)]
+    for column in (each for each in columns if (dataset.fields[each].codes < 0).any()):
+        blank = counted(int((dataset.fields[column].codes < 0).sum()), "answer")
+        notes.append(Caution(f"--control {column} is blank in {blank}, where it favours neither"))
+    fit: Fit[Any] = Fit(None, model.trace, parameters=_parameters(model))
+    return Aggregation(OptionValues(dataset, value, model, meetings), (fit,), tuple(notes))
+
+
+def _warnings(dataset: ComparisonDataset, meetings: Meetings) -> Iterator[str]:
+    parts, first = np.unique(meetings.part, return_index=True)
+    if len(parts) > 1:
+        one, other = (dataset.options[each] for each in first[:2])
+        yield Caution(
+            f"the options fall into {len(parts):,} parts that never meet, so the parts can't be "
+            f"compared, as {one!r} and {other!r} can't; each part's values have a mean of 0"
+        )
+    for is_unbounded, never in zip(meetings.unbounded, ("lost to", "beat"), strict=True):
+        if is_unbounded.any():
+            names = listed(compress(dataset.options, is_unbounded), _NAMED)
+            yield Caution(
+                f"{names} never {never} the other options, so the answers cannot say how far "
+                "apart they are; the values were kept finite"
+            )
+
+
+def _idle_input(model: Model, config: Config) -> Iterator[str]:
+    if model.battles.controls and not any(name.startswith(CONTROL) for name in model.widths):
+        yield Caution(f"--control has no effect with --method {config.run.method}; use auto or bt")
+    if model.battles.dataset.panel.trusted.any() and SHARED_LEAN not in model.widths:
+        yield f"--method {config.run.method} counts an expert's answers like any other; use auto"
+
+
+def _parameters(model: Model) -> dict[str, Any]:
+    """Log odds, for --metrics. A control's are for one unit of it."""
+    single = {name: float(own[0]) for name, own in model.coefficients.items() if len(own)}
+    controls = {x.removeprefix(CONTROL): single[x] for x in model.widths if x.startswith(CONTROL)}
+    widths = {name: each for name, each in model.widths.items() if not name.startswith(CONTROL)}
+    return {"lean": single.get(SHARED_LEAN), "controls": controls, "widths": widths}
+
+
+FITTING: Fitting = _fit
