@@ -85,3 +85,13 @@ def normalise_columns(scores: Floats) -> Floats:
     scores /= total
     log_sums: Floats = top + np.log(total)
     return log_sums
+
+
+def softmax_in_place(scores: Floats) -> Floats:
+    """Turn log scores [sites, states] into probabilities, with no second array of that size."""
+    step = _SHARD_RESPONSES // scores.shape[1] + 1
+    for first in range(0, len(scores), step):
+        columns = np.array(scores[first : first + step].T, order="C")
+        normalise_columns(columns)
+        scores[first : first + step] = columns.T
+    return scores

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from crowdtk.numeric.arrays import Floats
+from crowdtk.numeric.arrays import Floats, softmax
 from crowdtk.numeric.chain import independent
 from crowdtk.numeric.design import Design
 from crowdtk.numeric.lbfgs import minimise
@@ -38,10 +38,21 @@ def train_logistic(
         loss, gradient = logistic_loss(design, targets, offset, penalty, point.reshape(shape))
         return loss, gradient.ravel()
 
+    curvature = np.repeat(_curvature(design, targets, penalty), shape[1])
+    return minimise(objective, np.zeros(shape).ravel(), curvature, steps, _TOLERANCE).reshape(shape)
+
+
+def first_step(design: Design, targets: Floats, offset: Floats, penalty: float) -> Floats:
+    """[features, labels] One diagonal Newton step from zero, which gives the labels' centroids."""
+    excess = np.outer(-targets.sum(axis=1), softmax(offset).astype(targets.dtype))
+    excess += targets
+    weights = design.totals(excess)
+    weights /= _curvature(design, targets, penalty)
+    return weights
+
+
+def _curvature(design: Design, targets: Floats, penalty: float) -> Floats:
+    """[features, 1]"""
     vectors = None if design.vectors is None else design.vectors**2
     squares = Design(design.groups.power(2), design.members.power(2), vectors)
-    curvature = penalty + squares.totals(targets.sum(axis=1, keepdims=True)) / (2 * shape[1])
-    start = np.zeros(shape).ravel()
-    return minimise(objective, start, np.repeat(curvature, shape[1]), steps, _TOLERANCE).reshape(
-        shape
-    )
+    return penalty + squares.totals(targets.sum(axis=1, keepdims=True)) / (2 * targets.shape[1])

@@ -8,7 +8,7 @@ import numpy as np
 
 from crowdtk.data.evidence import Evidence
 from crowdtk.numeric.arrays import Floats, Ints, sums
-from crowdtk.numeric.chain import independent
+from crowdtk.numeric.latent_classes import softmax_in_place
 from crowdtk.tasks.classes.model.dependence import Dependence
 from crowdtk.tasks.classes.model.objective import (
     Priors,
@@ -79,7 +79,7 @@ class CrowdModel:
             scores += log_factors
         if self.error_correlation:
             scores /= self.design_effect(votes)[:, None]
-        return self._hedged(independent(scores)[0], votes)
+        return self._hedged(softmax_in_place(scores), votes)
 
     def design_effect(self, votes: ClassVotes) -> Floats:
         """[items] How many times too strong the evidence would be if errors were independent.

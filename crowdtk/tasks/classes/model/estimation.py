@@ -18,6 +18,7 @@ from crowdtk.tasks.classes.model.settings import ClassSettings
 from crowdtk.tasks.classes.model.votes import ClassVotes
 
 _SAMPLE_VOTES = 120_000  # settle what the annotators have in common
+_WORK, _LEAST_STEPS = 10_000_000, 6  # numbers that the steps of one round may touch
 _FULL_ROUNDS = 2  # of EM on all the votes, after a fit to a sample
 _STATED_WORTH = 100.0  # of stated shares, as a multiple of the items
 # Biases need a table of this many numbers, or so many for each vote. Beyond that most of its cells
@@ -82,7 +83,9 @@ def refit(
     everything, sample = np.flatnonzero(votes.answered), votes.sample(_SAMPLE_VOTES)
     stated = _STATED_WORTH * prior.shares if prior is not None and prior.is_stated else 0.0
     observed = start.observed(votes, sample, log_factors)
-    fit = estimate(observed, start.parameters, settings.iterations, ANCHOR, stated * len(sample))
+    cells = start.parameters.flat().size + len(sample) * observed.votes.n_labels
+    steps = min(settings.iterations, max(_WORK // cells, _LEAST_STEPS))
+    fit = estimate(observed, start.parameters, steps, ANCHOR, stated * len(sample))
     model = start.updated(fit.parameters, fit.variances, fit.seen)
     if len(sample) < len(everything):
         observed = start.observed(votes, everything, log_factors)

@@ -7,7 +7,7 @@ import numpy as np
 from crowdtk.data.corpus import Corpus
 from crowdtk.data.evidence import Evidence
 from crowdtk.numeric.arrays import Bools, Floats, normalised
-from crowdtk.numeric.chain import independent
+from crowdtk.numeric.latent_classes import softmax_in_place
 from crowdtk.tasks.classes.measurements import EVERYTHING, Measurements
 from crowdtk.tasks.classes.model.classifier import (
     GUESS_WEIGHT,
@@ -63,7 +63,7 @@ def learn_prior(
         for round_ in range(1 + _SELF_TRAINING_ROUNDS * self_training):
             targets = sources.belief(prior)
             targets[unvoted] = normalised(targets[unvoted] ** 2)
-            targets *= (weight * readable)[:, None]
+            targets = cross_fit.targets(targets, weight * readable)
             latest = cross_fit.train(targets)[0]
             del targets
             if sources.text is not None:  # on voted items the rounds differ by the folds' luck
@@ -131,7 +131,7 @@ class _Sources:
             scores += scale * each
         n_voted = int(self.votes.voted.sum())
         scores = with_proportions(self.measurements, self.trusted, scores, n_voted)
-        shares = independent(scores)[0].mean(axis=0)
+        shares = softmax_in_place(scores.copy()).mean(axis=0, dtype=np.float64).clip(min=1e-12)
         scores -= np.log(shares)
         by_experts = None
         if self.settled.any():
