@@ -35,6 +35,9 @@ _MODEL_ALONE = (
     metavar="P",
     help=f"The confidence that accepts an item.  [default with --review: {DEFAULT_MIN_CONFIDENCE}]",
 )
+@click.option(
+    "--soft", is_flag=True, help="Add the shares in which annotators would answer each item."
+)
 @options.cluster
 @options.fitting
 @reading.options
@@ -46,6 +49,7 @@ def command(
     metrics: str | None,
     review: str | None,
     min_confidence: float | None,
+    soft: bool,
     cluster: str | None,
     **flags: Any,
 ) -> None:
@@ -60,7 +64,12 @@ def command(
       crowdtk aggregate export.json -o accepted.jsonl --review doubtful.jsonl
     """
     if cluster is not None:
-        unsupported = {"--gold": gold, "--review": review, "--min-confidence": min_confidence}
+        unsupported = {
+            "--gold": gold,
+            "--review": review,
+            "--min-confidence": min_confidence,
+            "--soft": soft or None,
+        }
         _on_cluster(
             inputs, cluster, options.cluster_folder(output, unsupported), to, metrics, flags
         )
@@ -74,7 +83,7 @@ def command(
     guard({"-o": output or "-", "--metrics": metrics, "--review": review}, *inputs, gold)
     for path in (output, review):
         named_format(path, to)  # a format that cannot be written is refused before the fit
-    consensus = aggregate(*inputs, gold=gold, **options.keywords(flags))
+    consensus = aggregate(*inputs, gold=gold, soft=soft, **options.keywords(flags))
     accepted = consensus
     if review is not None or min_confidence is not None:
         least = DEFAULT_MIN_CONFIDENCE if min_confidence is None else min_confidence

@@ -28,7 +28,7 @@ class ByLabel(NamedTuple):
 # str, float, int or bool; [TYPE] for a list; {name: TYPE} for an object; None where it is unknown.
 FieldType: TypeAlias = type | list[Any] | dict[str, Any] | ByLabel | None
 
-PROBABILITIES = ByLabel("p:")
+PROBABILITIES, SHARES = ByLabel("p:"), ByLabel("share:")
 
 
 @dataclass(frozen=True, eq=False)

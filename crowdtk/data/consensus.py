@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -21,6 +21,8 @@ class Consensus(ABC):
     """Each task has a subclass that holds its beliefs. Its items are `Dataset.result_ids`."""
 
     dataset: Dataset
+    # [items, labels] The soft labels, if they were asked for.
+    shares: Floats | None = field(default=None, kw_only=True)
 
     @property
     @abstractmethod

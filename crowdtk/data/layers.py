@@ -152,7 +152,8 @@ class LayeredConsensus(Consensus, Generic[P]):
     def take(self, items: Ints) -> Self:
         sites = self.dataset.corpus.sites_of(items)
         posteriors = tuple(each.take(sites) for each in self.posteriors)
-        return replace(self, dataset=self.dataset.take(items), posteriors=posteriors)
+        shares = None if self.shares is None else self.shares[items]
+        return replace(self, dataset=self.dataset.take(items), posteriors=posteriors, shares=shares)
 
     def _anywhere(self, *masks: Bools) -> Bools:
         """[items] Whether any of the masks holds at any of the item's sites."""

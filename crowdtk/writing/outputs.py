@@ -31,7 +31,8 @@ _CROWD_FIELDS = {"gold", *rows.MEASUREMENT_TYPES}
 
 def consensus_output(consensus: Consensus) -> Output:
     is_late = bool(consensus.tied.any()) and not consensus.tied[:_EARLY_ITEMS].any()
-    output = _about(consensus.dataset, _lazily(consensus.answers), _SHARED_FIELDS)
+    fields = _SHARED_FIELDS if consensus.shares is None else _SHARED_FIELDS | {"shares"}
+    output = _about(consensus.dataset, _lazily(consensus.answers), fields)
     return replace(output, rows=[rows.consensus_rows(output, consensus)], may_tie_late=is_late)
 
 

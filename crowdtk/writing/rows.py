@@ -1,12 +1,21 @@
 """A task's rows, completed with what all records have: ids, texts, ties and kept columns."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple, get_args
 
 import numpy as np
 
 from crowdtk.data.answers import Answer, Record
-from crowdtk.data.columns import Column, FieldType, ObjectColumn, Rows, constant
+from crowdtk.data.columns import (
+    SHARES,
+    ByLabelColumn,
+    Column,
+    FieldType,
+    ObjectColumn,
+    Rows,
+    constant,
+)
 from crowdtk.data.consensus import Consensus
 from crowdtk.data.dataset import Dataset
 from crowdtk.data.evidence import Measurement, MeasurementKind
@@ -37,6 +46,9 @@ class _Items(NamedTuple):
 def consensus_rows(output: Output, consensus: Consensus) -> Iterator[Rows]:
     items = _Items.of(consensus.dataset, consensus.tied)
     for rows in output.task.columns.of_consensus(consensus):
+        if consensus.shares is not None:
+            shares = ByLabelColumn(output.labels, consensus.shares[rows.item], SHARES)
+            rows = replace(rows, columns={**rows.columns, "shares": shares})
         yield _completed(rows, output, items)
 
 

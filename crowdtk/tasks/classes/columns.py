@@ -14,6 +14,7 @@ from crowdtk.data.columns import (
     chunks,
 )
 from crowdtk.data.layers import LayeredDataset
+from crowdtk.numeric.arrays import Floats
 from crowdtk.tasks.classes.data import ClassConsensus
 from crowdtk.tasks.interface.columns import Columns
 
@@ -29,6 +30,15 @@ class OneLabelColumns(Columns):
 
 
 class ClassColumns(OneLabelColumns):
+    def has_shares(self, dataset: LayeredDataset) -> bool:
+        return bool(dataset.label_names)
+
+    def shares(self, consensus: ClassConsensus) -> Floats:
+        from crowdtk.models.soft_labels import soft_labels
+
+        posterior = consensus.posterior
+        return soft_labels(consensus.dataset.evidence, posterior.best, posterior.marginals)
+
     def of_consensus(self, consensus: ClassConsensus) -> Iterator[Rows]:
         labels, posterior = consensus.dataset.label_names, consensus.posterior
         names, best = [*labels, None], np.where(posterior.known, posterior.best, len(labels))

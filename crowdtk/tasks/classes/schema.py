@@ -8,6 +8,7 @@ from crowdtk.data.labels import LabelSet
 from crowdtk.models.schema import (
     BoolArray,
     FloatArray,
+    InconsistentError,
     IntArray,
     ListOf,
     Names,
@@ -107,10 +108,20 @@ _KNOWN_ITEMS = Record(
     log_factors=FloatArray("known, labels"),
     by_experts=OrNone(FloatArray("known, labels")),
 )
+
+
+def _parameters(**arrays: Any) -> Parameters:
+    terms = {arrays[name] is None for name in ("bias", "similarity", "pull", "intercept")}
+    has_quirks = arrays["quirk"] is not None
+    if len(terms) > 1 or has_quirks != bool(len(arrays["busy"])) or (has_quirks and True in terms):
+        raise InconsistentError("the parameters of the votes lack some of their terms")
+    return Parameters(**arrays)
+
+
 _CROWD = Record(
     CrowdModel,
     parameters=Record(
-        Parameters,
+        _parameters,
         usual=FloatArray("1"),
         skill=FloatArray("annotators"),
         bias=OrNone(FloatArray("annotators, labels")),

@@ -9,7 +9,7 @@ import numpy as np
 
 from crowdtk.data.answers import Answer, Record
 from crowdtk.data.columns import FieldType, Rows
-from crowdtk.numeric.arrays import Ints
+from crowdtk.numeric.arrays import Floats, Ints
 
 if TYPE_CHECKING:
     from crowdtk.tasks.interface import Task
@@ -47,6 +47,14 @@ class Columns:
         items = np.arange(len(consensus.dataset.corpus))
         for answers, item in _chunks(consensus.answers(), items):
             yield self.of_results(answers, item, is_scored=True)
+
+    def has_shares(self, dataset: Any) -> bool:
+        """Whether the labels of the task's own `Dataset` are few enough to have soft labels."""
+        return False
+
+    def shares(self, consensus: Any) -> Floats:
+        """[items, labels] The expected share of annotators who would give each label."""
+        raise NotImplementedError(f"{type(self).__name__} has no soft labels")
 
     def of_dataset(self, dataset: Any) -> Iterator[Rows]:
         """A record for each answer of the task's own `Dataset`, in at least one run."""

@@ -110,7 +110,7 @@ def learn_classifier(
 ) -> DocumentClassifier:
     """A classifier for new texts. It learns from `posterior`, and the votes set its confidence."""
     taught, cross_fit = posterior.known & has_text(corpus), CrossFit(corpus, len(shares), salt=0)
-    weight = taught * np.where(voted, 1, GUESS_WEIGHT)
+    weight = np.where(voted, 1, GUESS_WEIGHT) * taught
     held_out, weights = cross_fit.train(cross_fit.targets(posterior.marginals, weight))
     judges = judging_items(corpus, taught & voted, len(shares))
     (scale,), intercept = fit_scales([held_out[judges]], [TEXT_SCALE], likelihood[judges])

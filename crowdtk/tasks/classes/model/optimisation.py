@@ -90,7 +90,10 @@ def m_step(priors: Priors) -> Parameters:
     """
     start, seen, n_labels = priors.before, priors.seen, priors.n_labels
     n_listed, team_size = len(seen.surplus), seen.answered.sum() / seen.n_items
-    bounds = {"intercept": seen.n_items, "pull": 4 * team_size * seen.team_variance}
+    bounds = {
+        "intercept": np.full(n_listed, seen.n_items),
+        "pull": 4 * team_size * seen.team_variance,
+    }
 
     def loss(point: Floats) -> tuple[float, Floats]:
         parameters = start.shaped(point)
@@ -109,7 +112,7 @@ def m_step(priors: Priors) -> Parameters:
 
 
 def _curvature(
-    confusions: Confusions, priors: Priors, known: dict[str, Floats | float] | None = None
+    confusions: Confusions, priors: Priors, known: dict[str, Floats] | None = None
 ) -> Floats:
     curvature = information(confusions, priors.seen) | (known or {})
     names = priors.before.blocks()

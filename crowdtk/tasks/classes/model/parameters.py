@@ -5,7 +5,7 @@ log odds(a gives k | true label z) = (usual + skill[a]) * [k = z]
 log odds(true label z | n answered) = intercept[z] + Σ over them of pull[a, z] / √n
 """
 
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -29,14 +29,13 @@ class Parameters:
 
     def blocks(self) -> dict[str, Floats]:
         """The arrays that are fitted. A gradient and a curvature have the same names."""
-        values = ((each.name, getattr(self, each.name)) for each in fields(self))
+        values = vars(self).items()
         return {name: value for name, value in values if value is not None and name != "busy"}
 
-    def flat(self, blocks: dict[str, Any] | None = None) -> Floats:
+    def flat(self, blocks: dict[str, Floats] | None = None) -> Floats:
         """The parameters as one vector, or else other `blocks` in their places."""
         own = self.blocks()
-        arrays = (np.broadcast_to((blocks or own)[name], own[name].shape) for name in own)
-        return np.concatenate([each.ravel() for each in arrays])
+        return np.concatenate([(blocks or own)[name].ravel() for name in own])
 
     def shaped(self, flat: Floats) -> "Parameters":
         """Undoes `flat`."""

@@ -5,12 +5,13 @@ fit equally well, it favours the one in which labels mean what the annotators me
 """
 
 from dataclasses import dataclass, replace
-from functools import reduce
+from functools import cached_property, reduce
 from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array
 
+from crowdtk.models.confusion import incidence
 from crowdtk.numeric.arrays import Floats, Ints, distinct, located, softmax, sums
 from crowdtk.numeric.chain import RULED_OUT
 from crowdtk.numeric.latent_classes import normalise_columns, rows_of, site_shards
@@ -44,7 +45,9 @@ class _Shard(NamedTuple):
 
     responses: csr_array  # [items, responses]
     team: csr_array  # [items, annotators]
-    team_squares: csr_array
+    by_response: csr_array  # the transposes
+    by_annotator: csr_array
+    by_annotator_squared: csr_array
     vote: Floats
     log_factors: Floats | float
 
@@ -72,9 +75,9 @@ class Observed:
                 factors = np.array(log_factors[items].T, order="C")
                 vote[factors <= RULED_OUT] = RULED_OUT
             normalise_columns(vote)
-            own = rows_of(team, items)
+            given, own = rows_of(responses, items), rows_of(team, items)
             squares = csr_array((own.data**2, own.indices, own.indptr), own.shape)
-            shards.append(_Shard(rows_of(responses, items), own, squares, vote, factors))
+            shards.append(_Shard(given, own, given.T, own.T, squares.T, vote, factors))
         answered = sums(votes.votes.annotator, votes.n_annotators, votes.votes.share)
         return cls(votes, n_labels, tuple(shards), answered, team.sum(axis=0))
 
@@ -105,6 +108,12 @@ class Observed:
         no_experts = np.zeros((0, prior.shape[1]))
         return cls.of(replace(votes, votes=renamed, constraints=no_experts), prior, n_labels)
 
+    @cached_property
+    def _by_label(self) -> csr_array:
+        """[given label, responses]"""
+        label = self.votes.responses.given
+        return incidence(label, np.arange(len(label)), (self.votes.n_labels, len(label)))
+
     def confusions(self, parameters: Parameters) -> Confusions:
         return Confusions(parameters, self.n_labels, self.votes.n_labels)
 
@@ -120,7 +129,6 @@ class Observed:
             responses.annotator,
             responses.given,
         )
-        by_label = (np.ones(len(label)), label, np.arange(len(label) + 1))
         given = sums(self.votes.pair, n_annotators * n_listed, np.einsum("rl->r", counts))
         rows, place = located(annotator, parameters.busy)
         of_busy = np.zeros((len(parameters.busy), n_listed, n_listed))
@@ -132,7 +140,7 @@ class Observed:
             given.reshape(-1, n_listed),
             responses.totals(counts),
             sums(annotator, n_annotators, counts[np.arange(len(counts)), label]),
-            csr_array(by_label, (len(label), n_listed)).T @ counts,
+            self._by_label @ counts,
             of_busy,
             self.presence,
             surplus,
@@ -157,8 +165,11 @@ def _expect(
     surplus = belief - prior
     by_team = [np.zeros((0, 0))] * 2
     if parameters.pull is not None:
-        by_team = [shard.team.T @ surplus.T, shard.team_squares.T @ (prior * (1 - prior)).T]
-    counts = shard.responses.T @ belief.T
+        by_team = [
+            shard.by_annotator @ surplus.T,
+            shard.by_annotator_squared @ (prior * (1 - prior)).T,
+        ]
+    counts = shard.by_response @ belief.T
     return log_likelihood, counts, surplus.sum(axis=1), by_team[0], by_team[1]
 
 
