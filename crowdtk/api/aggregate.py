@@ -28,10 +28,12 @@ def aggregate(
     With `soft`, each record also has the `shares` in which annotators would answer.
     """
     run = Run(options, uses=(*FIT, KEEP, "output"))
-    return aggregated(run, run.read(inputs), gold)
+    return aggregated(run, run.read(inputs), gold, soft=soft)
 
 
-def aggregated(run: Run, readings: Sequence[Reading], gold: Input | None) -> Consensus:
+def aggregated(
+    run: Run, readings: Sequence[Reading], gold: Input | None, *, soft: bool = False
+) -> Consensus:
     truths = run.gold(gold, readings)
     if soft:
         _check_soft(run, [each.dataset for each in readings])
