@@ -9,8 +9,9 @@ from typing import Any
 from crowdtk import __version__
 from crowdtk.cluster import fitting
 from crowdtk.cluster.connection import check_cluster, connected
-from crowdtk.cluster.corpus import Names, ShardedCorpus
+from crowdtk.cluster.corpus import OutputNames, ShardedCorpus
 from crowdtk.cluster.folders import check_folder, input_files
+from crowdtk.cluster.labelling import Counted, Labelled
 from crowdtk.cluster.questions import Asked
 from crowdtk.cluster.settings import ClusterSettings
 from crowdtk.cluster.workers import Remote, Workers
@@ -25,7 +26,7 @@ from crowdtk.writing.write import named_format
 _MAX_NOTES = 12  # about single files
 
 # Rounds of EM over all shards. The fewer votes an annotator has in the sample, the more it takes.
-_ROUNDS, _ROUNDS_FOR_MANY = 1, 4
+_ROUNDS, _ROUNDS_FOR_MANY = 2, 4
 _SAMPLE_PER_ANNOTATOR = 2_000  # votes and words
 
 
@@ -63,14 +64,13 @@ def aggregate(
         rounds = _rounds(corpus, size) if fit.is_summable else 0
         for _ in range(rounds):
             model = _reestimated(workers, corpus, model, labelling)
-        labelled = corpus.label(model, labelling, folder, names, use_votes=True)
-    notes = [*fit.notes, *(note for each in labelled for note in each.notes)]
+        labelled = corpus.label(model, labelling, folder, names, "all")
     summary = [f"fitted on {counted(fit.items, 'item')}"]
-    if rounds:
+    if rounds and config.run.method not in fitting.LEARN_NOTHING:
         summary[0] += f", and estimated the annotators from all in {counted(rounds, 'round')}"
     details = {"method": config.run.method, "size": sum(each.size for each in corpus.contents)}
     details |= {"sampled_items": fit.items, "rounds": rounds}
-    return _told(corpus, folder, names, summary, notes, details)
+    return _told(corpus, folder, names, labelled, summary, fit.notes, details)
 
 
 def predict(
@@ -87,7 +87,8 @@ def predict(
     with _opened(inputs, folder, cluster, config, to) as corpus:
         corpus.survey(predictor.settings, predictor.tasks, 0)
         names = corpus.output_names(folder, to, [each.task for each in model.questions])
-        labelled = corpus.label(corpus.workers.share(model), config, folder, names, use_votes)
+        votes: Counted = "named" if use_votes else "none"
+        labelled = corpus.label(corpus.workers.share(model), config, folder, names, votes)
     for each in labelled:
         for own, (counts, voters) in zip(predictor.questions, each.tallies, strict=True):
             own.concerns.update(counts)
@@ -97,8 +98,7 @@ def predict(
         for noun, message in +own.concerns:
             if noun == "measurement":
                 own.concerns[noun, message] = len(asked.measurements)
-    notes = [*predictor.notes(), *(note for each in labelled for note in each.notes)]
-    return _told(corpus, folder, names, [], notes, {})
+    return _told(corpus, folder, names, labelled, [], predictor.notes(), {})
 
 
 @contextmanager
@@ -121,6 +121,8 @@ def _opened(
 def _rounds(corpus: ShardedCorpus, sample: int) -> int:
     if all(each.is_sampled_whole for each in corpus.contents):
         return 0
+    if corpus.config.run.method in fitting.LEARN_NOTHING:
+        return 1  # to count the labels, for ties
     has_many = len(corpus.account.annotators) * _SAMPLE_PER_ANNOTATOR > sample
     return _ROUNDS_FOR_MANY if has_many else _ROUNDS
 
@@ -138,12 +140,13 @@ def _reestimated(
 def _told(
     corpus: ShardedCorpus,
     folder: str | Path,
-    names: Names,
+    names: OutputNames,
+    labelled: Sequence[Labelled],
     summary: list[str],
-    notes: list[str],
+    notes: Sequence[str],
     details: dict[str, Any],
 ) -> ClusterRun:
-    of_files = list(dict.fromkeys(note for each in corpus.contents for note in each.notes))
+    of_files = list(dict.fromkeys(note for each in labelled for note in each.input_notes))
     shown = of_files[:_MAX_NOTES]
     if rest := len(of_files) - len(shown):
         shown.append(f"{counted(rest, 'more note')} on the input; `aggregate --metrics` lists all")
@@ -153,7 +156,8 @@ def _told(
         *summary,
         f"wrote {counted(len(files), 'file')} in {folder}",
     ]
-    notes = list(dict.fromkeys([*corpus.account.notes(), *notes]))
+    of_output = (note for each in labelled for note in each.output_notes)
+    notes = list(dict.fromkeys([*corpus.account.notes(), *notes, *of_output]))
     details |= {
         "version": __version__,
         "settings": corpus.config.resolved("input", "cluster"),

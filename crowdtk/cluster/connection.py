@@ -5,8 +5,10 @@ import os
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from contextvars import copy_context
 from importlib.machinery import ModuleSpec
 from importlib.util import find_spec
+from threading import Event, Thread
 from typing import Any
 
 from crowdtk import __version__, progress
@@ -15,6 +17,7 @@ from crowdtk.errors import DataError, UsageError, counted
 
 MAX_LOCAL_WORKERS = 512
 _CONNECT_SECONDS = 10
+_WATCH_SECONDS = 1.0
 
 
 def check_cluster(cluster: str | int) -> None:
@@ -119,9 +122,8 @@ def _joined(address: str, stack: ExitStack) -> Any:
         remedy = "start one with `dask scheduler`, and give the address that it prints"
         raise UsageError(f"no Dask scheduler answers at {address}", remedy) from None
     stack.enter_context(client)
-    if not client.nthreads():
-        progress.tell(f"waiting for a worker; start one with: dask worker {address}")
-        client.wait_for_workers(1)
+    stack.enter_context(_watched(client, address))
+    client.wait_for_workers(1)
 
     def version() -> str | None:  # local, so that it is sent whole to a worker without crowdtk
         try:
@@ -134,6 +136,29 @@ def _joined(address: str, stack: ExitStack) -> Any:
             cause = f"the worker at {worker} has {f'crowdtk {theirs}' if theirs else 'no crowdtk'}"
             raise UsageError(cause, f"install crowdtk {__version__} on every machine")
     return client
+
+
+@contextmanager
+def _watched(client: Any, address: str) -> Iterator[None]:
+    """Say so whenever there is no worker, since Dask then holds the jobs without a time limit."""
+    is_over = Event()
+
+    def watch() -> None:
+        had_workers = True
+        while not is_over.wait(_WATCH_SECONDS):
+            try:
+                has_workers = bool(client.nthreads())
+            except Exception:  # the jobs that fail with the scheduler tell of that
+                return
+            if had_workers and not has_workers:
+                progress.tell(f"waiting for a worker; start one with: dask worker {address}")
+            had_workers = has_workers
+
+    Thread(target=copy_context().run, args=(watch,), daemon=True).start()
+    try:
+        yield
+    finally:
+        is_over.set()
 
 
 @contextmanager

@@ -1,13 +1,16 @@
 """A corpus that lies in many files, as the process that directs the workers sees it."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
+from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
 from crowdtk.cluster.folders import InputFile, check_names, output_name, staged
-from crowdtk.cluster.labelling import Labelled, Target, label
+from crowdtk.cluster.labelling import Counted, Labelled, Target, label
 from crowdtk.cluster.overlaps import overlapping
 from crowdtk.cluster.questions import Asked
+from crowdtk.cluster.sample import Name
 from crowdtk.cluster.shards import Shard
 from crowdtk.cluster.survey import (
     Contents,
@@ -31,7 +34,7 @@ from crowdtk.store.model import SavedModel
 from crowdtk.tasks import Task
 from crowdtk.writing.write import output_format
 
-Names = Sequence[tuple[str, str]]  # each file's output, and its format
+OutputNames = Sequence[tuple[str, str]]  # each file's output, and its format
 
 
 class ShardedCorpus:
@@ -78,6 +81,8 @@ class ShardedCorpus:
                 f"{counted(joined, 'file')} share items with others, and were read with them; "
                 "each item is in the output of the first file that holds it"
             )
+        before = accumulate((each.used.get("items", 0) for each in self.contents), initial=0)
+        self.shards = [Shard(x.files, items) for x, items in zip(self.shards, before, strict=False)]
         self.questions = merged(self.contents)
         self.shared_questions = workers.share(self.questions)
         self._fill_account(settings)
@@ -87,9 +92,18 @@ class ShardedCorpus:
         return {task for each in self.questions.values() for task in each.tasks}
 
     def samples(self) -> list[Remote[Any]]:
-        return [self.workers.submit(sample_of, each) for each in self._surveys]
+        """Each shard's part. An example of an annotator or a label comes from the first alone."""
+        jobs, seen = [], defaultdict[str | None, set[Name]](set)
+        for shard, surveyed, own in zip(self.shards, self._surveys, self.contents, strict=True):
+            wanted = {question: names - seen[question] for question, names in own.examples.items()}
+            for question, names in wanted.items():
+                seen[question] |= names
+            jobs.append(self.workers.submit(sample_of, surveyed, shard, wanted))
+        return jobs
 
-    def output_names(self, folder: str | Path, to: str | None, tasks: Iterable[Task]) -> Names:
+    def output_names(
+        self, folder: str | Path, to: str | None, tasks: Iterable[Task]
+    ) -> OutputNames:
         """Call it early: it refuses a format or a folder that would not do."""
         tasks, names = list(tasks), []
         are_tags = len(self.questions) == 1 and all(task.is_sequence for task in tasks)
@@ -106,8 +120,8 @@ class ShardedCorpus:
         model: Remote[SavedModel],
         config: Config,
         folder: str | Path,
-        names: Names,
-        use_votes: bool,
+        names: OutputNames,
+        votes: Counted,
     ) -> list[Labelled]:
         """Write every output file, or none."""
         with staged(folder, [name for name, _ in names]) as staging:
@@ -118,7 +132,7 @@ class ShardedCorpus:
             context = (model, config, self.shared_questions)
             jobs = [
                 self.workers.submit(
-                    label, shard, *context, [targets[each] for each in shard.files], use_votes
+                    label, shard, *context, [targets[each] for each in shard.files], votes
                 )
                 for shard in self.shards
             ]

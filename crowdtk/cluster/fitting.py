@@ -1,35 +1,39 @@
 """The jobs that make a model: a fit on the sample, and annotators' statistics from all shards."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import reduce
+from functools import partial, reduce
 from itertools import chain
+from pkgutil import resolve_name
 from typing import Any, Protocol, cast, runtime_checkable
 
+import numpy as np
+
 from crowdtk import pipeline
-from crowdtk.cluster.questions import Asked, Questions
-from crowdtk.cluster.sample import with_annotators
+from crowdtk.cluster.questions import Questions
 from crowdtk.cluster.shards import Shard
 from crowdtk.config import Config
-from crowdtk.data.answers import Answer
 from crowdtk.data.corpus import Corpus
 from crowdtk.data.dataset import Dataset
 from crowdtk.data.evidence import Evidence
 from crowdtk.data.posterior import Posterior
 from crowdtk.errors import DataError, UsageError, about
-from crowdtk.models.fit import Model
+from crowdtk.models import majority
+from crowdtk.models.decisions import label_frequency
+from crowdtk.models.fit import Fit, Model
 from crowdtk.models.layered import fit_layer
 from crowdtk.models.layered_model import LayeredModel
+from crowdtk.numeric.arrays import Floats
 from crowdtk.prediction import Predictor
-from crowdtk.reading.read import read_answers
+from crowdtk.reading.join.rereading import joined_again
 from crowdtk.reading.settings import InputSettings
 from crowdtk.store.model import SavedModel
-from crowdtk.tasks import RATINGS, TOKENS, Task
+from crowdtk.tasks import Task
 from crowdtk.training import question_model
 
 Statistics = dict[tuple[int, int], Mapping[str, Any]]  # by question and layer
 
-_LEARN_NOTHING = ("mv", "rs")
+LEARN_NOTHING = ("mv", "rs")
 
 
 @runtime_checkable
@@ -42,7 +46,7 @@ class Summable(Protocol):
 
 
 @dataclass(frozen=True)
-class _Vote:
+class _ByBatch:
     """A method that learns nothing, as a model. Each batch is simply aggregated."""
 
     task: Task
@@ -51,6 +55,25 @@ class _Vote:
     def infer(self, corpus: Corpus, evidence: Evidence) -> Posterior:
         posterior: Posterior = fit_layer(self.task, corpus, evidence, self.config).posterior
         return posterior
+
+
+@dataclass(frozen=True)
+class _Majority(_ByBatch):
+    """A vote, whose ties go by the labels' frequency in the whole corpus."""
+
+    frequency: Floats
+
+    def infer(self, corpus: Corpus, evidence: Evidence) -> Posterior:
+        settings = self.config.section(majority.MajoritySettings)
+        rng = np.random.default_rng(self.config.run.seed)
+        return majority.fit(corpus, evidence, settings, rng, self.frequency).posterior
+
+    def annotator_statistics(self, corpus: Corpus, evidence: Evidence) -> Mapping[str, Any]:
+        voted = self.infer(corpus, evidence)
+        return {"frequency": label_frequency(voted.marginals, voted.known)}
+
+    def with_annotators(self, statistics: Mapping[str, Any]) -> Model:
+        return replace(self, **statistics)
 
 
 @dataclass(frozen=True)
@@ -63,19 +86,18 @@ class SampleFit:
 
 def sample_size(config: Config, size: int) -> int:
     """A vote needs a sample only to settle the task and the labels."""
-    return min(size, 10_000) if config.run.method in _LEARN_NOTHING else size
+    return min(size, 10_000) if config.run.method in LEARN_NOTHING else size
 
 
 def fit_sample(
-    config: Config, questions: Questions, *samples: Mapping[str | None, list[Answer]]
+    config: Config, questions: Questions, *samples: tuple[str, Sequence[Dataset]]
 ) -> SampleFit:
-    models, notes, items = [], [], set[str]()
-    for name, asked in questions.items():
-        answers = chain.from_iterable(each.get(name, ()) for each in samples)
-        dataset = replace(_dataset(answers, asked, config.section(InputSettings)), question=name)
+    readings = joined_again(dict(samples), _sample_settings(config, questions))
+    models, notes, items = [], list(readings[0].account.warnings), set[str]()
+    for dataset in (each.dataset for each in readings):
         result = pipeline.aggregate(dataset, config)
         models.append(_model(result, config))
-        notes += about(name, result.notes)
+        notes += about(dataset.question, result.notes)
         items.update(dataset.corpus.ids)
     layers = [layer for each in models for layer in each.layers]
     is_summable = any(isinstance(layer, Summable) for layer in layers)
@@ -124,30 +146,34 @@ def reestimated(model: SavedModel, total: Statistics) -> SavedModel:
     return replace(model, questions=tuple(replace(each, layers=tuple(own)) for each, own in pairs))
 
 
-def _dataset(answers: Iterable[Answer], asked: Asked, given: InputSettings) -> Dataset:
-    """The sample, with every label and annotator of the corpus."""
-    scheme: Any = given.scheme
-    if TOKENS in asked.tasks and len(asked.schemes) == 1:  # the sample may not show it
-        scheme = min(asked.schemes).value
-    settings = InputSettings(scheme=scheme, labels=tuple(sorted(asked.labels)))
-    if RATINGS in asked.tasks:
-        scale = tuple(sorted(asked.grades, key=asked.grades.__getitem__))
-        settings = InputSettings(task="ratings", scale=scale)
-    measurements = asked.ordered_measurements
-    dataset = read_answers(answers, measurements, settings, sorted(asked.experts)).dataset
-    dataset = with_annotators(dataset, sorted(asked.annotators))
-    return replace(dataset, anonymous=frozenset(asked.anonymous))
+def _sample_settings(config: Config, questions: Questions) -> InputSettings:
+    """What is left of the settings for answers that have been read once, and so renamed."""
+    given = config.section(InputSettings)
+    labels, scale = (
+        tuple(dict.fromkeys(filter(None, (given.rename.get(name, name) for name in names))))
+        for names in (given.labels, given.scale)
+    )
+    schemes = {scheme for each in questions.values() for scheme in each.schemes}
+    scheme: Any = min(schemes).value if len(schemes) == 1 else given.scheme  # a sample may hide it
+    return InputSettings(scheme=scheme, labels=labels, scale=scale)
 
 
 def _model(result: pipeline.Aggregation, config: Config) -> LayeredModel:
     dataset, method = result.consensus.dataset, config.run.method
     if not dataset.label_names:
         raise DataError("nobody marked anything", "give files with annotators' answers")
-    if method in _LEARN_NOTHING:
-        vote = _Vote(dataset.task, config)
-        fits = tuple(replace(fit, model=lambda: vote) for fit in result.fits)
+    if method in LEARN_NOTHING:
+        fits = tuple(
+            replace(fit, model=partial(_vote, fit, dataset.task, config)) for fit in result.fits
+        )
         result = replace(result, fits=fits)
     if any(fit.model is None for fit in result.fits):
         cause = f"{method} has no model that workers could share"
         raise UsageError(cause, "use --method auto or mv, or drop --cluster")
     return cast(LayeredModel, question_model(result, config))
+
+
+def _vote(fit: Fit[Any], task: Task, config: Config) -> Model:
+    if resolve_name(config.method_for(task).fit) is not majority.fit:
+        return _ByBatch(task, config)
+    return _Majority(task, config, label_frequency(fit.posterior.marginals, fit.posterior.known))

@@ -3,14 +3,15 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
 from crowdtk.cluster.questions import Questions
-from crowdtk.cluster.shards import Shard, text_keys, with_ids
+from crowdtk.cluster.shards import Shard, text_keys
 from crowdtk.cluster.survey import first_survey
 from crowdtk.config import Config
+from crowdtk.data.account import Account
 from crowdtk.data.consensus import Consensus
 from crowdtk.numeric.arrays import Ints
 from crowdtk.prediction import Predictor
@@ -20,6 +21,8 @@ from crowdtk.writing.outputs import batch_outputs
 from crowdtk.writing.settings import OutputSettings
 from crowdtk.writing.write import write_answers
 
+Counted = Literal["all", "named", "none"]  # which of the input's labels are votes
+
 
 class Target(NamedTuple):
     path: str
@@ -27,10 +30,9 @@ class Target(NamedTuple):
 
 
 class Labelled(NamedTuple):
-    notes: list[str]  # the writers'
-    tallies: list[
-        tuple[Counter[tuple[str, str]], set[str]]
-    ]  # each question's counts, and its voters
+    input_notes: list[str]
+    output_notes: list[str]
+    tallies: list[tuple[Counter[tuple[str, str]], set[str]]]  # each question's concerns and voters
 
 
 def label(
@@ -39,18 +41,15 @@ def label(
     config: Config,
     questions: Questions,
     targets: Sequence[Target],
-    use_votes: bool,
+    votes: Counted,
 ) -> Labelled:
-    predictor = Predictor(model, config, use_votes=use_votes, chooses=False)
+    predictor = Predictor(model, config, use_votes=votes != "none", chooses=False)
+    accounts: set[Account] = set()  # the batches share one
 
-    def predicted(readings: Sequence[Reading]) -> list[Consensus]:
-        inputs = [
-            replace(each, dataset=shard.in_context(each.dataset, questions)) for each in readings
-        ]
-        return [
-            replace(each, dataset=with_ids(each.dataset, given.dataset.corpus.ids))
-            for each, given in zip(predictor.predict(inputs), readings, strict=True)
-        ]
+    def predicted(readings: Sequence[Reading]) -> Sequence[Consensus]:
+        accounts.add(readings[0].account)
+        inputs = [replace(x, dataset=shard.in_context(x.dataset, questions)) for x in readings]
+        return predictor.predict(inputs, counts_unnamed=votes == "all")
 
     batches = map(predicted, predictor.batches(shard.paths))
     parts = _by_file(next(batches), shard, predictor) if shard.files[1:] else [batches]
@@ -58,7 +57,8 @@ def label(
     for own, target in zip(parts, targets, strict=True):
         outputs = batch_outputs(own, is_part=True)
         notes += write_answers(outputs, target.path, target.format, settings)
-    return Labelled(notes, [(each.concerns, each.voters) for each in predictor.questions])
+    tallies = [(each.concerns, each.voters) for each in predictor.questions]
+    return Labelled(accounts.pop().notes(), notes, tallies)
 
 
 def _by_file(

@@ -6,31 +6,38 @@ from dataclasses import dataclass, field
 from crowdtk.data.dataset import Dataset
 from crowdtk.data.evidence import Measurement
 from crowdtk.data.labels import Scheme
+from crowdtk.data.layers import LayeredDataset
+from crowdtk.errors import UsageError
+from crowdtk.models.layered_model import LayeredModel
 from crowdtk.tasks import Task
+
+
+def served(dataset: Dataset) -> LayeredDataset:
+    """The data set, if its task has a model that labels each item by the votes on it."""
+    task = dataset.task
+    if not (task.has("training") and issubclass(task.training, LayeredModel)):
+        raise UsageError(f"--cluster cannot share out answers of the task {task}", "drop it")
+    assert isinstance(dataset, LayeredDataset)
+    return dataset
 
 
 @dataclass
 class Asked:
     tasks: set[Task] = field(default_factory=set)
-    labels: set[str] = field(default_factory=set)
-    schemes: set[Scheme] = field(default_factory=set)
-    grades: dict[str, float] = field(default_factory=dict)
+    schemes: set[Scheme] = field(default_factory=set)  # of tags
     annotators: set[str] = field(default_factory=set)
     anonymous: set[str] = field(default_factory=set)
-    experts: set[str] = field(default_factory=set)
     measurements: set[Measurement] = field(default_factory=set)
 
     @classmethod
-    def of(cls, dataset: Dataset) -> "Asked":
-        layer = dataset.layers[0]
+    def of(cls, dataset: LayeredDataset) -> "Asked":
+        has_votes = len(dataset.evidence.votes) > 0
+        has_tags = has_votes and dataset.task.values.on_tokens and dataset.label_names
         return cls(
-            {dataset.task} if len(layer.votes) else set(),
-            set(dataset.label_names),
-            {layer.labels.scheme} if dataset.label_names and len(layer.votes) else set(),
-            dict(zip(layer.labels.types, getattr(layer.labels, "values", ()), strict=False)),
+            {dataset.task} if has_votes else set(),
+            {dataset.evidence.labels.scheme} if has_tags else set(),
             set(dataset.annotators),
             set(dataset.anonymous),
-            set(layer.experts),
             set(dataset.measurements),
         )
 

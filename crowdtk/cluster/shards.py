@@ -1,6 +1,5 @@
 """A shard is the files that one job reads. Usually it is one file, read a batch at a time."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -18,25 +17,23 @@ class Shard:
     """Files that share items are one shard."""
 
     files: tuple[InputFile, ...]
+    items_before: int = 0  # known after the survey
 
     @property
     def paths(self) -> list[str]:
         return [each.path for each in self.files]
 
-    def with_unique_ids(self, dataset: Dataset) -> Dataset:
-        """Files without ids all count from 1, and a model knows its training items by id."""
+    def numbered(self, dataset: Dataset) -> Dataset:
+        """Items without ids count on from the earlier shards', as they do in one process."""
         if dataset.has_ids:
             return dataset
-        return with_ids(dataset, [f"{self.files[0].name}:{each}" for each in dataset.corpus.ids])
+        ids = [str(self.items_before + int(each)) for each in dataset.corpus.ids]
+        return replace(dataset, corpus=replace(dataset.corpus, ids=ids))
 
     def in_context(self, dataset: Dataset, questions: Questions) -> Dataset:
-        """A batch as a model is to see it: with unique ids, and with every file's measurements."""
+        """A batch as a model is to see it: with its final ids, and every file's measurements."""
         asked = questions.get(dataset.question, Asked())
-        return replace(self.with_unique_ids(dataset), measurements=asked.ordered_measurements)
-
-
-def with_ids(dataset: Dataset, ids: Sequence[str]) -> Dataset:
-    return replace(dataset, corpus=replace(dataset.corpus, ids=ids))
+        return replace(self.numbered(dataset), measurements=asked.ordered_measurements)
 
 
 def item_keys(dataset: Dataset, settings: InputSettings) -> Ints:

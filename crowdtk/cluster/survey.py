@@ -1,25 +1,24 @@
 """The first pass over a shard: what it holds, which items, and a sample of them."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Set
 from dataclasses import dataclass, field
-from itertools import chain
 
 import numpy as np
 
-from crowdtk.cluster.questions import Asked
-from crowdtk.cluster.sample import Sampler, item_sizes
+from crowdtk.cluster.questions import Asked, served
+from crowdtk.cluster.sample import Name, Sample, item_sizes
 from crowdtk.cluster.shards import Shard, item_keys
 from crowdtk.data.account import Account, Interpretation
-from crowdtk.data.answers import Answer
 from crowdtk.data.corpus import digests
-from crowdtk.errors import DataError, Source
+from crowdtk.data.dataset import Dataset
+from crowdtk.errors import DataError
 from crowdtk.numeric.arrays import Ints
 from crowdtk.reading import streaming
 from crowdtk.reading.join.collector import Collector, Expected
 from crowdtk.reading.read import collect, find
 from crowdtk.reading.settings import InputSettings
 
-_EXPERT_QUOTAS = 8  # experts' items are few and teach the most, so they get a quota of their own
+Examples = Mapping[str | None, Set[Name]]  # by question
 
 
 @dataclass
@@ -36,7 +35,7 @@ class Contents:
     names: frozenset[str] = frozenset()  # of all annotators, excluded ones and aliases too
     labels: frozenset[str] = frozenset()  # as in `Account.given_labels`
     kept: frozenset[str] = frozenset()  # the columns of --keep-columns that it has
-    notes: tuple[str, ...] = ()
+    examples: Examples = field(default_factory=dict)  # that its samples have
     fault: DataError | None = None  # which another file with the same items may cure
 
 
@@ -44,7 +43,7 @@ class Contents:
 class Survey:
     contents: Contents
     keys: Ints  # the distinct `item_keys`, ascending
-    sample: dict[str | None, list[Answer]]
+    samples: dict[str | None, Sample]
 
 
 def survey(
@@ -52,34 +51,24 @@ def survey(
 ) -> Survey:
     """`quota` is the size of each question's sample; 0 for none."""
     contents, account, keys = Contents(), Account(), list[Ints]()
-    samplers: dict[str | None, tuple[Sampler, Sampler]] = {}
+    samples: dict[str | None, Sample] = {}
     for readings in streaming.question_batches(shard.paths, settings, task, trust):
         account = readings[0].account
-        keys += (item_keys(each.dataset, settings) for each in readings)
-        for dataset in (shard.with_unique_ids(each.dataset) for each in readings):
-            sizes, corpus = item_sizes(dataset), dataset.corpus
+        for dataset in (served(each.dataset) for each in readings):
+            keys.append(item_keys(dataset, settings))
+            sizes = item_sizes(dataset)
             contents.questions.setdefault(dataset.question, Asked()).add(Asked.of(dataset))
             contents.has_ids &= dataset.has_ids
             contents.kept |= frozenset(dataset.kept)
             contents.size += int(sizes.sum())
             if quota:
-                fresh = Sampler(quota), Sampler(quota * _EXPERT_QUOTAS)
-                usual, experts = samplers.setdefault(dataset.question, fresh)
-                checked = np.zeros(len(corpus), bool)
-                checked[corpus.item_of[dataset.layers[0].expert_sites(corpus.n_sites)]] = True
-                usual.offer(dataset, sizes, ~checked)
-                experts.offer(dataset, sizes, checked)
+                samples.setdefault(dataset.question, Sample(quota)).offer(dataset, sizes)
     contents.formats, contents.interpretations = account.files, account.interpretations
-    contents.used, contents.notes = account.used, tuple(account.notes())
+    contents.used, contents.labels = account.used, frozenset(account.given_labels)
     contents.names = frozenset(account.named | account.annotators)
-    contents.labels = frozenset(account.given_labels)
-    sample = {
-        name: [*usual.answers(), *experts.answers()] for name, (usual, experts) in samplers.items()
-    }
-    for answer in chain(*sample.values()):
-        answer.source = Source(shard.paths[0])
-    contents.is_sampled_whole = all(each.is_whole for pair in samplers.values() for each in pair)
-    return Survey(contents, np.unique(np.concatenate(keys)), sample)
+    contents.examples = {name: set(each.examples) for name, each in samples.items()}
+    contents.is_sampled_whole = all(each.is_whole for each in samples.values())
+    return Survey(contents, np.unique(np.concatenate(keys)), samples)
 
 
 def first_survey(
@@ -111,8 +100,10 @@ def contents_of(result: Survey) -> Contents:
     return result.contents
 
 
-def sample_of(result: Survey) -> dict[str | None, list[Answer]]:
-    return result.sample
+def sample_of(result: Survey, shard: Shard, wanted: Examples) -> tuple[str, list[Dataset]]:
+    """The name of the shard, and its part of the sample."""
+    batches = (each for name, own in result.samples.items() for each in own.datasets(wanted[name]))
+    return shard.paths[0], list(map(shard.numbered, batches))
 
 
 def merged(every: Iterable[Contents]) -> dict[str | None, Asked]:

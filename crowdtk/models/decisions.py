@@ -18,18 +18,21 @@ def decide(
     marginals: Floats,
     known: Bools,
     rng: np.random.Generator | None = None,
+    frequency: Floats | None = None,
 ) -> Posterior:
     """Take each site's likeliest label; for spans, the legal sequence with the most expected hits.
 
     A tie goes to continuing a span, then to beginning one, then to the label that is commoner over
-    all sites, then to the first name. With `rng`, it goes to any of the tied labels.
+    all sites, then to the first name. With `rng`, it goes to any of the tied labels. `frequency`
+    is that of the labels in the whole corpus, where these sites are only a part of it.
     """
     best: Ints = marginals.argmax(axis=1)
     leading = marginals >= (marginals[np.arange(len(best)), best] - _TIE_WIDTH)[:, None]
     tied = known & (np.count_nonzero(leading, axis=1) > 1)
     open_sites = slice(None) if labels.has_spans else tied
     if rng is None:
-        preference = _preference(labels, marginals.sum(axis=0, where=known[:, None]))
+        frequency = label_frequency(marginals, known) if frequency is None else frequency
+        preference = _preference(labels, frequency)
     else:
         preference = rng.random(marginals[open_sites].shape)
     if not labels.has_spans:
@@ -39,6 +42,11 @@ def decide(
     scores[~known] = 2.0 * (np.arange(len(labels)) == labels.covering)
     best = viterbi(scores, restricted(0.0, labels.legal), corpus.starts)
     return legalised(corpus, labels, Posterior(marginals, best, known, tied))
+
+
+def label_frequency(marginals: Floats, known: Bools) -> Floats:
+    frequency: Floats = marginals.sum(axis=0, where=known[:, None])
+    return frequency
 
 
 def legalised(corpus: Corpus, labels: LabelSet, posterior: Posterior) -> Posterior:

@@ -39,8 +39,13 @@ class MajoritySettings:
 
 
 def fit(
-    corpus: Corpus, evidence: Evidence, settings: MajoritySettings, rng: np.random.Generator
+    corpus: Corpus,
+    evidence: Evidence,
+    settings: MajoritySettings,
+    rng: np.random.Generator,
+    frequency: Floats | None = None,
 ) -> Fit:
+    """`frequency` is as in `decide`."""
     evidence = evidence.overruled(corpus.n_sites)
     electorate, weights = None, None
     if evidence.groups or evidence.covers or settings.silence == "abstain":
@@ -50,7 +55,8 @@ def fit(
     else:
         shares = normalised(evidence.counts(corpus.n_sites))
     tie_breaker = rng if settings.ties == "random" else None
-    by_token = decide(corpus, evidence.labels, shares, evidence.voted(corpus.n_sites), tie_breaker)
+    voted = evidence.voted(corpus.n_sites)
+    by_token = decide(corpus, evidence.labels, shares, voted, tie_breaker, frequency)
     # A segmentation has no gaps to leave where no span wins, so its vote is always by token.
     if settings.unit == "token" or not evidence.labels.has_spans or evidence.labels.covering:
         return Fit(by_token)

@@ -60,10 +60,13 @@ class Predictor:
             inputs, self.settings, self.tasks, trust, size, self.labels
         )
 
-    def predict(self, readings: Sequence[Reading]) -> tuple[Consensus, ...]:
+    def predict(
+        self, readings: Sequence[Reading], *, counts_unnamed: bool = False
+    ) -> tuple[Consensus, ...]:
+        """With `counts_unnamed`, labels that name no annotator are votes, as they are in a fit."""
         pairs = zip(self.questions, readings, strict=True)
         is_stated = self.settings.annotator_from not in ("auto", "content")
-        unnamed = set() if is_stated else readings[0].account.unnamed
+        unnamed = set() if is_stated or counts_unnamed else readings[0].account.unnamed
         return tuple(own.predict(each.dataset, each.where, unnamed) for own, each in pairs)
 
     def write(

@@ -42,6 +42,7 @@ def question_batches(
     whole = Collector(settings, expected=task)
     whole.trust = trust
     whole.know_labels(labels or {})
+    whole.are_typed = False  # only a whole corpus shows which case of a label is the usual one
     found = find(inputs, whole)
     file, kind = found[0] if len(found) == 1 else (None, None)
     if not isinstance(file, File) or kind is None or not _streams(file, kind.name, whole, size):
@@ -53,6 +54,7 @@ def question_batches(
     def fresh() -> Collector:
         collector = Collector(settings, whole.account, task)
         collector.know_labels(labels or {})
+        collector.are_typed = False
         collector.begin(file, kind.name)
         collector.origin["format"], collector.numbered = kind.name, numbered
         return collector

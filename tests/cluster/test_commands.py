@@ -4,11 +4,13 @@ import csv
 import gzip
 import json
 import sys
+from queue import Queue
 
 import numpy as np
 import pytest
 
-from crowdtk.cluster import overlaps
+from crowdtk import progress
+from crowdtk.cluster import connection, overlaps
 from tests.store.released import FOLDER
 
 SKILLS = (0.9, 0.9, 0.8, 0.35, 0.35, 0.35, 0.35)
@@ -55,7 +57,7 @@ def records(text):
 
 
 def all_records(folder):
-    return records("".join(path.read_text() for path in sorted(folder.iterdir())))
+    return records("".join(path.read_text() for path in sorted(folder.rglob("*.jsonl"))))
 
 
 @pytest.mark.parametrize("method", ["auto", "mv"])
@@ -65,8 +67,98 @@ def test_a_small_corpus_gets_one_processs_tags(run, cluster, sentences, tmp_path
     assert sorted(contents(tmp_path / "out")) == ["0.conll", "1.conll", "2.conll"]
     found = records(run("convert", tmp_path / "out", "--to", "jsonl").stdout)
     assert found.keys() == alone.keys()
-    # A vote's tie goes to the label that is commoner in its own file.
-    assert all(found[k]["labels"] == r["labels"] for k, r in alone.items() if not r.get("tied"))
+    assert all(found[k]["labels"] == r["labels"] for k, r in alone.items())
+
+
+def rows(*said, header="item,annotator,label"):
+    return "\n".join([header, *" ".join(said).split(), ""])
+
+
+CORPORA = {
+    "numbers": {"a.csv": rows("1,a,1 1,b,1 2,a,2"), "b.csv": rows("3,a,1.0 3,b,1.0 4,b,2.0")},
+    "cases": {
+        "a.csv": rows("1,a,Pos 1,b,Pos 1,c,pos 2,a,neg"),
+        "b.csv": rows("3,a,pos 3,b,pos 4,a,NEG 4,b,NEG"),
+    },
+    "cases on purpose": {
+        "a.csv": rows("1,a,M 1,b,M 2,a,m 2,b,m"),
+        "b.csv": rows("3,a,m 3,b,m 4,a,m"),
+    },
+    "ties": {"a.csv": rows("1,a,x 1,b,y 2,a,x"), "b.csv": rows("3,a,y 4,a,y 5,b,y 6,a,x 6,b,y")},
+    "repeats": {
+        "a.csv": rows("1,a,x 1,a,x 1,a,y 1,b,y 2,a,x"),
+        "b.csv": rows("3,a,x 3,a,x 3,b,y 3,c,y 4,a,x"),
+    },
+    "no ids": {
+        "a.csv": rows("Hot.,pos,pos,neg Stale.,neg,neg,pos", header="text,ann,bo,cy"),
+        "b.csv": rows("Cold.,neg,neg,neg Good.,pos,pos,neg", header="text,ann,bo,cy"),
+    },
+    "tags without ids": {
+        "a.conll": "to O O\nOslo B-LOC B-LOC\n\nno O O\n",
+        "b.conll": "in O O\nRome B-loc O\n\nBo B-PER B-PER\n\nBonn B-LOC B-LOC\n",
+    },
+    "numbered files": {
+        f"{who}.csv": rows(said, header="item,label")
+        for who, said in enumerate(["1,x 2,y", "1,x 2,x", "1,y 2,x", "3,y"])
+    },
+    "one unnamed annotator": {"ann.csv": rows("1,x 2,y", header="item,label")},
+    "folders of people": {
+        f"{who}/{part}.csv": rows(f"{part}1,{said} {part}2,y", header="item,label")
+        for who, said in [("ann", "x"), ("bo", "x"), ("cy", "y")]
+        for part in ("news", "blogs")
+    },
+    "choices in one file": {
+        "a.jsonl": [{"item": 1, "annotator": name, "label": ["x", "y"]} for name in "ab"],
+        "b.jsonl": [{"item": 2, "annotator": name, "label": "z"} for name in "ab"],
+    },
+}
+
+
+@pytest.mark.parametrize("method", ["auto", "mv"])
+@pytest.mark.parametrize("corpus", CORPORA)
+def test_files_are_read_as_in_one_process(run, cluster, write, tmp_path, corpus, method):
+    for name, content in CORPORA[corpus].items():
+        write(f"in/{name}", content)
+    command = ("aggregate", tmp_path / "in", "--method", method, "--to", "jsonl")
+    alone = records(run(*command).stdout)
+    run(*command, *cluster, "-o", tmp_path / "out")
+    found = all_records(tmp_path / "out")
+    assert found.keys() == alone.keys()
+    for key, record in alone.items():
+        for field in ("text", "tokens", "label", "labels", "tied"):
+            assert found[key].get(field, False) == record.get(field, False)
+        assert found[key].get("probabilities") == pytest.approx(
+            record.get("probabilities"), abs=0.01
+        )
+
+
+def test_ties_go_by_all_the_votes_and_not_by_the_sample(run, cluster, write, tmp_path):
+    write("in/a.csv", rows("tie,a,x tie,b,y 0,a,x"))
+    write("in/b.csv", rows(*(f"{at},a,{'xy'[at > 1]}" for at in range(1, 6))))
+    flags = ("--method", "mv", "--set", "cluster.sample=1")
+    run("aggregate", tmp_path / "in", *flags, *cluster, "-o", tmp_path / "out")
+    assert table(tmp_path / "out" / "a.csv")["tie"]["label"] == "y"
+
+
+def test_a_task_without_a_model_to_share_is_refused(run, cluster, write, tmp_path):
+    path = write("in/a.csv", rows("1,a,Hello 1,b,Hallo"))
+    told = run("aggregate", path, "--task", "text", *cluster, "-o", tmp_path / "out", code=2).stderr
+    assert "--cluster cannot share out answers of the task text" in told
+
+
+def test_losing_the_last_worker_is_told(monkeypatch):
+    from distributed import LocalCluster
+
+    monkeypatch.setattr(connection, "_WATCH_SECONDS", 0.01)
+    told, place = Queue(), {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+    with (
+        LocalCluster(n_workers=1, processes=False, protocol="tcp", **place) as own,
+        progress.told_to(told.put),
+        connection.connected(own.scheduler_address),
+    ):
+        assert told.empty()
+        own.scale(0)
+        assert told.get(timeout=30).startswith("waiting for a worker")
 
 
 def test_annotators_are_estimated_from_every_shard(run, cluster, votes, tmp_path):
@@ -204,9 +296,10 @@ def test_local_workers_predict_each_file_as_one_process_does(run, samples, write
     model, plain = FOLDER / "names-auto.model", write("in/a.txt", text)
     write("in/deep/b.txt.gz", gzip.compress(text))
     run("predict", model, tmp_path / "in", "--cluster", 1, "-o", tmp_path / "out")
-    alone = run("predict", model, plain).stdout.encode()
-    assert (tmp_path / "out" / "a.jsonl").read_bytes() == alone
-    assert gzip.decompress((tmp_path / "out" / "deep" / "b.jsonl.gz").read_bytes()) == alone
+    first = (tmp_path / "out" / "a.jsonl").read_bytes()
+    second = gzip.decompress((tmp_path / "out" / "deep" / "b.jsonl.gz").read_bytes())
+    assert first == run("predict", model, plain).stdout.encode()
+    assert first + second == run("predict", model, tmp_path / "in").stdout.encode()
 
 
 def test_a_folder_may_hold_only_what_the_run_replaces(run, cluster, votes, write, tmp_path):

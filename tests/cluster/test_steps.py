@@ -7,7 +7,7 @@ from scipy.sparse import issparse
 from crowdtk.cluster import fitting
 from crowdtk.cluster.folders import InputFile
 from crowdtk.cluster.shards import Shard
-from crowdtk.cluster.survey import merged, survey
+from crowdtk.cluster.survey import merged, sample_of, survey
 from crowdtk.config import load_config
 from crowdtk.reading import streaming
 from crowdtk.reading.settings import InputSettings
@@ -19,7 +19,7 @@ def shard(path):
 
 def sampled(path, quota, trust=()):
     found = survey(shard(path), InputSettings(), trust, None, quota)
-    return {answer.item for answer in found.sample[None]}
+    return {item for each in found.samples[None].datasets(set()) for item in each.corpus.ids}
 
 
 @pytest.fixture
@@ -52,7 +52,9 @@ def test_statistics_of_shards_add_up_to_those_of_the_whole(run, samples, write, 
     ]
     config, found = load_config(), survey(shard(whole), InputSettings(), (), None, 1e9)
     questions = merged([found.contents])
-    fit = fitting.fit_sample(config, questions, found.sample)
+    fit = fitting.fit_sample(
+        config, questions, sample_of(found, shard(whole), found.contents.examples)
+    )
     assert fit.is_summable
     expected, *halves = (
         fitting.statistics(shard(path), fit.model, config, questions) for path in (whole, *parts)

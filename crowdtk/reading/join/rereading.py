@@ -1,5 +1,6 @@
 """Data sets that were read before, as an input beside others."""
 
+from collections.abc import Mapping, Sequence
 from copy import deepcopy
 from dataclasses import dataclass, replace
 from typing import Any
@@ -10,8 +11,9 @@ from crowdtk.data.answer_table import ANONYMOUS, AnswerColumns, AnswerValues
 from crowdtk.data.dataset import Dataset, History
 from crowdtk.data.table_columns import NameColumn, constant
 from crowdtk.numeric.arrays import Ints, keyed
-from crowdtk.reading.join.assemble import Reading
+from crowdtk.reading.join.assemble import Reading, assemble_questions
 from crowdtk.reading.join.collector import Collector
+from crowdtk.reading.settings import InputSettings
 from crowdtk.reading.sources.inputs import Records
 from crowdtk.reading.sources.revisions import REJECTED
 
@@ -34,6 +36,22 @@ def collect_again(given: Readings, collector: Collector) -> None:
         collector.saw_ids()
     else:
         collector.catalogue.parts_with_ids.discard(collector.part.number)
+
+
+def joined_again(
+    batches: Mapping[str, Sequence[Dataset]], settings: InputSettings
+) -> tuple[Reading, ...]:
+    """Join the batches of each named file, whose labels' spellings are not yet settled."""
+    collector, experts = Collector(settings), set[str]()
+    for name, datasets in batches.items():
+        collector.begin(Records(name, ()), "jsonl")
+        collector.saw_ids()
+        for dataset in datasets:
+            _collect_dataset(dataset, collector)
+            experts |= dataset.panel.experts
+            if not dataset.task.values.is_declared:
+                collector.question(dataset.question).labels = ()
+    return assemble_questions(collector, sorted(experts))
 
 
 def _collect_dataset(dataset: Dataset, collector: Collector) -> None:
