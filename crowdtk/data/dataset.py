@@ -128,8 +128,9 @@ class Dataset(ABC):
     def blank_answers(self) -> Iterator[Answer]:
         """Each answer with its item and annotator, for a task to fill with what was said."""
         corpus, annotators = self.corpus, self.annotators
-        # Memory views yield plain integers, and copy nothing.
-        for item, annotator in zip(*(each.data for each in self.answered()), strict=True):
+        # Memory views yield plain integers, and copy only what Dask has left unaligned.
+        columns = (np.require(each, requirements=["ALIGNED"]).data for each in self.answered())
+        for item, annotator in zip(*columns, strict=True):
             text = None if corpus.texts is None else corpus.texts[item]
             answer = Answer(corpus.ids[item], annotators[annotator], text, question=self.question)
             if self.kept:
