@@ -26,7 +26,7 @@ def rank(
     if run.input.task not in ("auto", _TASK):
         raise UsageError(f"rank takes {_TASK}, and not {run.input.task}", "leave out --task")
     run.change({"input": {"task": _TASK}, "rank": {"control": control} if control else {}})
-    readings = run.read(inputs, run.config.named("rank").control)
+    readings = run.read(inputs)
     for dataset in (each.dataset for each in readings):
         if dataset.task.name != _TASK or not dataset.result_ids:
             source = Source(next(iter(readings[0].account.files), "<records>"))

@@ -19,6 +19,7 @@ from crowdtk.errors import Caution, DataError, UsageError, about, headed, sugges
 from crowdtk.reading.join.rereading import Readings
 from crowdtk.reading.read import Given, Reading, check_names, read_golds, read_questions
 from crowdtk.reading.settings import InputSettings
+from crowdtk.tasks import TASKS
 
 
 class Options(TypedDict, total=False):
@@ -111,6 +112,8 @@ class Run:
     def read(self, inputs: Sequence[Input], fields: Sequence[str] = ()) -> tuple[Reading, ...]:
         """Merge the inputs, and say what became of them. `fields` fill `Dataset.fields`."""
         trust = self.config.run.trust
+        if (task := TASKS.get(self.input.task)) is not None:
+            fields = list(dict.fromkeys([*fields, *task.values.fields_to_read(self.config)]))
         readings = read_questions(self.given(inputs), self.input, trust, fields=fields)
         self.summarise(readings[0].account)
         self.warn_of_idle_settings([each.dataset for each in readings])

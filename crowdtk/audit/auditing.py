@@ -46,7 +46,7 @@ def audit_if_sampled(
     `by` gives the figures of its groups, if it describes the items.
     """
     nothing = Audit(consensus.dataset.question, len(consensus.dataset.corpus))
-    if not _has_crowd(consensus):
+    if not consensus.dataset.is_by_item or not _has_crowd(consensus):
         return nothing
     groups = None
     with suppress(UsageError):

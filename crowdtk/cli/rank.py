@@ -60,8 +60,7 @@ def command(
 
     guard({"-o": output or "-", "--metrics": metrics}, *inputs, gold)
     named_format(output, to)
-    columns = [each.strip() for given in control for each in given.split(",") if each.strip()]
-    leaderboard = rank(*inputs, control=columns, gold=gold, **options.keywords(flags))
+    leaderboard = rank(*inputs, control=control, gold=gold, **options.keywords(flags))
     with files.together():
         if metrics is not None:
             write_json(leaderboard.metrics(), metrics)

@@ -29,7 +29,7 @@ def assessed_profiles(assessment: Assessment) -> list[Profile]:
         "annotator": dataset.annotators,
         "trusted": dataset.panel.trusted.tolist(),
         "answers": np.bincount(dataset.answered()[1], minlength=size).tolist(),
-        "checked": _checked(dataset).tolist(),
+        "checked": assessment.checked().tolist(),
         "measure": [assessment.measure.name] * size,
         "reliability": [each["value"] for each in reliability],
         "interval": [each["interval"] for each in reliability],
@@ -72,10 +72,3 @@ def _mistakes(assessment: LabelAssessment) -> dict[str, Any]:
         rows = counts.reshape(size, -1).tolist()
         columns["spans"] = [dict(zip(OUTCOMES, each, strict=True)) for each in rows]
     return columns
-
-
-def _checked(dataset: Dataset) -> Ints:
-    """[annotators] Their answers on items that someone else answered too."""
-    item, annotator = dataset.answered()
-    is_shared = answers_per_item(dataset)[item] > 1
-    return np.bincount(annotator[is_shared], minlength=len(dataset.annotators))

@@ -99,7 +99,8 @@ def examine(
     confidence = consensus.confidence.round(DECIMALS)
     order = np.lexsort((vote.confidence, confidence))
     # An item with neither an answer nor a label offers nothing to review.
-    queue = order[((overlap > 0) | consensus.known)[order]][: settings.queue].tolist()
+    is_open = (overlap > 0) | consensus.known if dataset.is_by_item else np.zeros(len(order), bool)
+    queue = order[is_open[order]][: settings.queue].tolist()
     labelled = assessment if isinstance(assessment, LabelAssessment) else None
     disputes = labelled.disputes(settings.phrases) if labelled else ()
     audit, own = audit_if_sampled(consensus, config, gold, columns.by), assessment.sections()

@@ -26,7 +26,7 @@ def against_gold(
     labelling = consensus.labelling()
     scores, voted = score(labelling, gold), score(vote.labelling(), gold)
     sign = -1 if metrics()[scores["metric"]].lower_is_better else 1
-    of_all = _annotator_scores(assessment, labelling, gold)
+    of_all = _annotator_scores(assessment, labelling, gold) if consensus.dataset.is_by_item else {}
     named = (profile["annotator"] for profile in people)
     annotators = {name: of_all[name] for name in named if name in of_all}
     both = [

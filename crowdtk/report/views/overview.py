@@ -45,17 +45,16 @@ def headline(examination: Examination) -> Section:
     lead = examination.coefficients.lead[0]
     agreed = Amount.of(examination.coefficients.overall[lead], lead, Link("agreement"))
     people = Amount(overview["annotators"] or None, link=Link("annotators"))
+    moved = Tile(
+        f"Items changed from the {vote}",
+        Amount(changed["items"], link=to_items(changed["items"], state="Changed from the vote")),
+        f"the method {found['method']} changed {counted(changed['labels'], 'label')}",
+    )
     tiles = [
         Tile("Items", Amount(overview["items"]), f"{shared:,} have two answers or more"),
         Tile("Annotators", people, answers, minor=True),
         Tile(lead.heading, agreed, minor=True),
-        Tile(
-            f"Items changed from the {vote}",
-            Amount(
-                changed["items"], link=to_items(changed["items"], state="Changed from the vote")
-            ),
-            f"the method {found['method']} changed {counted(changed['labels'], 'label')}",
-        ),
+        *([moved] if examination.dataset.is_by_item else []),
         *([audit_tile(found["audit"])] if found["audit"] else []),
         *([_gold_tile(found, vote)] if found["gold"] else []),
     ]
@@ -64,13 +63,15 @@ def headline(examination: Examination) -> Section:
 
 def overview_sections(examination: Examination) -> Iterator[Section]:
     found, labelled = examination.findings, examination.labelled
-    attention = [*_about_people(found), *_about_items(examination)]
+    is_by_item = examination.dataset.is_by_item
+    attention = [*_about_people(found), *(_about_items(examination) if is_by_item else ())]
     yield Section("Needs attention", [Sentences(attention)], narrow=True, minor=True)
     if labelled and not labelled.editor.is_slider:
         yield _label_shares(found, labelled)
-    yield _confidence(found)
-    about = "Only items with two answers or more tell who is reliable."
-    yield Section("Overlap", [_overlap(found)], about=about, narrow=True)
+    if is_by_item:
+        yield _confidence(found)
+        about = "Only items with two answers or more tell who is reliable."
+        yield Section("Overlap", [_overlap(found)], about=about, narrow=True)
     made = f"Made by crowdtk {__version__} with the method {found['method']}."
     yield Section("What was read", [Sentences(_account(found))], about=made, minor=True)
 

@@ -7,9 +7,11 @@ COMPARISONS = Task(
     "comparisons",
     "a comparison of options",
     methods={
-        "auto": Method(BEST, f"{__name__}.methods:with_annotators", uses=("groups",)),
-        "bt": Method("Plain Bradley-Terry, for comparisons.", f"{__name__}.methods:bradley_terry"),
-        "mv": Method(VOTE.about, f"{__name__}.methods:win_rate"),
+        "auto": Method(BEST, f"{__name__}.model:fit_annotators", "rank", ("groups",)),
+        "bt": Method(
+            "Plain Bradley-Terry, for comparisons.", f"{__name__}.methods:bradley_terry", "rank"
+        ),
+        "mv": Method(VOTE.about, f"{__name__}.methods:win_rate", "rank"),
     },
-    sections={"rank": f"{__name__}.controls:RankSettings"},
+    sections={"rank": f"{__name__}.settings:RankSettings"},
 )

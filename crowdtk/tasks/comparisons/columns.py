@@ -32,8 +32,8 @@ class ComparisonColumns(Columns):
             "comparisons": consensus.dataset.appearances(),
             "win_rate": consensus.model.battles.win_rates().round(DECIMALS),
         }
-        if consensus.meetings.part.any():
-            columns["part"] = consensus.meetings.part + 1
+        if consensus.part.any():
+            columns["part"] = consensus.part + 1
         written = {
             x: ObjectColumn(own[order].tolist(), self.scored[x]) for x, own in columns.items()
         }

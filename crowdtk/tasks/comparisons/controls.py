@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -10,21 +9,11 @@ from crowdtk.data import records as checked
 from crowdtk.errors import DataError, UsageError
 from crowdtk.metrics.resampling import share
 from crowdtk.numeric.arrays import Floats
-from crowdtk.settings import setting
 from crowdtk.tasks.comparisons.answer import Form
 from crowdtk.tasks.comparisons.data import ComparisonDataset
 
 _SIDE = re.compile(r"(?<![a-z])(a|b|left|right)(?![a-z])|(?<!\d)[12]$", re.IGNORECASE)
 _FLAGS = {"true": "1", "yes": "1", "false": "0", "no": "0"}
-
-
-@dataclass(frozen=True)
-class RankSettings:
-    """How comparisons become a leaderboard."""
-
-    control: tuple[str, ...] = setting(
-        (), "Columns of numbers, such as lengths, whose effect on the winner is taken out."
-    )
 
 
 def controls_of(dataset: ComparisonDataset, columns: Sequence[str]) -> dict[str, Floats]:
@@ -50,7 +39,7 @@ def controls_of(dataset: ComparisonDataset, columns: Sequence[str]) -> dict[str,
 
 def _numbers(dataset: ComparisonDataset, column: str) -> Floats:
     if (cells := dataset.fields.get(column)) is None:
-        raise UsageError(f"the control {column!r} was not read", "use it with crowdtk rank")
+        raise UsageError(f"the control {column!r} was not read", "add --task comparisons")
     try:
         numbers = [checked.number(_FLAGS.get(x.lower(), x), repr(x)) for x in cells.names]
     except DataError as error:

@@ -11,31 +11,33 @@ from crowdtk.config import Config
 from crowdtk.data.account import listed
 from crowdtk.errors import Caution, counted
 from crowdtk.models.fit import Fit
-from crowdtk.tasks.comparisons.controls import RankSettings, controls_of
+from crowdtk.tasks.comparisons.controls import controls_of
 from crowdtk.tasks.comparisons.data import ComparisonDataset
 from crowdtk.tasks.comparisons.leaderboard import OptionValues
 from crowdtk.tasks.comparisons.model import CONTROL, SHARED_LEAN, VALUE, Battles, Model
-from crowdtk.tasks.comparisons.uncertainty import Meetings
+from crowdtk.tasks.comparisons.settings import RankSettings
 from crowdtk.tasks.interface.fitting import Aggregation, Fitting
 
 _NAMED = 5  # options in a warning
 
 
 def _fit(dataset: ComparisonDataset, config: Config) -> Aggregation:
-    columns, method = config.section(RankSettings).control, config.method_for(dataset.task)
+    columns, method = config.section(RankSettings).columns, config.method_for(dataset.task)
     battles = Battles(dataset, controls_of(dataset, columns))
-    meetings = Meetings(battles.totals, len(dataset.options))
-    model: Model = resolve_name(method.fit)(battles, meetings, config.run.seed)
+    meetings = battles.meetings
+    model: Model = resolve_name(method.fit)(battles, config.run.seed)
     value = meetings.centred(model.scale * model.coefficients[VALUE][: len(dataset.options)])
-    notes = [*_warnings(dataset, meetings), *_idle_input(model, config)]
+    notes = [*cautions(battles), *_idle_input(model, config)]
     for column in (each for each in columns if (dataset.fields[each].codes < 0).any()):
         blank = counted(int((dataset.fields[column].codes < 0).sum()), "answer")
         notes.append(Caution(f"--control {column} is blank in {blank}, where it favours neither"))
     fit: Fit[Any] = Fit(None, model.trace, parameters=_parameters(model))
-    return Aggregation(OptionValues(dataset, value, model, meetings), (fit,), tuple(notes))
+    return Aggregation(OptionValues(dataset, value, model), (fit,), tuple(notes))
 
 
-def _warnings(dataset: ComparisonDataset, meetings: Meetings) -> Iterator[str]:
+def cautions(battles: Battles) -> Iterator[str]:
+    """What the answers cannot tell, whatever the method."""
+    dataset, meetings = battles.dataset, battles.meetings
     parts, first = np.unique(meetings.part, return_index=True)
     if len(parts) > 1:
         one, other = (dataset.options[each] for each in first[:2])

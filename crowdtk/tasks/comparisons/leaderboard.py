@@ -16,7 +16,7 @@ from crowdtk.numeric.arrays import Bools, Floats, Ints
 from crowdtk.tasks.comparisons.answer import OptionValue
 from crowdtk.tasks.comparisons.data import ComparisonDataset
 from crowdtk.tasks.comparisons.model import Model
-from crowdtk.tasks.comparisons.uncertainty import Meetings, Uncertainty, uncertainty_of
+from crowdtk.tasks.comparisons.uncertainty import Uncertainty, uncertainty_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,12 +26,16 @@ class OptionValues(Consensus):
     dataset: ComparisonDataset
     value: Floats  # log odds, with a mean of 0 in each part
     model: Model
-    meetings: Meetings
     shown: Ints | None = None  # the only options to write, after `take`
 
     @cached_property
     def uncertainty(self) -> Uncertainty:
-        return uncertainty_of(self.model, self.meetings)
+        return uncertainty_of(self.model)
+
+    @property
+    def part(self) -> Ints:
+        """Options of different parts never meet, not even through others."""
+        return self.model.battles.meetings.part
 
     @property
     def reach(self) -> Floats:
@@ -53,7 +57,7 @@ class OptionValues(Consensus):
     @cached_property
     def rank_interval(self) -> Ints:
         """[2, options] An option of another part may lie anywhere."""
-        value, part, every = self.value, self.meetings.part, np.arange(len(self.value))[:, None]
+        value, part, every = self.value, self.part, np.arange(len(self.value))[:, None]
         if self.uncertainty.covariance is None:
             return rank_intervals_by_overlap(value, self.reach, part)
 

@@ -1,6 +1,6 @@
 """Bradley-Terry, with what else moves an answer beside the options' values.
 
-    log odds = reliability * gap in value + gap in knack for the prompt
+    log odds = reliability * (gap in value + gap in knack for the prompt)
                + gap in the annotator's taste + lean toward the first + controls
 
 An annotator's reliability, lean and tastes, and an option's knack, are random effects. Each enters
@@ -20,18 +20,22 @@ from crowdtk.numeric.arrays import Floats, Ints, sums
 from crowdtk.numeric.convergence import Trace
 from crowdtk.tasks.comparisons.cells import NOBODY, Cells, people, prompts
 from crowdtk.tasks.comparisons.data import ComparisonDataset
+from crowdtk.tasks.comparisons.meetings import Meetings
 from crowdtk.tasks.comparisons.pairs import Pairs, pairs_of
 from crowdtk.tasks.comparisons.regression import (
     Coefficients,
     Effect,
     Regression,
+    Role,
     design,
     terms_of,
 )
 
 WIDE = 3.0  # a prior on log odds that only keeps them finite
+_LOOSE = 10.0  # one on values that need none
 MODEST = 0.5  # a prior on a lean or a bias, before the data speak
 _EVIDENT = 2.0  # the standard errors by which a random effect must show
+_LEAST_ANSWERS = 10  # from which an annotator has a reliability and a lean of their own
 _EXACT, _CLOSE = 1e-12, 1e-5  # the tolerances of a fit
 
 VALUE, KNACK, TASTE = "value", "knack", "taste"
@@ -86,6 +90,15 @@ class Battles:
     def cells(self) -> dict[str, Cells]:
         return {name: Cells.by_option(self.dataset, own) for name, own in self.groups.items()}
 
+    @cached_property
+    def meetings(self) -> Meetings:
+        return Meetings(self.totals, len(self.dataset.options))
+
+    @property
+    def is_sparse(self) -> bool:
+        """Whether some options never lose or never win, so that only a prior keeps them finite."""
+        return bool(np.any(self.meetings.unbounded) or not self.dataset.appearances().all())
+
     def win_rates(self) -> Floats:
         """[options] A tie is half a win."""
         pairs, size = self.totals, len(self.dataset.options)
@@ -109,11 +122,12 @@ class Battles:
         dataset, once, stretch = self.dataset, np.ones(len(pairs)), pairs.stretch.astype(float)
         if name == VALUE:
             gap = design(len(dataset.options), (pairs.left, stretch), (pairs.right, -stretch))
-            return Effect(name, "quality", gap, width)
+            return Effect(name, "quality", gap, width, self.is_sparse)
         if name in self.groups:
             cells = self.cells[name]
             sides = (cells.of[pairs.left_slot], stretch), (cells.of[pairs.right_slot], -stretch)
-            return Effect(name, "bias", design(len(cells), *sides), width, True)
+            role: Role = "quality" if name == KNACK else "bias"
+            return Effect(name, role, design(len(cells), *sides), width, True)
         if name in (RELIABILITY, LEAN):
             whose, size = self.owners(name)[pairs.answer], len(dataset.annotators)
             if name == LEAN:
@@ -127,8 +141,12 @@ class Battles:
         return Effect(name, "bias", design(1, (np.zeros(len(pairs), np.int32), factor)), width)
 
     def owners(self, name: str) -> Ints:
-        """[answers] Whose lean or reliability each one shows. An expert has only a lean."""
-        return people(self.dataset) if name == LEAN else self.groups[TASTE]
+        """[answers] Whose lean or reliability each one shows. An expert has only a lean.
+
+        Judged on a few answers, an annotator would only be rewarded for siding with the majority.
+        """
+        whose = people(self.dataset) if name == LEAN else self.groups[TASTE]
+        return np.where(np.bincount(whose + 1)[whose + 1] < _LEAST_ANSWERS, NOBODY, whose)
 
 
 @dataclass(frozen=True, eq=False)
@@ -185,8 +203,9 @@ def fit_plain(battles: Battles, width: float, *, leans: bool = False) -> Model:
 
 
 def fit_annotators(battles: Battles, seed: int) -> Model:
-    plain = fit_plain(battles, WIDE, leans=True)
-    if not (found := dict(_evident_effects(plain))):
+    """The values' own prior is learned only where they need one. It would flatten a chain."""
+    plain = fit_plain(battles, WIDE if battles.is_sparse else _LOOSE, leans=True)
+    if not (found := dict(_evident_effects(plain))) and not battles.is_sparse:
         return plain
     widths = {**plain.widths, **found}
     regression = _regression(battles, widths, plain.coefficients, plain.dispersion)

@@ -24,13 +24,14 @@ _MOST_ROUNDS, _SETTLED = 15, 0.02  # of learning the widths, and the change at w
 _MOST_DRAWS = 8
 _LEARNING_PAIRS = 3_000_000  # summed over rounds and draws; more pairs need fewer of both
 
+Role = Literal["quality", "slope", "bias"]
 Coefficients = Mapping[str, Floats]
 
 
 @dataclass(frozen=True, eq=False)
 class Effect:
     name: str
-    role: Literal["quality", "slope", "bias"]
+    role: Role
     design: csr_array  # [pairs, levels]
     width: float  # of its prior; where it is learned, the first guess
     is_learned: bool = False
@@ -139,7 +140,7 @@ class Regression:
         """The derivatives of the log odds, and [pairs, 1] the curvature of the likelihood."""
         slope, quality, odds = self._terms
         factors = {"quality": slope[:, None], "slope": quality[:, None], "bias": 1.0}
-        shapes = [(len(odds), len(x.design.data) // max(len(odds), 1)) for x in self.effects]
+        shapes = [(len(odds), -1 if len(odds) else 0) for x in self.effects]
         blocks = list(zip(self.effects, shapes, self._starts.tolist(), strict=True))
         data = np.hstack([x.design.data.reshape(shape) * factors[x.role] for x, shape, _ in blocks])
         level = np.hstack([x.design.indices.reshape(shape) + at for x, shape, at in blocks])

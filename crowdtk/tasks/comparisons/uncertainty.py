@@ -1,49 +1,14 @@
-"""Which options can be compared at all, and how sure their values are."""
+"""How sure the options' values are."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
-from scipy.sparse import csr_array
-from scipy.sparse.csgraph import connected_components
 
 from crowdtk.metrics.resampling import share
-from crowdtk.numeric.arrays import Bools, Floats, Ints, sums
-from crowdtk.tasks.comparisons.model import KNACK, VALUE, Model
-from crowdtk.tasks.comparisons.pairs import Pairs
+from crowdtk.numeric.arrays import Floats, Ints, sums
+from crowdtk.tasks.comparisons.model import KNACK, VALUE, WIDE, Model
 
 MOST_DENSE = 2000  # options whose whole covariance is computed
-
-
-class Meetings:
-    """Who has met whom, and who has taken at least a tie from whom."""
-
-    def __init__(self, pairs: Pairs, size: int) -> None:
-        scores, concedes = pairs.won > 0, pairs.won < 1
-        self._winner = np.concatenate([pairs.left[scores], pairs.right[concedes]])
-        self._loser = np.concatenate([pairs.right[scores], pairs.left[concedes]])
-        edges = np.ones(len(self._winner), np.float32), (self._winner, self._loser)
-        graph = csr_array(edges, shape=(size, size))
-        self._circle: Ints = connected_components(graph, connection="strong")[1]
-        self.part: Ints = self._circle
-        if self._circle.any():
-            self.part = connected_components(graph, connection="weak")[1]
-
-    @cached_property
-    def unbounded(self) -> tuple[Bools, Bools]:
-        """[options] The few that never lose to the rest of their part, and those that never win."""
-        circle = self._circle
-        winner, loser = circle[self._winner], circle[self._loser]
-        wins, loses = (np.isin(circle, each[winner != loser]) for each in (winner, loser))
-        is_few = 2 * np.bincount(circle)[circle] <= np.bincount(self.part)[self.part]
-        return is_few & wins & ~loses, is_few & loses & ~wins
-
-    def centred(self, values: Floats) -> Floats:
-        """With a mean of 0 in each part, along the first axis."""
-        size, part = np.bincount(self.part), self.part
-        means = csr_array((1 / size[part], (part, np.arange(len(part)))), (len(size), len(part)))
-        centred: Floats = values - (means @ values)[part]
-        return centred
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,9 +23,10 @@ class Uncertainty:
         return variance.clip(min=0)
 
 
-def uncertainty_of(model: Model, meetings: Meetings) -> Uncertainty:
+def uncertainty_of(model: Model) -> Uncertainty:
     """That of independent answers, and for each option what its recurring cells add to it."""
-    pairs, found, size = model.battles.pairs, model.residuals, len(meetings.part)
+    pairs, meetings, found = model.battles.pairs, model.battles.meetings, model.residuals
+    size = len(meetings.part)
     weight = found.information * (found.slope * pairs.stretch) ** 2 / model.dispersion
     prior, added = model.widths[VALUE] ** -2, _added_variance(model)
     held = pairs.by_option(size, weight, weight) + prior
@@ -77,7 +43,7 @@ def uncertainty_of(model: Model, meetings: Meetings) -> Uncertainty:
     covariance = model.scale**2 * meetings.centred(meetings.centred(covariance).T)
     # An option that has met nobody is the mean of its part, but is not known for that.
     unmet = np.flatnonzero(np.bincount(meetings.part)[meetings.part] == 1)
-    covariance[unmet, unmet] = 1 / max(prior, 0.1)
+    covariance[unmet, unmet] = WIDE**2
     return Uncertainty(covariance.diagonal().clip(min=0), covariance)
 
 

@@ -1,7 +1,7 @@
 """Reading comparisons. An answer's labels are its options, and then its outcome."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -18,7 +18,11 @@ from crowdtk.tasks.comparisons import COMPARISONS
 from crowdtk.tasks.comparisons.answer import Comparison, Outcome
 from crowdtk.tasks.comparisons.data import ComparisonDataset
 from crowdtk.tasks.comparisons.parsing import ONE_HOT, SIDES, parsed_columns
+from crowdtk.tasks.comparisons.settings import RankSettings
 from crowdtk.tasks.interface.values import Parsing, Values
+
+if TYPE_CHECKING:
+    from crowdtk.config import Config
 
 
 class ComparisonValues(Values):
@@ -45,6 +49,9 @@ class ComparisonValues(Values):
 
     def parse_columns(self, cells: Mapping[str, NameColumn], parsing: Parsing) -> AnswerValues:
         return parsed_columns(cells, parsing)
+
+    def fields_to_read(self, config: "Config") -> Sequence[str]:
+        return config.section(RankSettings).columns
 
     def dataset(self, joined: JoinedAnswers, corpus: Corpus) -> tuple[Dataset, Ints]:
         table, labels = joined.table, joined.labels

@@ -117,6 +117,15 @@ class Assessment(ABC):
     @abstractmethod
     def checks(self) -> Checks: ...
 
+    def checked(self) -> Ints:
+        """How many of each one's answers can be checked: those on items that others answered."""
+        from crowdtk.metrics.annotators import answers_per_item
+
+        dataset = self.consensus.dataset
+        item, annotator = dataset.answered()
+        is_shared = answers_per_item(dataset)[item] > 1
+        return np.bincount(annotator[is_shared], minlength=len(dataset.annotators))
+
     def traits(self) -> Mapping[Measure, Estimate]:
         """Further figures on each annotator, such as a rater's bias."""
         return {}

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Mapping, Sequence, Set
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from crowdtk.data.account import Account
 from crowdtk.data.answer_table import AnswerValues
@@ -15,6 +15,9 @@ from crowdtk.data.table_columns import NameColumn, Places
 from crowdtk.errors import Source
 from crowdtk.numeric.arrays import Ints
 from crowdtk.tasks.interface import Task
+
+if TYPE_CHECKING:
+    from crowdtk.config import Config
 
 
 @dataclass(slots=True)
@@ -71,6 +74,10 @@ class Values(ABC):
     def parse_columns(self, cells: Mapping[str, NameColumn], parsing: Parsing) -> AnswerValues:
         """For a task with `columns`: each row's answer, from the cells of its `fields` as text."""
         raise NotImplementedError
+
+    def fields_to_read(self, config: "Config") -> Sequence[str]:
+        """When the task is asked for, the columns that its settings name, for `Dataset.fields`."""
+        return ()
 
     def takes(self, given: Set[Task]) -> bool:
         """Whether it can make a data set from a question's answers, which are of those tasks."""
