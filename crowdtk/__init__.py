@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from crowdtk.api.select import Requests, active_select, replay
     from crowdtk.api.simulate import Simulation, simulate_crowd
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 __all__ = [
     "Answers",

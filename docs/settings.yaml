@@ -315,14 +315,14 @@ input:
   encoding: null
   # The sheets of a workbook to read.
   sheets: []
-  # Make each repair an error.
+  # Stop with an error instead of repairing the input.
   strict: false
-  # What was asked. With choices, an annotator's rows for one item add up. One of: auto, classes,
-  # choices, ratings, tokens, spans, relations, text, comparisons.
+  # The kind of answer. With choices, an annotator's rows for one item add up. One of: auto,
+  # classes, choices, ratings, tokens, spans, relations, text, comparisons.
   task: auto
-  # The task of each question that has its own.
+  # The tasks of single questions, by their names.
   tasks: {}
-  # How token tags spell spans. One of: auto, plain, bio, iob1, bioes, bilou, bmes.
+  # The scheme by which token tags mark spans. One of: auto, plain, bio, iob1, bioes, bilou, bmes.
   scheme: auto
   # The shape of a table or of JSON records. One of: auto, long, wide, transposed, counts, list,
   # one-hot.
@@ -339,34 +339,34 @@ input:
   keep_columns: []
   # Annotators to leave out; `*` matches any text.
   exclude: []
-  # For each other name of an annotator, the usual one.
+  # Maps an annotator's other names to their usual one.
   aliases: {}
   # The column or field that identifies the item.
   item_column: null
   # The column or field that names the annotator.
   annotator_column: null
-  # The column, field or question that holds the answer. In CoNLL, a name or number.
+  # The column, field or question that holds the answer.
   label_column: null
   # The column or field that holds the text or token.
   text_column: null
-  # In a table with a column an annotator, those.
+  # The annotators' columns, in a table that has a column for each annotator.
   wide_columns: []
   # Whether the end of a span that counts tokens is its last token or the next one. One of: auto,
   # inclusive, exclusive.
   span_end: auto
-  # What separates several choices in one cell.
+  # The character between several choices in one cell.
   choice_separator: null
   # What an empty answer means, in exports that list documents nobody opened. One of: auto, nothing,
   # unseen.
   empty: auto
-  # What makes two items the same. One of: auto, id, text.
+  # Whether items are matched by their ids or by their texts. One of: auto, id, text.
   join: auto
   # Where annotators' names come from: auto, content, file, folder, path, or folder:N for the Nth
   # folder above each file.
   annotator_from: auto
   # What each unusual word in a status column means.
   statuses: {}
-  # Gold inside an export: score against it, or make it the trusted annotator `gold`.
+  # Whether gold inside an export only scores, or counts as the expert `gold`. One of: score, trust.
   export_gold: score
   # Count the predictions in a tool's export as votes, with each model as an annotator.
   predictions: false

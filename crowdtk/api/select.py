@@ -23,7 +23,7 @@ from crowdtk.select.selector import Selector
 from crowdtk.select.settings import SelectSettings
 from crowdtk.writing.write import suffix_of
 
-_MODEL_ALONE = "these estimates come from the model alone; `crowdtk audit` measures the accuracy"
+_MODEL_ALONE = "these estimates come from the model alone, which cannot see mistakes that all share"
 
 
 class Requests(list[Record]):

@@ -5,6 +5,7 @@ from typing import Any
 import click
 
 from crowdtk.cli import terminal
+from crowdtk.cli.options import METHOD_HELP
 from crowdtk.tasks import METHODS
 
 _MODEL = ("method", "trust", "groups", "encoder")
@@ -30,7 +31,7 @@ class Command(click.Command):
             if rows := [row for each in members if (row := each.get_help_record(ctx))]:
                 with formatter.section(title):
                     formatter.write_dl(rows, col_max=26)
-        if any(each.name == "method" and not each.multiple for each in options):
+        if any(each.name == "method" and each.help == METHOD_HELP for each in options):
             with formatter.section("Methods"):
                 formatter.write_dl(list(METHODS.items()))
         if reading and self.name != _EXPLAINS_INPUT:

@@ -20,8 +20,8 @@ from crowdtk.cli.terminal import printable
 def command(inputs: tuple[str, ...], as_json: bool, output: str | None, **flags: Any) -> None:
     """Show how each input would be read.
 
-    It prints the format, the role of each column, the counts, a few items, and the flags that pin
-    that reading. Run it before you aggregate a new file.
+    It prints the role of each column, the counts, a few items, and the flags that pin that
+    reading.
 
     \b
     Examples:

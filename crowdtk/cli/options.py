@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from crowdtk.api.run import Options
 
 F = TypeVar("F", bound=Callable[..., Any])
+METHOD_HELP = "One of the methods below.  [default: auto]"
 
 
 def together(*options: Callable[[Any], Any]) -> Callable[[F], F]:
@@ -45,7 +46,7 @@ configuration = together(
         multiple=True,
         type=click.Path(),
         metavar="FILE",
-        help="Settings in YAML, or a shipped config (repeatable).",
+        help="A YAML file or a shipped config (repeatable).",
     ),
     click.option(
         "--set",
@@ -90,7 +91,7 @@ fitting = together(
         metavar="M",
         callback=lambda _context, _option, given: given and given.lower(),
         shell_complete=lambda _context, _option, typed: [m for m in METHODS if m.startswith(typed)],
-        help="One of the methods below.  [default: auto]",
+        help=METHOD_HELP,
     ),
     trust,
     group,

@@ -8,6 +8,8 @@ import click
 from crowdtk.cli.options import together
 from crowdtk.tasks import TASKS
 
+_LAYOUTS = ("long", "wide", "transposed", "counts", "list", "one-hot")
+
 
 def _formats(_context: click.Context, option: click.Parameter, typed: str) -> list[str]:
     from crowdtk.reading.registry import names_for
@@ -45,8 +47,7 @@ options = together(
         "input__format",
         metavar="FORMAT",
         shell_complete=_formats,
-        help="jsonl, conll, csv, xlsx, parquet, text, or a tool such as label-studio.  "
-        "[default: by content]",
+        help="Read as csv, jsonl, conll, text, brat or the like.",
     ),
     *(
         click.option(
@@ -56,18 +57,19 @@ options = together(
             help=f"The column of {what}.",
         )
         for role, what in (
-            ("item", "the items' ids (A,B for several)"),
+            ("item", "the items' ids, or several: A,B"),
             ("annotator", "the annotators' names"),
             ("label", "the answers"),
             ("text", "the texts"),
         )
     ),
-    _names("--wide-columns", "The columns of a table that has one for each annotator."),
+    _names("--wide-columns", "The annotators' columns, if each has their own."),
     click.option(
         "--layout",
         "input__layout",
-        type=click.Choice(["long", "wide", "transposed", "counts", "list", "one-hot"], False),
-        help="The shape of a table or of JSON records.",
+        type=click.Choice(_LAYOUTS, case_sensitive=False),
+        metavar="SHAPE",
+        help=f"{', '.join(_LAYOUTS[:-1])} or {_LAYOUTS[-1]}.",
     ),
     click.option(
         "--missing",
@@ -83,16 +85,17 @@ options = together(
         metavar="[QUESTION=]TASK",
         callback=_tasks,
         shell_complete=lambda _context, _option, typed: [x for x in TASKS if x.startswith(typed)],
-        help=f"What was asked, in one question or in all: {', '.join(TASKS)} (repeatable).",
+        help=f"What was asked (repeatable): {', '.join(TASKS)}.",
     ),
     click.option(
         "--span-end",
         "input__span_end",
         type=click.Choice(["inclusive", "exclusive"]),
-        help="Whether a span that counts tokens includes its end.",
+        metavar="END",
+        help="Spans' end tokens are inclusive or exclusive.",
     ),
-    _names("--scale", "The grades of a rating scale, from lowest to highest."),
-    _names("--questions", "The columns or controls that each hold a question."),
+    _names("--scale", "The grades of a rating scale, lowest first."),
+    _names("--questions", "The columns or fields that each hold a question."),
     click.option(
         "--question-column",
         "input__question_column",
@@ -112,19 +115,19 @@ options = together(
         "input__predictions",
         is_flag=True,
         default=None,
-        help="Count the predictions in a tool's export as a model's votes.",
+        help="Count the predictions in a tool's export as votes.",
     ),
     click.option(
         "--join",
         "input__join",
         type=click.Choice(["auto", "id", "text"]),
-        help="What makes two items the same.",
+        help="Match items by their ids or by their texts.",
     ),
     click.option(
         "--annotator-from",
         "input__annotator_from",
         metavar="WHERE",
-        help="Name annotators by the content, file, folder, path, or folder:N, N levels up.",
+        help="Take names from content, file, folder[:N] or path.",
     ),
     click.option(
         "--sheet",
@@ -137,7 +140,11 @@ options = together(
         "--encoding", "input__encoding", metavar="NAME", help="The encoding, if it is not Unicode."
     ),
     click.option(
-        "--strict", "input__strict", is_flag=True, default=None, help="Make each repair an error."
+        "--strict",
+        "input__strict",
+        is_flag=True,
+        default=None,
+        help="Stop instead of repairing the input.",
     ),
 )
 
@@ -156,5 +163,5 @@ to = click.option(
     metavar="FORMAT",
     callback=_writable,
     shell_complete=_formats,
-    help="jsonl, conll, csv, parquet, a tool's name and more.  [default: by extension]",
+    help="Write jsonl, conll, csv, parquet or a tool's format.  [default: by extension]",
 )

@@ -22,20 +22,13 @@ _DOCUMENTS = (".csv", ".tsv", ".md")  # besides the page
     "--output",
     type=click.Path(),
     metavar="FILE",
-    help="Write a page in which to explore and review (FILE.html), a row per annotator "
-    "(FILE.csv), the agreement and its method for a paper (FILE.md), "
-    "or all the findings (FILE.json).",
+    help="Write a page for review (.html), a row per annotator (.csv), "
+    "the agreement for a paper (.md), or all the findings (.json).",
 )
 @click.option("--json", "as_json", is_flag=True, help="Print all findings as JSON.")
+@click.option("--by", metavar="COLUMN", help="Give figures for each group, such as each topic.")
 @click.option(
-    "--by",
-    metavar="COLUMN",
-    help="Give figures for each group, such as each topic.",
-)
-@click.option(
-    "--bias",
-    metavar="COLUMN",
-    help="Show how each annotator's answers move with a column, such as the order shown.",
+    "--bias", metavar="COLUMN", help="Show how answers move with a column, such as length."
 )
 @gate.require
 @options.gold
@@ -53,16 +46,11 @@ def command(
 ) -> None:
     """See who is reliable, where people disagree, and what to fix.
 
-    Prints a summary. The page is one file that works offline. Decisions made in it download as
-    JSONL, which goes back into `aggregate` with --trust.
-
     \b
     Examples:
-      crowdtk report ann.conll
       crowdtk report votes.csv texts.jsonl -o report.html
       crowdtk report judgments.csv --bias order --by topic
       crowdtk report codes.xlsx -o methods.md
-      crowdtk aggregate votes.csv texts.jsonl decisions.jsonl --trust reviewer
     """
     from crowdtk.api.report import build_report
 

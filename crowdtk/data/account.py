@@ -11,8 +11,8 @@ from crowdtk.errors import Caution, DataError, Source, counted
 
 MAX_DESCRIBED = 6  # ways of reading a file that the summary spells out
 MAX_UNREAD_NAMED = 12
-# Answers that are skipped for these reasons were left out on request, or count in another way.
-_NO_LOSS = ("repeated", "excluded", "dropped", "gold")
+# Answers that are skipped for these reasons were left out on purpose, or count in another way.
+_NO_LOSS = ("repeated", "excluded", "dropped", "gold", "rejected", "cancelled", "withdrawn")
 
 
 class Sources(Protocol):
@@ -155,7 +155,8 @@ class Account:
             nouns = (noun for noun in ("span", "relation", "attribute") if used.get(f"{noun}s"))
             *others, last = (counted(used[f"{noun}s"], noun) for noun in nouns)
             said += f" with {', '.join(others)}{' and ' * bool(others)}{last}"
-        said += f" on {counted(used.get('items', 0), 'item')}"
+        items = counted(used.get("items", 0), "item")
+        said = f"{said} on {items}" if used.get("answers") else items
         if used.get("measurements"):
             said += f" and {counted(used['measurements'], 'measurement')}"
         if used.get("annotators"):
@@ -175,7 +176,7 @@ class Account:
     def notes(self) -> list[str]:
         """A line for each kind of skip or repair, and each warning."""
         skips = [
-            (str if reason in _NO_LOSS else Caution)(
+            (str if reason.removeprefix("since ") in _NO_LOSS else Caution)(
                 f"{counted(tally.count, *_nouns(reason))} not counted {tally.where()}"
             )
             for reason, tally in self.skipped.items()

@@ -18,7 +18,7 @@ from crowdtk.tasks.interface.training import Concern, QuestionModel, Where
 from crowdtk.text.encoder import Encoder
 from crowdtk.text.tokens import tokenise
 
-_VOTED = "{} in the input counted as votes; to read only the text, pass --ignore-votes"
+_VOTED = "the predictions take account of {} in the input"
 _UNNAMED = Caution(
     "{} in the input had no annotator, and so played no part in the predictions; "
     "--annotator-from file counts them as votes"

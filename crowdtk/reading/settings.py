@@ -25,13 +25,13 @@ class InputSettings:
     format: str | None = setting(None, "The format of every input, in place of detection.")
     encoding: str | None = setting(None, "The encoding of files that have no byte-order mark.")
     sheets: tuple[str, ...] = setting((), "The sheets of a workbook to read.")
-    strict: bool = setting(False, "Make each repair an error.")
+    strict: bool = setting(False, "Stop with an error instead of repairing the input.")
     task: TaskOrAuto = setting(
-        "auto", "What was asked. With choices, an annotator's rows for one item add up."
+        "auto", "The kind of answer. With choices, an annotator's rows for one item add up."
     )
-    tasks: Mapping[str, TaskName] = setting({}, "The task of each question that has its own.")
+    tasks: Mapping[str, TaskName] = setting({}, "The tasks of single questions, by their names.")
     scheme: Literal["auto", "plain", "bio", "iob1", "bioes", "bilou", "bmes"] = setting(
-        "auto", "How token tags spell spans."
+        "auto", "The scheme by which token tags mark spans."
     )
     layout: Literal["auto", "long", "wide", "transposed", "counts", "list", "one-hot"] = setting(
         "auto", "The shape of a table or of JSON records."
@@ -44,22 +44,26 @@ class InputSettings:
     scale: tuple[str, ...] = setting((), "The grades of a rating scale, from lowest to highest.")
     keep_columns: tuple[str, ...] = setting((), "Fields of the input to copy to the output.")
     exclude: tuple[str, ...] = setting((), "Annotators to leave out; `*` matches any text.")
-    aliases: Mapping[str, str] = setting({}, "For each other name of an annotator, the usual one.")
+    aliases: Mapping[str, str] = setting({}, "Maps an annotator's other names to their usual one.")
     item_column: str | None = setting(None, "The column or field that identifies the item.")
     annotator_column: str | None = setting(None, "The column or field that names the annotator.")
-    label_column: str | None = setting(
-        None, "The column, field or question that holds the answer. In CoNLL, a name or number."
-    )
+    label_column: str | None = setting(None, "The column, field or question that holds the answer.")
     text_column: str | None = setting(None, "The column or field that holds the text or token.")
-    wide_columns: tuple[str, ...] = setting((), "In a table with a column an annotator, those.")
+    wide_columns: tuple[str, ...] = setting(
+        (), "The annotators' columns, in a table that has a column for each annotator."
+    )
     span_end: Literal["auto", "inclusive", "exclusive"] = setting(
         "auto", "Whether the end of a span that counts tokens is its last token or the next one."
     )
-    choice_separator: str | None = setting(None, "What separates several choices in one cell.")
+    choice_separator: str | None = setting(
+        None, "The character between several choices in one cell."
+    )
     empty: Literal["auto", "nothing", "unseen"] = setting(
         "auto", "What an empty answer means, in exports that list documents nobody opened."
     )
-    join: Literal["auto", "id", "text"] = setting("auto", "What makes two items the same.")
+    join: Literal["auto", "id", "text"] = setting(
+        "auto", "Whether items are matched by their ids or by their texts."
+    )
     annotator_from: str = setting(
         "auto",
         "Where annotators' names come from: auto, content, file, folder, path, or folder:N for "
@@ -69,7 +73,7 @@ class InputSettings:
         {}, "What each unusual word in a status column means."
     )
     export_gold: Literal["score", "trust"] = setting(
-        "score", "Gold inside an export: score against it, or make it the trusted annotator `gold`."
+        "score", "Whether gold inside an export only scores, or counts as the expert `gold`."
     )
     predictions: bool = setting(
         False, "Count the predictions in a tool's export as votes, with each model as an annotator."

@@ -15,19 +15,22 @@ from crowdtk.config import shipped_configs
 
 ROOT = Path(__file__).parents[2]
 FOLDERS = (ROOT / "docs", ROOT / "benchmarks")
-PAGES = [ROOT / "README.md", *(page for each in FOLDERS for page in sorted(each.rglob("*.md")))]
+PAGES = [
+    ROOT / "README.md",
+    ROOT / "CHANGELOG.md",
+    *(page for each in FOLDERS for page in sorted(each.rglob("*.md"))),
+]
 
 
 def blocks(page, language):
     return re.findall(rf"^```{language}\n(.*?)^```", page.read_text("utf-8"), re.M | re.S)
 
 
-def pages_with(language):
-    return [
-        pytest.param(page, id=str(page.relative_to(ROOT)))
-        for page in PAGES
-        if blocks(page, language)
-    ]
+def name_of(page):
+    return str(page.relative_to(ROOT))
+
+
+WITH_EXAMPLES = [page for page in PAGES if blocks(page, "console") or blocks(page, "python")]
 
 
 @pytest.fixture
@@ -37,38 +40,40 @@ def scratch(tmp_path, samples, monkeypatch):
     monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
 
 
-@pytest.mark.usefixtures("scratch")
-@pytest.mark.parametrize("page", pages_with("console"))
-def test_the_commands_run_and_print_what_is_shown(page):
+def check_command(example):
     """The lines below a command are what a terminal shows. `...` stands for anything left out."""
-    _, *examples = re.split(
-        r"^\$ ", "".join(blocks(page, "console")).replace("\\\n", ""), flags=re.M
+    command, *shown = example.splitlines()
+    done = subprocess.run(
+        ["bash", "-o", "pipefail", "-c", command],
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
     )
-    assert examples
-    for command, *shown in map(str.splitlines, examples):
-        done = subprocess.run(
-            ["bash", "-o", "pipefail", "-c", command],
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            text=True,
-        )
-        assert done.returncode == 0, f"{command}\n{done.stdout}"
-        printed = "\n".join(map(str.rstrip, done.stdout.splitlines())).strip()
-        parts = re.split(r"\s*\.\.\.\s*", "\n".join(shown).strip() or "...")
-        assert re.fullmatch(".*".join(map(re.escape, parts)), printed, re.S), (
-            f"{command}\n{printed}"
-        )
+    assert done.returncode == 0, f"{command}\n{done.stdout}"
+    printed = "\n".join(map(str.rstrip, done.stdout.splitlines())).strip()
+    parts = re.split(r"\s*\.\.\.\s*", "\n".join(shown).strip() or "...")
+    assert re.fullmatch(".*".join(map(re.escape, parts)), printed, re.S), f"{command}\n{printed}"
 
 
-@pytest.mark.usefixtures("scratch")
-@pytest.mark.parametrize("page", pages_with("python"))
-def test_the_python_examples_run(page):
-    """A page's examples form one script. A comment after `print` gives what it prints."""
-    script = "".join(blocks(page, "python"))
+def check_script(script):
+    """A comment after `print` gives what it prints."""
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     for promised in re.findall(r"^print\(.*\)  # (.*)", script, re.M):
         assert promised in done.stdout.splitlines()
+
+
+@pytest.mark.usefixtures("scratch")
+@pytest.mark.parametrize("page", WITH_EXAMPLES, ids=name_of)
+def test_the_examples_print_what_is_shown(page):
+    """A page's commands run in order, and then its Python examples, as one script."""
+    session = "".join(blocks(page, "console")).replace("\\\n", "")
+    before, *examples = re.split(r"^\$ ", session, flags=re.M)
+    assert not before
+    for example in examples:
+        check_command(example)
+    if script := "".join(blocks(page, "python")):
+        check_script(script)
 
 
 @pytest.mark.usefixtures("scratch")
@@ -89,7 +94,7 @@ def test_the_help_fits_a_screen(run, command):
     assert len(run(command, "--help").stdout.splitlines()) <= 50
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES, ids=name_of)
 def test_links_lead_somewhere(page):
     for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
         target = page.parent / path if path else page
@@ -105,8 +110,19 @@ def test_the_settings_reference_is_current(run):
     )
 
 
+def test_the_readme_links_to_every_page():
+    readme = (ROOT / "README.md").read_text("utf-8")
+    pages = map(name_of, sorted((ROOT / "docs").glob("*.md")))
+    assert [page for page in pages if f"]({page}" not in readme] == []
+
+
+def test_the_changelog_begins_with_this_release():
+    releases = re.findall(r"^## (.*)", (ROOT / "CHANGELOG.md").read_text("utf-8"), re.M)
+    assert releases[0] == crowdtk.__version__
+
+
 def test_everything_public_is_documented():
-    manual = "".join(page.read_text("utf-8") for page in PAGES)
+    manual = "".join(page.read_text("utf-8") for page in PAGES if page.name != "CHANGELOG.md")
     names = [*(f"crowdtk {name}" for name in COMMANDS), *shipped_configs()]
     names += [f"`{name}" for name in crowdtk.__all__]
     assert [name for name in names if name not in manual] == []

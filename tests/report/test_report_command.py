@@ -211,7 +211,7 @@ def test_a_sample_gives_the_figures_of_audit_and_its_lack_points_there(run, samp
         json.loads(run(command, *given, *gold).stdout) for command in ("report", "audit")
     )
     assert found["audit"]["accuracy"] == audit["accuracy"]
-    assert "`crowdtk audit` measures" in run("report", *given).stdout
+    assert "an expert's random sample measures" in run("report", *given).stdout
 
 
 def test_the_page_keeps_to_its_size_and_counts_what_it_left_out(run, write, tmp_path):

@@ -56,7 +56,7 @@ def test_gold_that_gives_no_audit_says_why(audited, choose, why):
     summary, tiles = audited(choose)
     assert why in tiles[-1]["warnings"][0]
     assert re.search(rf"gold items: .*\n +warning: .*{why}", summary)
-    assert "`crowdtk audit` measures" not in summary
+    assert "an expert's random sample measures" not in summary
 
 
 def test_the_text_for_a_paper(run, write, crowd, tmp_path):

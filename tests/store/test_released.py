@@ -32,5 +32,5 @@ def test_every_kind_of_model_is_recorded():
 
 
 def test_the_schema_is_the_released_one():
-    advice = "users' files have this schema; see 'Changing the format' in docs/model-file.md"
+    advice = "users' files have this schema; see 'Extending it' in docs/architecture.md"
     assert schema() == json.loads((NEWEST / "schema.json").read_text()), advice

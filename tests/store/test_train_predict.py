@@ -85,7 +85,7 @@ def test_labels_in_the_input_are_told_and_can_be_ignored(run, write):
     used = run(
         "predict", TAGGER, write("votes.conll", "# annotators = newcomer\nto O\nOslo B-LOC\n")
     ).stderr
-    assert "--ignore-votes" in used
+    assert "the predictions take account of 1 answer" in used
     assert "1 new annotator" in used
 
 

@@ -74,7 +74,7 @@ def test_it_accepts_several_choices(run, write):
 def test_it_accepts_tasks_under_the_manuals_config(
     load, samples, tmp_path, name, control, requests
 ):
-    manual = (samples.parent / "docs" / "exports.md").read_text()
+    manual = (samples.parent / "docs" / "tools.md").read_text()
     labelling_config = re.search(r"```xml\n(.*?)```", manual, re.DOTALL)[1]
     path = tmp_path / "tasks.json"
     write_tasks(requests, load(samples / name).dataset, path, "label-studio")

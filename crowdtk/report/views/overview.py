@@ -186,7 +186,7 @@ def _confidence(found: Findings) -> Section:
         caveat.append(f"{found['no_audit']}.")
     else:
         audit = Words("the audit", link=Link("audit"))
-        caveat += [audit if found["audit"] else Words("crowdtk audit", "code"), " measures it."]
+        caveat += [audit if found["audit"] else "only an expert's random sample", " measures it."]
     histogram = Histogram("Items by the model's confidence, in percent", bars)
     return Section(
         "Confidence", [histogram, Sentences([least] * bool(least) + [caveat])], narrow=True
