@@ -17,6 +17,8 @@ else:
     TaskName = Literal[tuple(TASKS)]
     TaskOrAuto = Literal[("auto", *TASKS)]
 
+NO_COLUMN = "#none"  # says that no column holds the items' ids, or the annotators' names
+
 
 @dataclass(frozen=True)
 class InputSettings:
@@ -96,7 +98,11 @@ class InputSettings:
         """The columns that are named, by role."""
         roles = ("item", "annotator", "label", "text")
         named = (self.item_column, self.annotator_column, self.label_column, self.text_column)
-        return {role: name for role, name in zip(roles, named, strict=True) if name}
+        return {
+            role: name
+            for role, name in zip(roles, named, strict=True)
+            if name and name != NO_COLUMN
+        }
 
     @property
     def names_a_shape(self) -> bool:
@@ -105,7 +111,7 @@ class InputSettings:
 
     @property
     def names_a_layout(self) -> bool:
-        is_stated = "" in (self.item_column, self.annotator_column)
+        is_stated = NO_COLUMN in (self.item_column, self.annotator_column)
         return self.names_a_shape or is_stated or bool(self.columns or self.question_column)
 
     def __post_init__(self) -> None:

@@ -56,10 +56,10 @@ def test_a_mark_of_correctness_is_no_question_and_no_part_of_the_id(table, seen)
 
 
 @pytest.mark.parametrize(("part", "items", "questions"), [("system", 120, 1), ("criterion", 60, 2)])
-def test_an_id_is_parted_though_nobody_has_it_twice(table, seen, part, items, questions):
+def test_an_id_may_have_a_part_though_nobody_has_it_twice(table, offered, part, items, questions):
     rows = [[i, p, f"{p}{w}{i % 7}", vote(w, i, p)] for i, w in ANSWERS for p in "ab"]
     rows = [[i, "ab"[(p == "a") ^ (i % 2)], *rest] for i, p, *rest in rows]
-    found = seen(table(f"doc_id,{part},worker,label", rows))
+    found = offered(table(f"doc_id,{part},worker,label", rows))[0]
     assert (len(found.items), len(found.questions)) == (items, questions)
 
 

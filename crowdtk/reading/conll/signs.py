@@ -66,9 +66,12 @@ def _has_own_comments(lines: list[str]) -> bool:
 
 
 def _has_sentences_in_cells(lines: list[str]) -> bool:
-    """Whether most lines have, between tabs, several words in lower case."""
+    """Whether most lines have, between tabs, several words in lower case or a list."""
     cells = (line.split("\t") for line in lines if "\t" in line)
-    wordy = sum(any(sum(map(str.islower, cell.split())) > 3 for cell in row) for row in cells)
+    wordy = sum(
+        any(sum(map(str.islower, e.split())) > 3 or (e[:1] == "[" and ", " in e) for e in row)
+        for row in cells
+    )
     return 2 * wordy > len(lines)
 
 

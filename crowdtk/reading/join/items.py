@@ -15,6 +15,7 @@ from crowdtk.numeric.arrays import Ints
 from crowdtk.reading.join.clashes import Clash, find_clashes, without_edits
 from crowdtk.reading.join.contents import ItemContents, has_content
 from crowdtk.reading.join.paths import are_times, natural_key
+from crowdtk.reading.layout.asking import AmbiguousLayoutError
 from crowdtk.text.alignment import reference_of
 
 
@@ -57,6 +58,7 @@ class _Joiner:
         clashes = find_clashes(self.table, self.contents)
         if clashes := without_edits(clashes, self.contents, self.account, is_told=mode == "id"):
             doubtful = {ids[version] for version, _ in clashes}
+            self._ask_if_few(clashes, doubtful, mode)
             self._explain(clashes, mode == "auto" and self._have_texts(doubtful))
             return self._by_text(merge_within_file=False)
         if mode == "auto" and self._texts_join_better() and self._have_texts(set()):
@@ -121,6 +123,22 @@ class _Joiner:
         plain = {ids[version] for version in self.stated} - doubtful
         textless = set(range(len(ids))).difference(self.stated)
         return all(ids[version] in plain or (doubtful and version in dated) for version in textless)
+
+    def _ask_if_few(self, clashes: list[Clash], doubtful: set[str], mode: str) -> None:
+        """Where nearly all the ids agree between files, the few texts may have been edited."""
+        ids, places, (first, second) = self.versions.ids, self.versions.places, clashes[0]
+        recurring = sum(times > 1 for times in Counter(ids).values())
+        if (
+            mode == "auto"
+            and places[first].file != places[second].file
+            and 10 * len(doubtful) < recurring
+        ):
+            cause = f"the id {ids[second]!r} names another text at {places[first]}"
+            offers = [
+                ("one id is one item", {"join": "id"}),
+                ("one text is one item", {"join": "text"}),
+            ]
+            raise AmbiguousLayoutError.among(cause, offers, places[second])
 
     def _explain(self, clashes: list[Clash], may_join_on_text: bool) -> None:
         ids, places, (first, second) = self.versions.ids, self.versions.places, clashes[0]

@@ -20,7 +20,8 @@ _MOST_TRIED = 4  # columns, as the annotator or as the only answer
 _MANY_REPEATS = 0.25  # of the rows; then they are several people's
 _MANY_BOXES = 8  # with more, a row's ticks are choices and not answers to as many questions
 _CALLED = (Kind.ANSWER, Kind.CRITERION)
-_SCORES = frozenset(("scores", "ratings", "labels", "grades"))
+_CHECKS = frozenset(("correct", "acc", "accuracy"))  # may follow from the item and the answer
+_SCORES = frozenset(("scores", "ratings", "labels", "grades", "answers"))
 _UNCLEAR = (Kind.UNKNOWN, Kind.TRAIT, Kind.QUESTION, Kind.PART, Kind.PERSON)
 
 
@@ -48,16 +49,22 @@ def _annotators(sheet: Sheet) -> list[_Who]:
     free = [e for e in free if e.name == "annotator" or not (e.is_prose or _lists_people(e))]
     if (key := f"{sheet.grid.answers_at}.{KEY}") in sheet.columns:
         return [_Who((key,), 4)]
+    if sheet.has_listed_answers:  # a record's own field is its item's, unless its name says not
+        free = [
+            e
+            for e in free
+            if e.kind is Kind.ANNOTATOR or e.name.startswith(f"{sheet.grid.answers_at}.")
+        ]
     usual = names.ranked(named(free), "annotator")
     free.sort(key=lambda each: usual.index(each.name) if each.name in usual else len(usual))
     found: list[_Who] = []
     for column in free:
-        score = {Kind.ANNOTATOR: 4, Kind.PERSON: 3}.get(column.kind)
+        score = {Kind.ANNOTATOR: 4, Kind.PERSON: 3}.get(column.kind, 3 * column.holds_people)
         is_model = column.kind is Kind.PART and column.has(frozenset(("model", "llm")))
         # A name beside an id is the same annotator.
         is_twin = any(sheet.determines(each.columns, column.name) for each in found)
         if (score or is_model) and not is_twin:
-            found.append(_Who((column.name,), score or 2))
+            found.append(_Who((column.name,), score or 2 + sheet.has_listed_answers))
     if any(
         e.score == 4 and sheet.count(e.columns) > 1 and not _votes(sheet, *e.columns) for e in found
     ):
@@ -68,7 +75,10 @@ def _annotators(sheet: Sheet) -> list[_Who]:
         unnamed = [each for each in unnamed if not each.has(names.ITEM | names.TEXT)]
         unnamed = [e for e in unnamed if 1 < e.distinct <= len(sheet) / 1.5 and not e.lists]
         unnamed = [e for e in unnamed if (e.span is None or e.is_whole) and not sheet.has_peer(e)]
-        found += [_Who((each.name,), int(each.kind is Kind.UNKNOWN)) for each in unnamed]
+        found += [
+            _Who((each.name,), 2 if each.name == KEY else int(each.kind is Kind.UNKNOWN))
+            for each in unnamed
+        ]
     is_named = any(sheet[each.columns[0]].name == "annotator" for each in found)
     return found[:_MOST_TRIED] + [nobody] * (not is_named)
 
@@ -94,13 +104,14 @@ def _crossed(sheet: Sheet, who: _Who, key: Key, apart: tuple[str, ...]) -> Candi
         if not is_sure and (is_idle or not is_shared or repeats > _MANY_REPEATS + (who.score > 1)):
             return None
         score = who.score if is_shared else 1 + 3 * sheet.purpose.one_author
-        if sheet.grid.is_headless and len(sheet.columns) == 3:  # items outnumber annotators
-            score += 2 * (sheet.count(key.item) > sheet.count(who.columns))
+        if who.score < 2 > key.score and sheet.count(key.item) > sheet.count(who.columns):
+            # Items usually outnumber annotators, and always in the benchmarks' bare triples.
+            score += 1 + (sheet.grid.is_headless and len(sheet.columns) == 3)
         return Candidate(layout, score + key.score - 2 * (repeats > SLIPS))
     is_one_persons = sheet.purpose.one_author or sheet.names_files or sheet.adds_up
     is_recurring = keys.repeats(sheet, [*key.columns, FILE]) > _MANY_REPEATS
     if not is_one_persons and (is_recurring or PLACE in apart):
-        score = 3 - 2 * (repeats > SLIPS) if PLACE in apart else 1 if key.score > 1 else -2
+        score = (1 if key.score > 1 else -2) - 2 * (PLACE in apart and repeats > SLIPS)
         return Candidate(replace(layout, is_anonymous=True), score + key.score)
     alone = 4 if is_one_persons else 0 if sheet.purpose.has_company or len(sheet.grids) > 1 else -2
     slips = 2 * (repeats > SLIPS and not sheet.adds_up)
@@ -131,7 +142,8 @@ def _with_answers(
         yield found._replace(score=found.score + 1)
         return
     if flags.shape == "one-hot" or (flags.shape is None and _are_boxes(found.layout, open_)):
-        yield _answered(found, [each for each in open_ if each.is_box], "one-hot")
+        boxes = [each for each in open_ if each.is_box]
+        yield from [_answered(found, boxes, "one-hot")] * bool(boxes)
         return
     is_crowd = keys.is_shared(sheet, key.columns, who) or found.layout.is_anonymous
     chosen, doubt = _chosen(sheet, found.layout, open_, fixed, is_crowd)
@@ -142,7 +154,7 @@ def _with_answers(
     for loss, own in [
         (2 - bool(doubt), open_),
         *((2, e) for e in rivals),
-        *((3, [e]) for e in [*called, *open_, *fixed]),
+        *((3, [e]) for e in [*called, *open_[::-1], *fixed]),
     ]:
         if own and own != chosen:
             yield _answered(found, own)._replace(score=best.score - loss)
@@ -165,6 +177,11 @@ def _sorted_out(
 
     likely = [each for each in columns if each.kind in _CALLED or each.kind in _UNCLEAR]
     likely = [each for each in likely if not _is_a_copy(sheet, each, likely)]
+    said = [*key.columns, *named(e for e in likely if e.kind is Kind.ANSWER)[:1]]
+    is_told = len(said) > len(key.columns) and sheet.count(said) < len(sheet)
+    likely = [
+        e for e in likely if not (is_told and e.has(_CHECKS) and sheet.determines(said, e.name))
+    ]
     open_ = [each for each in likely if varies(each)]
     if not open_:  # people may simply agree, or answer under a name that misleads
         others = [e for e in columns if e.kind in (Kind.FIGURE, Kind.RECORD, Kind.FINAL)]
@@ -180,16 +197,17 @@ def _sorted_out(
         ] or usual or others or called or unnamed, []
     start = min(sheet.place[each.name] for each in open_)
     start = min([start, *(sheet.place[name] for name in layout.annotator)])
-    fixed = [
-        each
-        for each in likely
-        if each not in open_ and (each.kind in _CALLED or any(map(each.is_coded_like, open_)))
-        if each.kind is Kind.ANSWER
-        or (each.kind is not Kind.TRAIT and sheet.place[each.name] > start)
-        if not (
-            is_many and sheet.count(who) > 1 < each.distinct and sheet.determines(who, each.name)
-        )
-    ]
+
+    def may_be_agreed(column: Column) -> bool:
+        """Whether it is named as an answer, or is coded like one and stands among them."""
+        is_alike, is_late = any(map(column.is_coded_like, open_)), sheet.place[column.name] > start
+        if column.kind is Kind.ANSWER or (column.kind is Kind.CRITERION and is_alike):
+            return True
+        is_personal = is_many and column.distinct > 1 and _describes_people(sheet, who, column)
+        is_unknown = column.kind is not Kind.TRAIT and is_alike and not is_personal
+        return is_late and (is_unknown or column.has(names.CRITERION))
+
+    fixed = [each for each in likely if each not in open_ and may_be_agreed(each)]
     return open_, fixed
 
 
@@ -229,7 +247,8 @@ def _chosen(
         is_alone = not (sheet.purpose.has_company or layout.annotator)
         return usual[:1], _unread(rivals if is_alone else [])
     # A run of columns with the same labels holds the answers to a run of questions.
-    run = [each for each in [*open_, *fixed] if each.kind in (Kind.UNKNOWN, Kind.CRITERION)]
+    later = [each for each in fixed if sheet.place[each.name] > sheet.place[open_[0].name]]
+    run = [each for each in [*open_, *later] if each.kind in (Kind.UNKNOWN, Kind.CRITERION)]
     seeds = [each for each in called if each not in usual] or (open_ if not called else [])
     alike = [e for own in coded_alike(run) if set(own) & set(seeds) for e in own]
     if not called:
@@ -241,7 +260,7 @@ def _chosen(
     if len(chosen) > 1 and not called and not alike[1:]:
         return chosen, f"several columns could hold the answers: {listed(named(chosen))}"
     unread = [each for each in [*open_, *fixed] if each not in chosen]
-    return chosen, _unread([e for e in unread if e in open_ or e.kind is not Kind.CRITERION])
+    return chosen, _unread(unread)
 
 
 def _is_called(column: Column) -> bool:
@@ -266,6 +285,11 @@ def _answered(
     layout = replace(found.layout, answers=answers, questions=questions)
     if len(answers) > 1 and sum(map(names.is_someones, map(names.own_name, answers))) > 1:
         return Candidate(layout, found.score - 3)
+    stems = {tuple(w for w in names.words_of(name) if not w.isdecimal()) for name in answers}
+    are_votes = len(answers) > 1 == len(stems) and all(e.kind is Kind.ANSWER for e in columns)
+    is_sure = any(names.kind_of(name) is Kind.ANNOTATOR for name in layout.annotator)
+    if are_votes and not is_sure:  # `score1` and `score2` are more likely two people's
+        return Candidate(layout, found.score - 2)
     if any(each.repeats_labels for each in columns):
         return Candidate(layout, found.score - 3)
     is_called = any(map(_is_called, columns))

@@ -25,6 +25,7 @@ _PARTS = re.compile(r"[\n|;,\[\]'\"]+")
 class Column:
     def __init__(self, name: str, cells: Coded, kind: Kind) -> None:
         self.name, self.cells, self.kind = name, cells, kind
+        self.is_free_text = False  # --task says that answers are prose, and this may be one
 
     def has(self, words: frozenset[str]) -> bool:
         """Whether its own name has one of the words."""
@@ -94,6 +95,15 @@ class Column:
         others = self.labels.total() - whole
         return whole > 2 * others and others <= max(1, whole / 50)
 
+    @cached_property
+    def holds_people(self) -> bool:
+        """Whether its cells are such names as `coder 2`."""
+        cells = set(self.sample[:FEW_LABELS])
+        are_named = all(
+            names.has(each, names.ANNOTATOR) and len(each) < _LONG_TEXT for each in cells
+        )
+        return len(cells) > 1 and are_named
+
     @property
     def is_box(self) -> bool:
         return self.distinct <= 6 and self.labels.keys() <= TICKED | UNTICKED
@@ -125,6 +135,8 @@ class Column:
     @cached_property
     def holds_labels(self) -> bool:
         """Whether the cells could be answers, which texts, ids and counters cannot."""
+        if self.is_free_text:
+            return True
         if not self.labels or any(cell.startswith(("{", "[{")) for cell in self.sample):
             return False
         is_unique = self.distinct == self.filled >= FEW_ROWS
@@ -150,12 +162,18 @@ class Column:
         own, others = (np.array(e.cells.names, object)[e.cells.codes[rows]] for e in (self, other))
         return bool(np.mean((own == others) & (own != "")) > 0.02)
 
-    def is_coded_like(self, other: "Column") -> bool:
-        """Whether the two could hold answers to one question."""
+    def is_coded_like(self, other: "Column", stretch: float = 10) -> bool:
+        """Whether they could answer one question. One scale may be `stretch` times the other."""
+        if self.is_free_text or other.is_free_text:
+            return self.is_free_text == other.is_free_text
         if self.span is not None and other.span is not None:
             (low, high), (other_low, other_high) = self.span, other.span
             sizes = sorted(max(abs(a), abs(b), 1) for a, b in (self.span, other.span))
-            is_near = low <= other_high + 1 and other_low <= high + 1 and sizes[1] <= 10 * sizes[0]
+            is_near = (
+                low <= other_high + 1
+                and other_low <= high + 1
+                and sizes[1] <= max(stretch * sizes[0], 10)
+            )
             grades = [each.distinct for each in (self, other) if each.is_whole]
             is_measured = len(grades) == 1 and grades[0] * FEW_ROWS < self.distinct + other.distinct
             return is_near and not is_measured
@@ -163,11 +181,15 @@ class Column:
         return 3 * len(shared) >= min(len(self.parts), len(other.parts)) > 0
 
 
-def coded_alike(columns: Iterable[Column]) -> list[list[Column]]:
+def coded_alike(columns: Iterable[Column], stretch: float = 10) -> list[list[Column]]:
     """The groups of columns that share their labels, each in its order, and the largest first."""
     columns, groups = list(columns), list[list[Column]]()
     for column in columns:
-        near = [e for e in groups if any(map(column.is_coded_like, e[:FEW_ROWS] + e[-FEW_ROWS:]))]
+        near = [
+            e
+            for e in groups
+            if any(column.is_coded_like(x, stretch) for x in e[:FEW_ROWS] + e[-FEW_ROWS:])
+        ]
         groups = [each for each in groups if not any(each is own for own in near)]
         groups.append([member for each in near for member in each] + [column])
     place = {column: at for at, column in enumerate(columns)}

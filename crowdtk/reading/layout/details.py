@@ -39,7 +39,7 @@ def completed(sheet: Sheet, layout: Layout) -> Layout:
     return replace(layout, missing=missing_cells(sheet, layout))
 
 
-_COUNTS = [(word,) for word in names.COUNT]
+_COUNTS = [(word,) for word in (*names.COUNT, "votes")]
 
 
 def _gold(sheet: Sheet, spare: list[Column]) -> str | None:

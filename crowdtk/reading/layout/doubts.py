@@ -35,7 +35,7 @@ def doubted(sheet: Sheet, found: list[Candidate]) -> list[Candidate]:
             on_item, by_person = (sheet.groups(each)[0] for each in (layout.item, layout.annotator))
             is_plain = _alike(on_item, said) > max(_CHANCE, _alike(by_person, said))
         return found if is_plain else [best._replace(doubt="there is no header row"), *found[1:]]
-    if layout.shape != "wide" or len(sheet) < FEW_ROWS:
+    if layout.shape != "wide" or len(sheet) < FEW_ROWS or columns[0].is_free_text:
         return found
     parts = dict(zip(layout.answers, headers.parted(layout.answers, layout.questions), strict=True))
     columns = [each for each in columns if parts[each.name][0] == parts[layout.answers[0]][0]]

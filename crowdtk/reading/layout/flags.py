@@ -7,7 +7,7 @@ from crowdtk.data.account import listed
 from crowdtk.errors import DataError
 from crowdtk.reading.layout import headers
 from crowdtk.reading.layout.layout import Layout
-from crowdtk.reading.settings import InputSettings
+from crowdtk.reading.settings import NO_COLUMN, InputSettings
 from crowdtk.reading.sources.columns import column_called
 from crowdtk.reading.sources.grid import Grid
 
@@ -93,8 +93,8 @@ class Flags:
         return self._named(given) if given else None
 
     def _several(self, given: str | None) -> tuple[str, ...] | None:
-        if not given:
-            return None if given is None else ()
+        if not given or given == NO_COLUMN:
+            return () if given else None
         return (given,) if given in self._columns else self._all(given.split(","))
 
     def _all(self, given: Iterable[str]) -> tuple[str, ...]:

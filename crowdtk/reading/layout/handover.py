@@ -55,7 +55,7 @@ def hand_over(grid: Grid, layout: Layout, kept: Mapping[str, str], collector: Co
     by_question: dict[str | None, list[CastVotes]] = defaultdict(list)
     for each in chain.from_iterable(_by_question(grid, layout, own) for own in votes):
         # --label-column chooses one question, which then needs no name.
-        is_unnamed = collector.settings.label_column and not layout.question
+        is_unnamed = layout.questions == (collector.settings.label_column,) and not layout.question
         by_question[None if is_unnamed else each.question].append(each)
     details = _details(grid, layout, {name: kept.get(name) for name in collector.fields})
     for question, own in by_question.items():
@@ -275,6 +275,7 @@ def _values(
     missing = {*layout.missing, *(f"{e}.0" for e in layout.missing if as_number(e) is not None)}
     cells, ticked = Names(), dict[str, list[str]]()
     places = []
+    cells.numbers([""] * all(not each.said.words for each in columns))
     for each in columns:
         said = ["" if cell in missing else cell for cell in each.said.names]
         if each.choices is not None:

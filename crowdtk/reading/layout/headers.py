@@ -36,6 +36,8 @@ class Panel(NamedTuple):
         templates = [(*before, *after) for before, after in self.families]
         common = set.intersection(*map(set, templates))
         common -= {word for each in templates if common.issuperset(each) for word in each}
+        if all(each.isdecimal() for own in templates for each in set(own) - common):
+            common = set()  # the questions are Q1 and Q2, and not 1 and 2
         common |= (names.PERSON | {"by"}).intersection(*templates)
         found = []
         for (before, after), (first, *_) in self.families.items():
@@ -86,14 +88,27 @@ def parted(columns: Sequence[str], questions: Sequence[str]) -> list[tuple[str |
     """The question in each header, and the rest of it. Without questions, the rest is all."""
     if not questions:
         return [(None, name) for name in _without_parent(columns)]
+    by_words = {_words(each): each for each in questions}
+    lengths = set(map(len, by_words))
     found: list[tuple[str | None, str]] = []
     for name in columns:
-        places = {each: _places(name, each) for each in questions}
-        own = max(places, key=lambda each: (_stands_alone(name, places[each]), len(places[each])))
+        words = _words(name)
+        runs = (words[at : at + size] for size in lengths for at in range(len(words)))
+        inside = [by_words[run] for run in runs if run in by_words]
+        inside = inside or [by_words[each] for each in by_words if set(words).issuperset(each)]
+        places = {each: _places(name, each) for each in inside}
+        own = max(
+            places, key=lambda e: (_stands_alone(name, places[e]), len(places[e])), default=""
+        )
         # A header that recurs has its number after it, except for the first time.
-        found.append((own if places[own] else None, _without(name, places[own]) or "1"))
+        found.append((own if places.get(own) else None, _without(name, places.get(own, ())) or "1"))
     rests = _without_parent([rest for _, rest in found])
     return [(question, rest) for (question, _), rest in zip(found, rests, strict=True)]
+
+
+def without_words(name: str, words: Collection[str]) -> str:
+    places = [at for at, word in enumerate(_words(name)) if word in words]
+    return _without(name, places) if places else name
 
 
 def own_names(columns: Sequence[str]) -> tuple[str, ...]:
@@ -110,7 +125,9 @@ def labels_in(columns: Sequence[str]) -> list[str]:
     if len({name.rpartition(".")[2] for name in labels}) == 1 < len(labels):  # pos.workers
         labels = [name.rpartition(".")[0] for name in labels]
     for end in (0, -1):
-        while all(len(own := _words(each)) > 1 and own[end] in _OF_A_COUNT for each in labels):
+        while labels and all(
+            len(own := _words(each)) > 1 and own[end] in _OF_A_COUNT for each in labels
+        ):
             labels = [_without_word(each, end) for each in labels]
     labels = _without_parent(labels)
     return labels if len(set(labels)) == len(labels) else list(columns)
@@ -128,7 +145,16 @@ def _splits(name: str) -> Iterator[tuple[Template, str]]:
     spans = [(0, n) for n in lengths] + [(count - n, count) for n in lengths]
     if count <= _LONGEST_PART:
         spans += [(at, at + n) for n in (1, 2) for at in range(1, count - n)]
+    # Only its number may be cut from a word such as `R1`.
+    tokens = names.tokens(name)
+    joined = {
+        at
+        for at in range(1, count)
+        if words[at].isdecimal() and tokens[at - 1].end() == tokens[at].start()
+    }
     for start, end in spans:
+        if end in joined or (start in joined and end > start + 1):
+            continue
         yield (words[:start], words[end:]), " ".join(words[start:end])
     yield (words, ()), ""
 

@@ -17,7 +17,9 @@ from crowdtk.reading.layout.sheet import Sheet
 from crowdtk.reading.layout.unpivot import ticks_of
 
 _MOST_PANELS = 12
+_MOST_QUESTIONS = 100
 _CALLED = (Kind.ANSWER, Kind.CRITERION)
+_PREDICTED = frozenset(("pred", "prediction", "predicted"))
 _PEOPLE = (Kind.ANNOTATOR, Kind.PERSON)
 _UNCLEAR = (Kind.TRAIT, Kind.QUESTION, Kind.PART, Kind.TEXT, Kind.ID)
 
@@ -31,6 +33,10 @@ def candidates(sheet: Sheet) -> Iterator[Candidate]:
     if sheet.names_files and not (flags.shape or flags.wide):
         return
     pool = [each for each in sheet.may_answer() if _may_vote(each) and not each.repeats_labels]
+    # Columns such as `gold1` and `gold2` are annotators' after all, if no others could be.
+    is_last_resort = len(pool) < 2 and not (sheet.purpose.has_company or sheet.purpose.one_author)
+    if is_last_resort:
+        pool += [e for e in sheet.may_answer(named(pool)) if e.kind in (Kind.GOLD, Kind.FINAL)]
     if flags.wide:
         found = _stated(sheet, [sheet[name] for name in flags.wide])
     elif flags.stems or (flags.within and not flags.within[0].startswith(f"{_label(sheet)}.")):
@@ -41,6 +47,10 @@ def candidates(sheet: Sheet) -> Iterator[Candidate]:
         layout = _with_authors(sheet, each.layout)
         key = keys.row_key(sheet, [*layout.answers, *layout.annotator])
         doubt = each.doubt
+        if not flags.name_answers and any(
+            sheet[e].kind in (Kind.GOLD, Kind.FINAL) for e in layout.answers
+        ):
+            doubt, each = f"{listed(layout.answers)} may be annotators", each._replace(score=0)
         people = len(layout.answers) // max(len(layout.questions), 1)
         if not key.score and each.score < 4 and len(sheet) < keys.ITEMS_PER_PERSON * people:
             doubt = "no column names the items, so the rows may be items or annotators"
@@ -127,7 +137,7 @@ def _proposed(sheet: Sheet, pool: list[Column]) -> Iterator[Candidate]:
         yield Candidate(
             Layout("wide", named(someones)), 0, "the annotators' columns share no labels"
         )
-    for group in coded_alike(pool):
+    for group in (own for loose in coded_alike(pool) for own in (*coded_alike(loose, 3), loose)):
         people = [e for e in group if e.kind not in _CALLED or names.is_someones(e.name)]
         named_people = [each for each in group if names.is_someones(each.name)]
         for own in (people, group, named_people):
@@ -138,6 +148,8 @@ def _proposed(sheet: Sheet, pool: list[Column]) -> Iterator[Candidate]:
             ):
                 seen.add(parting)
                 found = Candidate(Layout("wide", named(own)), _group_score(own, group, scored))
+                if len(coded_alike(own, 3)) > 1 and found.score < 4:
+                    found = Candidate(found.layout, found.score - 1, "the columns' scales differ")
                 yield from _checked(sheet, found, pool)
 
 
@@ -155,8 +167,8 @@ def _is_sound(sheet: Sheet, panel: Panel) -> bool:
     varied = ([e for e in each if len(e.labels) > 1 or not is_series] for each in families)
     if any(len(coded_alike(each)) > 1 for each in varied):
         return False
-    if len(families) == 1:
-        return True
+    if len(families) == 1 or len(families) > _MOST_QUESTIONS:
+        return len(families) == 1
     if any((names.ITEM | names.TEXT).issuperset(names.words_of(e)) for e in panel.questions):
         return False
     parts = headers.parted(panel.columns, panel.questions)
@@ -180,13 +192,15 @@ def _panel_score(sheet: Sheet, panel: Panel) -> int:
     if _are_people(members):
         are_prompts = all(names.has(each, names.MODEL) for each in members) and not is_one
         return 3 if are_prompts and not any(names.kind_of(e) in _CALLED for e in templates) else 4
-    if _are_topics(members) or all(map(names.is_an_item, panel.columns)):
+    if _are_topics(members) or (is_one and all(map(names.is_an_item, panel.columns))):
         return -1
     is_numbered = all(names.is_numbered(each) for each in members if each)
     if not is_numbered and any(names.kind_of(each) in _CALLED for each in members):
         return 0
     if all(names.has(each, names.ANNOTATOR | names.MAYBE_ANNOTATOR) for each in templates):
         return 4 if is_numbered else 3 if is_one else 1
+    if not (is_one or is_numbered) and all(map(names.is_numbered, panel.questions)):
+        return 3 * all(map(names.is_an_item, panel.questions))
     if is_numbered and _are_options(sheet, members):
         return 0
     is_called = any(names.kind_of(each) in _CALLED for each in templates)
@@ -237,8 +251,9 @@ def _group_score(
         return -1
     if any(len(each.families) > 1 and score > 1 for score, each in inside):
         return 2 if someones == len(own) and max(score for score, _ in inside) < 4 else 0
-    if someones == len(own):
-        return 4
+    if someones == len(own):  # but a model's predictions may be what the people checked
+        are_predicted = {names.has(name, _PREDICTED) for name in columns}
+        return 4 if len(are_predicted) == 1 or len(own) == 2 else 2
     if any(score > 2 and len(each.columns) < len(own) for score, each in inside):
         return 1
     is_final_among = any(each.kind in _CALLED for each in own) and len(own) > someones + 1 > 1

@@ -67,7 +67,9 @@ def row_key(sheet: Sheet, answers: Sequence[str]) -> Key:
     if flags.item is not None:
         return Key(flags.item or (text or ROW,), flags.question, 2)
     free = [
-        e for e in sheet.free(answers) if e.kind is not Kind.ANNOTATOR and 2 * e.filled > len(sheet)
+        e
+        for e in sheet.free(answers)
+        if e.kind is not Kind.ANNOTATOR and not e.holds_people and 2 * e.filled > len(sheet)
     ]
     asked = flags.question or next(iter(named(filter(_names_questions, free))), None)
     within = (FILE,) if asked is None else (FILE, asked)
@@ -78,6 +80,7 @@ def row_key(sheet: Sheet, answers: Sequence[str]) -> Key:
     leading = [
         e for e in free if sheet.place[e.name] < min(start, _MOST_LEADING) and not _is_text(e)
     ]
+    leading = [each for each in leading if each.span is None or each.is_whole]
     has_prose = any(each.is_prose for each in free)
     tried = [
         *(([each], SLIPS, {KEY: 1, "item": 4}.get(each.name, 2)) for each in ids),
@@ -164,7 +167,7 @@ def _starts(sheet: Sheet, free: list[Column], who: tuple[str, ...]) -> list[Key]
     options *= any(each.kind is Kind.ANSWER for each in sheet.free())
     called = [*named(e for e in ids if e not in asking), *named(texts), *named(options)]
     if sheet.flags.text is not None:
-        called.append(sheet.flags.text)
+        called.insert(len(ids) - len(asking), sheet.flags.text)
     called = called[:_MOST_STARTS] + [POSITION] * (sheet.grid.answers_at is not None)
     unclear = (Kind.UNKNOWN, Kind.TRAIT, Kind.PERSON, Kind.INDEX, Kind.QUESTION, Kind.PART)
     others = [e for e in free if e.kind in unclear and e.name not in called and e.distinct > 1]
@@ -196,57 +199,61 @@ def _completions(sheet: Sheet, start: Key, free: list[Column], who: tuple[str, .
         is_finer = sheet.count(finer) > sheet.count(start.columns)
         return is_finer and (not is_crowd or is_shared(sheet, finer, who))
 
-    def describes(column: Column) -> bool:
-        if column.kind is Kind.OPTION and not any(e.kind is Kind.ANSWER for e in sheet.free()):
-            return False
-        is_text = _is_text(column) or column.kind is Kind.TEXT
-        if is_text and start.item == ("item",):  # joining settles several texts under our own id
-            return False
-        is_called = column.kind in _DESCRIBING or is_text or _names_questions(column)
-        within = [*start.columns, FILE]
-        least = 0 if _names_questions(column) else _OFTEN
-        return is_called and sheet.varying(within, column.name) > least and parts_items(column)
-
-    described = [*start.item, *named(filter(describes, free))]
-    options = [name for name in described if name != ROW and sheet[name].kind is Kind.OPTION]
-    spare = [name for name in described[1:] if name not in options and sheet.flags.item is None]
-    described = _pruned(sheet, described, spare, ())
-    plain = _keyed(sheet, start, described)
+    parts = [each for each in free if _describes(sheet, start, each) and parts_items(each)]
+    options = named(each for each in parts if each.kind is Kind.OPTION)
+    spare = [each.name for each in parts if each.name not in options and sheet.flags.item is None]
+    described = _pruned(sheet, [*start.item, *named(parts)], spare, ())
+    plain, bare = _keyed(sheet, start, described), _keyed(sheet, start, [*start.item, *options])
+    # Where nobody has an id twice, a column such as `system` may also be what they answered.
+    if is_crowd and bare != plain and repeats(sheet, [*bare.columns, *who]) <= SLIPS:
+        return [plain, bare]
     if repeats(sheet, [*plain.columns, *who]) <= SLIPS or sheet.flags.item is not None:
         return [plain]
-    # Ids come first, and then other columns from the left, as a design precedes its answers.
-    last = named(sheet.may_answer(who))[-1:]
-    kept = sheet.flags.kept.values()
-    rest = [each for each in free if each.name not in described and each.name not in last]
-    unclear = (Kind.UNKNOWN, Kind.TRAIT, Kind.PERSON)
-    further = [e for e in rest if e.kind is Kind.ID or (e.name in kept and e.kind in unclear)]
-    further += [each for each in rest if each.kind in unclear and each not in further]
-    further = [e for e in further if not (names.words_of(e.name) == ("sample",) and e.is_whole)]
-    further = [each for each in further if not sheet.has_peer(each)]
-    grown = list(described)
+    beside, grown = (*filter(None, [start.question]), *who), list(described)
+    further = _further_parts(sheet, [each for each in free if each.name not in described], who)
     for column in filter(parts_items, further):
         grown.append(column.name)
-        if repeats(sheet, [*grown, *filter(None, [start.question]), *who]) <= SLIPS:
+        if repeats(sheet, [*grown, *beside]) <= SLIPS:
             break
     else:
         return [plain]
-    spare = [name for name in grown if name not in options and name != "item"]
-    grown = _pruned(sheet, grown, spare, (*filter(None, [start.question]), *who))
+    fixed = {"item", *(name for name in grown if name != ROW and sheet[name].kind is Kind.OPTION)}
+    grown = _pruned(sheet, grown, [name for name in grown if name not in fixed], beside)
     if start.item[0] not in grown or (is_crowd and not is_shared(sheet, grown, who)):
         return [plain._replace(score=start.score - 2 * (start.item[0] not in grown))]
     key = _keyed(sheet, start, grown)
-    unnamed = [e for e in further if e.name in grown and e.kind is not Kind.ID and e.span is None]
-    may_ask = [e.name for e in unnamed if e.distinct <= FEW_ROWS and e.name not in kept]
-    may_ask = [
-        name
-        for name in may_ask
-        if not (names.is_numbered(name) or names.is_sentence(sheet[name].sample[0]))
-    ]
-    rivals = [
-        Key(tuple(each for each in key.item if each != name), name, key.score)
-        for name in (may_ask[:1] if key.question is None else ())
-    ]
-    return [key, *rivals, plain]
+    asking = [each.name for each in further if each.name in grown and _may_ask(sheet, each)]
+    rivals = [Key(tuple(e for e in key.item if e != name), name, key.score) for name in asking[:1]]
+    return [key, *(rivals if key.question is None else ()), plain]
+
+
+def _describes(sheet: Sheet, start: Key, column: Column) -> bool:
+    """Whether its name says that it belongs to the item or the question, and it adds to them."""
+    if column.kind is Kind.OPTION and not any(each.kind is Kind.ANSWER for each in sheet.free()):
+        return False
+    is_text = _is_text(column) or column.kind is Kind.TEXT
+    if is_text and start.item == ("item",):  # joining settles several texts under our own id
+        return False
+    is_called = column.kind in _DESCRIBING or is_text or _names_questions(column)
+    least = _OFTEN if is_text else 0
+    return is_called and sheet.varying([*start.columns, FILE], column.name) > least
+
+
+def _further_parts(sheet: Sheet, free: list[Column], who: tuple[str, ...]) -> list[Column]:
+    """Ids come first, and then other columns from the left, as a design precedes its answers."""
+    last, kept = named(sheet.may_answer(who))[-1:], sheet.flags.kept.values()
+    rest = [each for each in free if each.name not in last and not sheet.has_peer(each)]
+    rest = [e for e in rest if not (names.words_of(e.name) == ("sample",) and e.is_whole)]
+    unclear = [each for each in rest if each.kind in (Kind.UNKNOWN, Kind.TRAIT, Kind.PERSON)]
+    unclear.sort(key=lambda each: each.name not in kept)
+    return [each for each in rest if each.kind is Kind.ID] + unclear
+
+
+def _may_ask(sheet: Sheet, column: Column) -> bool:
+    """Whether a part of the key under an unknown name could as well name a few questions."""
+    is_few = column.distinct <= FEW_ROWS and column.span is None and column.kind is not Kind.ID
+    is_an_item = names.is_numbered(column.name) or names.is_sentence(column.sample[0])
+    return is_few and not is_an_item and column.name not in sheet.flags.kept.values()
 
 
 def _keyed(sheet: Sheet, start: Key, columns: Sequence[str]) -> Key:
@@ -256,7 +263,7 @@ def _keyed(sheet: Sheet, start: Key, columns: Sequence[str]) -> Key:
     question = start.question or next(iter(named(asking)), None)
     item = [name for name in columns if name != question]
     if sheet.flags.item is None:
-        item.sort(key=lambda name: sheet.place.get(name, 0))
+        item.sort(key=lambda name: -1 if name in start.item else sheet.place.get(name, 0))
     return Key(tuple(item if sheet.flags.item is None else start.item), question, start.score)
 
 

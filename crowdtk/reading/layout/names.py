@@ -153,6 +153,7 @@ _TAKES_AN_ID = ANNOTATOR | MAYBE_ANNOTATOR | ITEM | TEXT | _words("hit assignmen
 _SENTENCE_WORDS = 5
 
 
+@lru_cache(maxsize=1 << 16)
 def tokens(name: str) -> list[re.Match[str]]:
     """The words and numbers of a name, however they are joined. A worker's id is one word."""
     return list((_OPAQUE if _OPAQUE.fullmatch(name) else _TOKEN).finditer(name))
@@ -187,7 +188,7 @@ def is_numbered(name: str) -> bool:
 
 def is_sentence(name: str) -> bool:
     """Whether it is a question as a form puts it, which may hold any word."""
-    return len(name.split()) >= _SENTENCE_WORDS or (" " in name and name.rstrip()[-1:] in ".?")
+    return len(name.split()) >= _SENTENCE_WORDS or (" " in name and name.rstrip()[-1:] in ".?]")
 
 
 def is_someones(name: str) -> bool:
@@ -222,10 +223,9 @@ def kind_of(column: str) -> Kind:
         return _kind_of_a_question(words)
     if has(name, CONFIDENCE):
         return Kind.RECORD
-    if has(column, GOLD) or (words[:1] == ("true",) and has(name, ANSWER | OUTCOME | CRITERION)):
-        return Kind.GOLD
-    if has(column, FINAL):
-        return Kind.FINAL
+    is_true = words[:1] == ("true",) and has(name, ANSWER | OUTCOME | CRITERION)
+    if is_true or has(column, GOLD | FINAL):
+        return Kind.GOLD if is_true or has(column, GOLD) else Kind.FINAL
     kept = [word for word in words if word not in _OF_AN_ID] or list(words[:1])
     if person := _kind_of_a_person(name, kept):
         return person
@@ -235,6 +235,8 @@ def kind_of(column: str) -> Kind:
             kind is Kind.QUESTION and kept != ["question"]
         )
         return kind if kind and is_own else Kind.ID
+    if words[-1:] in (("text",), ("name",), ("str",)) and has(name, ANSWER | OUTCOME):
+        return Kind.ANSWER
     if has(column, FIGURE) or words[:2] == ("number", "of"):
         return Kind.FIGURE
     if words in (("left",), ("right",), ("options",)) or (

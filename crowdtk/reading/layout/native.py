@@ -1,11 +1,13 @@
 """Tables, JSON, Parquet and a caller's records or frames, when they are no particular tool's."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 
 from crowdtk.reading.join.collector import Collector
-from crowdtk.reading.layout import rows
+from crowdtk.reading.layout import headers, names, rows
 from crowdtk.reading.layout.headless import lacks_header
 from crowdtk.reading.layout.merged import filled_down
 from crowdtk.reading.layout.objects import Opened, open_flat, open_frame, open_json, open_records
@@ -26,6 +28,9 @@ class NativeInputs:
     def __init__(self, sources: Sequence[tuple[File | Records, str]], collector: Collector) -> None:
         """Each source comes with the name of its format."""
         self._opened = {id(source): _open(source, kind, collector) for source, kind in sources}
+        self._opened |= _without_own_names(
+            {key: e for key, e in self._opened.items() if isinstance(e, Grid)}
+        )
         grids = [each for each in self._opened.values() if isinstance(each, Grid) and len(each)]
         self._tables = Tables(grids, collector)
 
@@ -59,6 +64,28 @@ def _open(source: File | Records, kind: str, collector: Collector) -> Opened:
     if (shape := shape_of(table, collector)) is not None:
         return partial(rows.read, table, shape, collector)
     return open_flat(filled_down(_grid(table, collector.settings), collector.account), collector)
+
+
+def _without_own_names(grids: dict[int, Grid]) -> dict[int, Grid]:
+    """So that `label_ann` in ann.csv and `label_bo` in bo.csv are the one column `label`."""
+    stems = {key: set(names.words_of(Path(each.name).stem)) for key, each in grids.items()}
+    common = set.intersection(*stems.values()) if stems else set()
+    renamed = {
+        key: [
+            headers.without_words(name, stems[key] - common) or (name and "label")
+            for name in each.columns
+        ]
+        for key, each in grids.items()
+    }
+    before, after = (
+        Counter(map(frozenset, e)) for e in ([g.columns for g in grids.values()], renamed.values())
+    )
+    return {
+        key: replace(grids[key], columns=dict(zip(own, grids[key].columns.values(), strict=True)))
+        for key, own in renamed.items()
+        if len(set(own)) == len(own)
+        and after[frozenset(own)] > before[frozenset(grids[key].columns)]
+    }
 
 
 def _grid(table: Table, settings: InputSettings) -> Grid:

@@ -69,7 +69,7 @@ def _lists_votes(members: Sequence[Record], path: str = "") -> bool:
     keys = [key for key in keys_of(members) if key.startswith(path)]
     if _name_people(keys):
         return False
-    for key in (each for each in keys if names.has(names.own_name(each), names.ANSWER)):
+    for key in (e for e in keys if names.has(names.own_name(e), names.ANSWER | names.CRITERION)):
         lists = [own for member in members if isinstance(own := member.get(key), list)]
         flat = [own for own in lists if own and not isinstance(own[0], dict | list)]
         if 5 * sum(len(set(map(str, own))) < len(own) for own in flat) > len(members):

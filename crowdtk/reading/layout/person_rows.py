@@ -58,12 +58,16 @@ def _rater(sheet: Sheet) -> tuple[tuple[str, ...], int]:
     if sheet.flags.annotator is not None:
         return sheet.flags.annotator, 3
     is_form = any(plain(name) in _OF_FORMS for name in sheet.columns)
-    people = [e for e in sheet.free(sheet.flags.wide) if e.kind in (Kind.ANNOTATOR, Kind.PERSON)]
+    people = [
+        e
+        for e in sheet.free(sheet.flags.wide)
+        if e.kind in (Kind.ANNOTATOR, Kind.PERSON) or e.holds_people
+    ]
     people = [each for each in people if not each.is_prose and not each.lists]
     single = [each for each in people if each.distinct >= 0.75 * each.filled]
     if single:
         best = max(single, key=lambda each: (each.filled, each.kind is Kind.ANNOTATOR))
-        return (best.name,), 3 if is_form or best.kind is Kind.ANNOTATOR else 2
+        return (best.name,), 3 if is_form or best.kind is not Kind.PERSON else 2
     first = next(iter(sheet.columns.values()))
     is_a_name = first.kind in (Kind.UNKNOWN, Kind.INDEX, Kind.ID) and not names.is_an_item(
         first.name

@@ -3,6 +3,8 @@
 from collections import Counter
 from collections.abc import Sequence
 
+import numpy as np
+
 from crowdtk.data.account import listed
 from crowdtk.errors import DataError
 from crowdtk.reading.layout import answer_rows, item_rows, names, person_rows, tallies, token_rows
@@ -14,6 +16,8 @@ from crowdtk.reading.layout.layout import Candidate, Layout
 from crowdtk.reading.layout.missing import unclear_cells
 from crowdtk.reading.layout.pinning import described, pinned
 from crowdtk.reading.layout.sheet import Sheet
+from crowdtk.reading.layout.unpivot import unpivot
+from crowdtk.reading.settings import NO_COLUMN
 from crowdtk.reading.sources.columns import UnclearColumnsError
 
 MARGIN = 1  # a rival that scores no further below the best is put to the user
@@ -27,7 +31,7 @@ def choose(sheet: Sheet) -> Layout:
     if not (found := _ranked(sheet)):
         raise _no_reading(sheet)
     if not sheet.flags.pin_a_reading:
-        found = doubted(sheet, found)
+        found = doubted(sheet, _with_unread_people(sheet, found))
         is_close = any(_is_a_rival(each, found[0]) for each in found[1:])
         if doubt := found[0].doubt or "its columns can be read in several ways" * is_close:
             raise _question(sheet, found, doubt)
@@ -51,9 +55,9 @@ def pins_for(sheet: Sheet, layout: Layout) -> Pins:
     for _ in range(3):
         found = _ranked(sheet.under(pins))
         if not found or (other := found[0].layout).annotator != layout.annotator:
-            pins["annotator_column"] = ",".join(layout.annotator)
+            pins["annotator_column"] = ",".join(layout.annotator) or NO_COLUMN
         elif other.item != layout.item:
-            pins["item_column"] = "" if layout.text else ROW
+            pins["item_column"] = NO_COLUMN if layout.text else ROW
         elif other.is_anonymous and not layout.is_anonymous:
             pins["annotator_from"] = "file"
         else:
@@ -68,12 +72,24 @@ def _ranked(sheet: Sheet) -> list[Candidate]:
     best: dict[Layout, Candidate] = {}
     proposed = [each for shape in _SHAPES for each in shape.candidates(sheet)]
     proposed = [
-        each.but(_summary_loss(each, proposed))._replace(doubt=each.doubt) for each in proposed
+        each.but(_summary_loss(sheet, each, proposed))._replace(doubt=each.doubt)
+        for each in proposed
     ]
     for each in sorted(proposed, key=lambda each: -each.score):
-        if sheet.flags.allow(each.layout):
+        if sheet.flags.allow(each.layout) and (each.layout.answers or each.layout.shape == "long"):
             best.setdefault(each.layout, each)
     return list(best.values())
+
+
+def _with_unread_people(sheet: Sheet, found: list[Candidate]) -> list[Candidate]:
+    """A reading in which nobody is named is doubtful beside a column of annotators."""
+    best = found[0]
+    people = [e for e in sheet.free(best.layout.used) if e.kind is names.Kind.ANNOTATOR]
+    people = [e for e in people if e.distinct > 1 and not e.name.endswith("s")]
+    is_unnamed = not best.layout.annotator and best.layout.shape != "wide" and best.layout.answers
+    if people and is_unnamed and sheet.flags.annotator is None and not sheet.purpose.one_author:
+        best = best._replace(doubt=best.doubt or f"{people[0].name!r} may say who answered")
+    return [best, *found[1:]]
 
 
 def _is_a_rival(other: Candidate, best: Candidate) -> bool:
@@ -84,14 +100,23 @@ def _is_a_rival(other: Candidate, best: Candidate) -> bool:
     return other.score >= best.score - MARGIN and not is_a_part
 
 
-def _summary_loss(found: Candidate, proposed: Sequence[Candidate]) -> int:
-    """Counts give way to the votes that they count, where other columns clearly hold those."""
-    if found.layout.shape != "counts":
+def _summary_loss(sheet: Sheet, found: Candidate, proposed: Sequence[Candidate]) -> int:
+    """Counts give way to other columns that hold as many votes, and tie with any others."""
+    layouts = [
+        each.layout
+        for each in proposed
+        if found.layout.shape == "counts" and each.layout.shape in ("wide", "list")
+        if each.score >= found.score - 3 and each.layout.used.isdisjoint(found.layout.answers)
+        if names.has(" ".join(each.layout.answers), names.ANSWER | names.PERSON)
+    ]
+    if not layouts:
         return 0
-    votes = (
-        e for e in proposed if e.layout.shape in ("wide", "list") and e.score >= found.score - 3
+    rows = np.arange(len(sheet))
+    counted = np.nansum([sheet[name].numbers(rows) for name in found.layout.answers])
+    given = (
+        sum(np.count_nonzero(~e.said.blank) for e in unpivot(sheet.grid, own)) for own in layouts
     )
-    return 5 * any(each.layout.used.isdisjoint(found.layout.answers) for each in votes)
+    return 5 if counted in given else 2
 
 
 def _plain_votes(sheet: Sheet) -> Layout | None:

@@ -46,6 +46,9 @@ class Sheet:
         self.place = {name: at for at, name in enumerate(self.columns)}
         self._groups: dict[frozenset[str], tuple[Ints, int]] = {}
         _correct_kinds(list(self.columns.values()))
+        for each in self.columns.values() if self.task and self.task.values.is_free_text else ():
+            is_varied = each.span is None and each.distinct > min(FEW_LABELS, each.filled / 4)
+            each.is_free_text = is_varied and each.kind not in (Kind.ID, Kind.INDEX, Kind.TEXT)
 
     def __len__(self) -> int:
         return len(self.grid)
@@ -83,11 +86,10 @@ class Sheet:
     def may_answer(self, *taken: Iterable[str | None]) -> list[Column]:
         """The free columns whose cells could be answers, whatever their names."""
         within, path = set(self.flags.within), self.grid.answers_at
-        is_text = self.task is not None and self.task.values.is_free_text
         return [
             each
             for each in self.free(*taken, self.flags.kept.values(), [POSITION] * bool(path))
-            if each.holds_labels or (is_text and each.kind not in (Kind.ID, Kind.INDEX))
+            if each.holds_labels
             if (
                 each.name in within
                 if within
@@ -164,6 +166,8 @@ def _correct_kinds(columns: list[Column]) -> None:
         are_words = are_initials and each.distinct <= FEW_LABELS and each.span is None
         if is_a_label or (are_words and each.kind in (Kind.RECORD, Kind.FIGURE)):
             each.kind = Kind.UNKNOWN
+        if (last, stem) == ("votes", []) and ("label",) in headers and each.is_whole:
+            each.kind = Kind.FIGURE
     # Nothing is compared with itself, so `model1` and `model2` are voters if they coincide.
     for first, second in pairwise([each for each in columns if each.kind is Kind.OPTION]):
         if first.distinct <= FEW_LABELS and first.coincides_with(second):

@@ -72,7 +72,8 @@ def _counts(sheet: Sheet) -> Iterator[Candidate]:
             yield Candidate(Layout("counts", named(labels)), 1, "the counts have no fixed sum")
         elif len(run) > 1 and max(values[each].max() for each in run) > 1:
             is_worded = len(worded) > 1 and 2 * len(worded) > len(run)
-            yield Candidate(Layout("counts", named(run)), 3 if is_worded else -1)
+            doubt = "the counts have no fixed sum" * (not is_worded)
+            yield Candidate(Layout("counts", named(run)), 3 if is_worded else -1, doubt)
 
 
 def _adding_up(
@@ -130,7 +131,11 @@ def _lists(sheet: Sheet) -> Iterator[Candidate]:
         ):
             yield _listed(sheet, columns, 4, bool(flags.asked))
         return
-    free = [e for e in sheet.free() if e.lists and (not flags.within or e.name in flags.within)]
+    free = [
+        e
+        for e in sheet.free()
+        if e.lists and not e.is_constant and (not flags.within or e.name in flags.within)
+    ]
     free = [
         e
         for e in free
@@ -155,12 +160,13 @@ def _lists(sheet: Sheet) -> Iterator[Candidate]:
         yield _listed(sheet, called, 4)._replace(doubt="" if is_even else doubt)
     for column in called:
         is_named = column.has(names.ANSWER) or sheet.grid.is_headless
-        yield _listed(sheet, [column], 2 if len(called) > 1 else 4 if is_named else 0)
+        yield _listed(sheet, [column], 2 if len(called) > 1 else 4 if is_named else 1)
     for column in free if not called else ():  # with no label twice, they may be choices
         is_plural = column.has(
             frozenset(("votes", "ratings", "annotations", "judgments", "scores"))
         )
-        yield _listed(sheet, [column], -1 if is_plural else -4)
+        doubt = f"the lists in {column.name!r} may be votes or one person's choices"
+        yield _listed(sheet, [column], -1 if is_plural else -4)._replace(doubt=doubt)
 
 
 def _hold_votes(sheet: Sheet, column: Column) -> bool:

@@ -29,7 +29,7 @@ def candidates(sheet: Sheet) -> Iterator[Candidate]:
         token is None
         or task == "spans"
         or sheet[token].is_prose
-        or sheet[token].sample[0][1:2] == '"'
+        or any(cell[:2] in ('["', "['") for cell in sheet[token].sample[:1])
     ):
         return
     free = sheet.free([token], flags.answers)

@@ -41,4 +41,8 @@ def is_delimited(probe: Probe, tabs: bool = False) -> bool:
         return False
     even = sum(len(row) == len(table.columns) for row in table.sample) >= 0.9 * len(table.sample)
     header = probe.lines[min(table.header_line, len(probe.lines)) - 1]
-    return even and f"{table.delimiter} " not in header and max(map(len, table.columns)) < 40
+    return (
+        even
+        and f"{table.delimiter} " not in header
+        and all(len(e) < 40 or e.startswith("[") for e in table.columns)
+    )
