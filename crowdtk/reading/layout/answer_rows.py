@@ -183,6 +183,8 @@ def _sorted_out(
         e for e in likely if not (is_told and e.has(_CHECKS) and sheet.determines(said, e.name))
     ]
     open_ = [each for each in likely if varies(each)]
+    if (*key.item[:1], *who) == ("item", "annotator") and not any(map(_is_called, open_)):
+        open_ = [each for each in likely if each in open_ or each.name == "label"]
     if not open_:  # people may simply agree, or answer under a name that misleads
         others = [e for e in columns if e.kind in (Kind.FIGURE, Kind.RECORD, Kind.FINAL)]
         called = [each for each in likely if each.kind in _CALLED]

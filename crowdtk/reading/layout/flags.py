@@ -36,6 +36,10 @@ class Flags:
         are_parts = self.wide or self.shape in ("wide", "transposed")
         self.asked = () if are_parts or not all(map(self._find_all, asked)) else self._all(asked)
         self.stems = () if self.asked else tuple(asked)
+        for stem in self.stems:
+            is_a_value = any(stem in each.names for each in grid.columns.values())
+            if not (is_a_value or headers.with_part(self._columns, stem)):
+                self._all([stem])
         self.label = self.find(settings.label_column) if settings.label_column else None
         self.within: list[str] = []  # the columns under a path or a stem in --label-column
         if settings.label_column and self.label is None:
@@ -119,7 +123,7 @@ class Flags:
 def misfits(grid: Grid, settings: InputSettings) -> list[str]:
     """The settings that name a column that the grid lacks."""
     found = []
-    for key in (*_ONE_COLUMN, "wide_columns"):
+    for key in (*_ONE_COLUMN, "wide_columns", "questions"):
         try:
             if value := getattr(settings, key):
                 Flags(grid, InputSettings(**{key: value}))

@@ -113,7 +113,8 @@ def text_for(sheet: Sheet, item: Sequence[str], taken: Sequence[str]) -> str | N
         return sheet.flags.text
     if "text" in sheet.columns and "text" not in {*taken, *sheet.flags.taken}:
         return "text"
-    free = [each for each in sheet.free(taken) if _is_text(each)]
+    ids = [sheet[name] for name in sheet.flags.item or () if name != ROW]
+    free = [each for each in [*sheet.free(taken), *ids] if _is_text(each)]
     if item:
         free = [e for e in free if sheet.varying([*item, FILE], e.name) < _OFTEN]
     if len(sheet.grids) > 1:  # a comment that differs between people's files is their remark
