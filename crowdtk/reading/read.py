@@ -4,6 +4,7 @@ import gc
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
+from pathlib import Path
 
 from crowdtk.data.account import Account, listed
 from crowdtk.data.answers import Answer, Labelling
@@ -100,7 +101,8 @@ def _preview(
     """What the inputs hold when they are read with more settings."""
     collector = Collector(with_pins(first.settings, pins), expected=task)
     collector.trust, collector.order = first.trust, dict(first.order)
-    collect(found or find(inputs, collector), collector)  # stdin can be opened only once
+    are_paths = all(isinstance(each, str | Path) and each != "-" for each in inputs)
+    collect(find(inputs, collector) if are_paths or not found else found, collector)
     return in_brief(assemble_questions(collector, first.trust))
 
 
@@ -163,7 +165,11 @@ def read_golds(
         return collector
 
     is_conllu = found[0][1].name == "conllu"  # whose layers are the same in every file
-    golds = gold.Search(fill, account, settings).golds(scored, needs_columns=is_conllu)
+    try:
+        golds = gold.Search(fill, account, settings).golds(scored, needs_columns=is_conllu)
+    except AmbiguousLayoutError as error:  # flags would apply to the other inputs as well
+        remedy = "head the gold's columns item and label, or write it out with `crowdtk convert`"
+        raise DataError(error.cause, remedy, error.source) from None
     notes += account.notes()
     return golds
 

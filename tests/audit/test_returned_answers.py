@@ -44,6 +44,8 @@ def test_an_export_is_read_for_the_questions_that_were_asked(run, write, crowd, 
     assert figures(run("audit", *crowd, *given, "--json")) == [("topic", 12, 1), ("stars", 12, 0)]
 
 
-def test_a_question_that_no_input_has_is_told(run, samples):
-    result = run("aggregate", samples / "votes.csv", "--method", "mv", "--questions", "mood")
-    assert "no input has 'mood'" in result.stderr
+def test_a_question_that_no_input_has_is_refused(run, samples):
+    result = run(
+        "aggregate", samples / "votes.csv", "--method", "mv", "--questions", "mood", code=1
+    )
+    assert "no column 'mood'" in result.stderr

@@ -8,7 +8,8 @@ import numpy as np
 
 from crowdtk.data.account import listed
 from crowdtk.reading.layout import headers, keys, names
-from crowdtk.reading.layout.column import FEW_ROWS, Column, coded_alike, named
+from crowdtk.reading.layout.cells import TICKED, UNTICKED
+from crowdtk.reading.layout.column import FEW_LABELS, FEW_ROWS, Column, coded_alike, named
 from crowdtk.reading.layout.keys import SLIPS, Key
 from crowdtk.reading.layout.layout import Candidate, Layout
 from crowdtk.reading.layout.names import Kind
@@ -150,7 +151,12 @@ def _with_answers(
     if not chosen:
         return
     yield (best := _answered(found, chosen))._replace(doubt=doubt)
-    rivals = [called, [*open_, *fixed], *coded_alike(open_)[:2]]
+    rivals = [
+        [e for e in chosen if not _is_only_ticked(e)],
+        called,
+        [*open_, *fixed],
+        *coded_alike(open_)[:2],
+    ]
     for loss, own in [
         (2 - bool(doubt), open_),
         *((2, e) for e in rivals),
@@ -203,7 +209,8 @@ def _sorted_out(
     def may_be_agreed(column: Column) -> bool:
         """Whether it is named as an answer, or is coded like one and stands among them."""
         is_alike, is_late = any(map(column.is_coded_like, open_)), sheet.place[column.name] > start
-        if column.kind is Kind.ANSWER or (column.kind is Kind.CRITERION and is_alike):
+        is_label = column.kind is Kind.ANSWER and column.distinct <= FEW_LABELS
+        if is_label or (column.kind in _CALLED and is_alike):
             return True
         is_personal = is_many and column.distinct > 1 and _describes_people(sheet, who, column)
         is_unknown = column.kind is not Kind.TRAIT and is_alike and not is_personal
@@ -261,8 +268,17 @@ def _chosen(
         return chosen, f"{listed(named(alike))} may be questions or annotators"
     if len(chosen) > 1 and not called and not alike[1:]:
         return chosen, f"several columns could hold the answers: {listed(named(chosen))}"
+    if len(chosen) > 1 and (ticks := [each for each in chosen if _is_only_ticked(each)]):
+        return chosen, f"{listed(named(ticks), 6)} may be ticks, where an empty cell is an answer"
     unread = [each for each in [*open_, *fixed] if each not in chosen]
     return chosen, _unread(unread)
+
+
+def _is_only_ticked(column: Column) -> bool:
+    """Whether most of its cells are one mark, and none says no."""
+    ticks = sum(count for label, count in column.labels.items() if label in TICKED)
+    is_sparse = column.filled < 0.9 * len(column.cells.codes)
+    return is_sparse and ticks > 0.9 * column.filled and UNTICKED.isdisjoint(column.labels)
 
 
 def _is_called(column: Column) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from crowdtk.errors import CrowdtkError, Source
+from crowdtk.errors import CrowdtkError, DataError, Source
 from crowdtk.reading.settings import InputSettings
 from crowdtk.reading.sources.columns import UnclearColumnsError
 
@@ -104,5 +104,7 @@ class AmbiguousLayoutError(UnclearColumnsError):
                     if (pins := {**offer.pins, **each.pins}) != offer.pins
                 ]
         if not working:
-            return next(iter(faults), self)
+            # The fault of the likeliest reading is the real one, unless that reading was a guess.
+            is_guess = not faults or "encoding" in self.readings[0].pins
+            return DataError(self.cause, "", self.source) if is_guess else faults[0]
         return self.among(self.cause, list(working.values()), self.source or Source(""))

@@ -156,11 +156,11 @@ class Column:
         used, codes = np.unique(self.cells.codes[rows], return_inverse=True)
         return np.array([as_number(self.cells.names[code]) for code in used.tolist()], float)[codes]
 
-    def coincides_with(self, other: "Column") -> bool:
+    def coincides_with(self, other: "Column", slips: float = 0.02) -> bool:
         """Whether some rows have the same cell in both, beyond a slip or two."""
         rows = spaced(len(self.cells.codes), _MANY_VALUES)
         own, others = (np.array(e.cells.names, object)[e.cells.codes[rows]] for e in (self, other))
-        return bool(np.mean((own == others) & (own != "")) > 0.02)
+        return bool(np.mean((own == others) & (own != "")) > slips)
 
     def is_coded_like(self, other: "Column", stretch: float = 10) -> bool:
         """Whether they could answer one question. One scale may be `stretch` times the other."""

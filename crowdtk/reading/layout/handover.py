@@ -15,6 +15,7 @@ from crowdtk.errors import DataError
 from crowdtk.numeric.arrays import Bools, Ints
 from crowdtk.reading.join.collector import Collector
 from crowdtk.reading.layout import names, sequences
+from crowdtk.reading.layout.asking import AmbiguousLayoutError, Offer
 from crowdtk.reading.layout.cells import (
     TICKED,
     as_number,
@@ -305,7 +306,13 @@ def _values(
     header = Places.in_file(grid.name, np.full(len(records), grid.header_line or 0))
     run = RecordRun(records, records, header, {"value" if is_rated else "label"})
     values = parsed_values(run, fields.PARSERS, collector)
-    collector.check_labels(len(values.label.names), grid.header)
+    try:
+        collector.check_labels(len(values.label.names), grid.header)
+    except DataError as error:
+        if any(as_number(each) is None for each in values.label.names):
+            raise
+        offer = Offer("the numbers lie on a scale", {"task": "ratings"})
+        raise AmbiguousLayoutError.among(error.cause, [offer], grid.header) from None
     return values, places
 
 

@@ -189,11 +189,20 @@ def _panel_score(sheet: Sheet, panel: Panel) -> int:
         and not all(map(names.is_numbered, members))
     ):
         return 0
+    series = [each for each in members if names.is_numbered(each) or names.is_someones(each)]
+    if sum(map(names.is_numbered, series)) > 1 and len(series) < len(list(filter(None, members))):
+        return 1  # beside `ann1` and `ann2`, another name may be that of their outcome
     if _are_people(members):
         are_prompts = all(names.has(each, names.MODEL) for each in members) and not is_one
         return 3 if are_prompts and not any(names.kind_of(e) in _CALLED for e in templates) else 4
     if _are_topics(members) or (is_one and all(map(names.is_an_item, panel.columns))):
         return -1
+    return _unnamed_score(sheet, panel, templates)
+
+
+def _unnamed_score(sheet: Sheet, panel: Panel, templates: list[str]) -> int:
+    """For members whose own names say nothing, such as numbers."""
+    members, is_one = panel.members, len(templates) == 1
     is_numbered = all(names.is_numbered(each) for each in members if each)
     if not is_numbered and any(names.kind_of(each) in _CALLED for each in members):
         return 0
@@ -336,7 +345,7 @@ def _author_columns(sheet: Sheet, answers: Sequence[str]) -> list[Column]:
         if names.has(each.name, names.ANNOTATOR | names.MAYBE_ANNOTATOR)
         if each.kind in (*_PEOPLE, Kind.ID, Kind.UNKNOWN) and not (each.lists or each.is_box)
     ]
-    are_apart = not any(first.coincides_with(second) for first, second in pairwise(people))
+    are_apart = not any(first.coincides_with(second, 0.1) for first, second in pairwise(people))
     return people if len(people) > 1 and are_apart else []
 
 

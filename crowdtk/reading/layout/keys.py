@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from crowdtk.reading.layout import names
-from crowdtk.reading.layout.column import FEW_ROWS, Column, named
+from crowdtk.reading.layout.column import FEW_LABELS, FEW_ROWS, Column, named
 from crowdtk.reading.layout.flags import ROW
 from crowdtk.reading.layout.layout import Layout
 from crowdtk.reading.layout.names import Kind
@@ -133,7 +133,8 @@ def _is_text(column: Column) -> bool:
     """Remarks are prose too, but a column of comments may be what people labelled."""
     is_full = column.filled > 0.9 * len(column.cells.codes)
     if column.kind is Kind.RECORD:
-        return is_full and column.is_prose and column.has(frozenset(("comment",)))
+        recurs = 2 * column.distinct <= column.filled
+        return is_full and column.is_prose and (recurs or column.has(frozenset(("comment",))))
     is_called = column.kind is Kind.TEXT or bool(names.ranked([column.name], "text"))
     is_prose = column.is_prose and not column.holds_labels and not column.lists
     is_answer = column.name == "label" or column.kind in (Kind.GOLD, Kind.FINAL, Kind.ANNOTATOR)
@@ -178,6 +179,13 @@ def _starts(sheet: Sheet, free: list[Column], who: tuple[str, ...]) -> list[Key]
     others.sort(key=lambda each: -each.distinct if each.distinct < len(sheet) else 0)
     starts = [Key((name,), None, 2 + 2 * (name == "item")) for name in called]
     starts += [Key((each.name,), None, int(not called)) for each in others[: _MOST_STARTS // 2]]
+    if texts and not ids:  # a column that stands for the text is its id, whatever its name
+        own = [
+            e
+            for e in others[:1]
+            if e.distinct < len(sheet) and sheet.determines([e.name], texts[0].name)
+        ]
+        starts[:0] = [Key((each.name,), None, 2) for each in own if each.distinct > FEW_LABELS]
     if who == (FILE,):
         # Where a row's text is the same in each file, a text that recurs is still another item.
         is_aligned = all(sheet.varying([ROW], name) < _OFTEN for name in called)
@@ -213,6 +221,11 @@ def _completions(sheet: Sheet, start: Key, free: list[Column], who: tuple[str, .
     beside, grown = (*filter(None, [start.question]), *who), list(described)
     further = _further_parts(sheet, [each for each in free if each.name not in described], who)
     for column in filter(parts_items, further):
+        # A design's column tells many rows apart. One that tells a few apart is an answer.
+        gain = repeats(sheet, [*grown, *beside]) - repeats(sheet, [*grown, column.name, *beside])
+        may_answer = column.kind is not Kind.ID and column.distinct <= FEW_LABELS
+        if may_answer and (gain < _OFTEN or len(grown) > len(described) + 2):
+            continue
         grown.append(column.name)
         if repeats(sheet, [*grown, *beside]) <= SLIPS:
             break
@@ -247,7 +260,11 @@ def _further_parts(sheet: Sheet, free: list[Column], who: tuple[str, ...]) -> li
     rest = [e for e in rest if not (names.words_of(e.name) == ("sample",) and e.is_whole)]
     unclear = [each for each in rest if each.kind in (Kind.UNKNOWN, Kind.TRAIT, Kind.PERSON)]
     unclear.sort(key=lambda each: each.name not in kept)
-    return [each for each in rest if each.kind is Kind.ID] + unclear
+    # A time that several annotators' rows share is the item's, as that of a line in a chat is.
+    times = [e for e in rest if e.has(names.TIME) and is_shared(sheet, [e.name], who)]
+    return (
+        [each for each in rest if each.kind is Kind.ID] + times * (sheet.count(who) > 1) + unclear
+    )
 
 
 def _may_ask(sheet: Sheet, column: Column) -> bool:

@@ -52,8 +52,10 @@ def _is_void(cell: str, columns: list[Column], others: set[str], layout: Layout)
     is_region = (
         cell == "NA" and any(map(_REGION.fullmatch, labels)) and all(map(str.isupper, labels))
     )
-    if is_long or not labels or is_region or (cell == "-" and "+" in labels):
+    if not labels or is_region or (cell == "-" and "+" in labels):
         return False
+    if is_long:  # a row is there to give an answer, but an export may have one without
+        return None if cell.casefold() in _BY_PROGRAMS and layout.answers != ("label",) else False
     return True if cell.casefold() in _BY_PROGRAMS else None
 
 

@@ -76,7 +76,7 @@ CRITERION = _words(
     "offensive offensiveness sarcasm irony sentiment stance emotion joy anger fear sadness disgust "
     "surprise politeness safety creativity conciseness relevant fluent severity similarity "
     "simplicity usefulness acceptability plausibility specificity polarity intent humor sarcastic "
-    "grammar hateful abusive spam"
+    "hatespeech grammar hateful abusive spam"
 )
 # Columns under these names count or tick the votes for a label.
 LABEL = _words(
@@ -92,7 +92,7 @@ TOKEN = _words("token tok word form")
 GOLD = _words("gold golden truth groundtruth gt expected intended actual")
 FINAL = _words(
     "final majority maj consensus adjudicated adjudication adjudicator agreed resolved resolution "
-    "reconciled aggregate aggregated agg comb combined merged mv hard"
+    "reconciled aggregate aggregated agg comb combined merged mv hard both joint"
 )
 COUNT = _words("count n num number total sum cnt nb freq counter")
 FIGURE = COUNT - {"number"} | _words(

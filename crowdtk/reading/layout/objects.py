@@ -24,6 +24,7 @@ from crowdtk.reading.task_columns import task_reader
 SAMPLE_RECORDS = 1000
 RUN_RECORDS = 5000
 _SAMPLE_COLUMNS = 200
+_MANY_FILES = 10
 
 # A table that needs a layout, or else the function that reads our own records.
 Opened = Grid | Callable[[], None]
@@ -55,7 +56,11 @@ class _Objects:
 def open_json(file: File, collector: Collector) -> Opened:
     is_delimited = json_values.is_line_delimited(file)
     records = json_sample(file) if is_delimited else [each for each, _ in json_values.objects(file)]
-    inner = records_in(records[0], collector.settings) if len(records) == 1 else None
+    # Among many files, an object with several lists is one item's record, and no wrapper.
+    lists = sum(isinstance(each, list) for record in records[:1] for each in record.values())
+    is_one_of_many = len(collector.order) >= _MANY_FILES and 1 < lists < len(records[0])
+    is_whole = len(records) == 1 and not is_one_of_many
+    inner = records_in(records[0], collector.settings) if is_whole else None
     if inner is not None or not is_delimited:
         return _opened(_Objects(file.name, lambda: _in_runs(inner or records), False), collector)
     if (is_own := are_own(records, collector)) and "question" not in keys_of(records):

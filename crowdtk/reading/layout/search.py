@@ -78,7 +78,13 @@ def _ranked(sheet: Sheet) -> list[Candidate]:
     for each in sorted(proposed, key=lambda each: -each.score):
         if sheet.flags.allow(each.layout) and (each.layout.answers or each.layout.shape == "long"):
             best.setdefault(each.layout, each)
-    return list(best.values())
+    # Our own names leave no doubt about their roles.
+    ours = [
+        e
+        for e in best.values()
+        if (*e.layout.item[:1], *e.layout.annotator) == ("item", "annotator")
+    ]
+    return ours if ours and "label" in sheet.columns else list(best.values())
 
 
 def _with_unread_people(sheet: Sheet, found: list[Candidate]) -> list[Candidate]:

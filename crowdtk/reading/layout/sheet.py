@@ -166,6 +166,8 @@ def _correct_kinds(columns: list[Column]) -> None:
         are_words = are_initials and each.distinct <= FEW_LABELS and each.span is None
         if is_a_label or (are_words and each.kind in (Kind.RECORD, Kind.FIGURE)):
             each.kind = Kind.UNKNOWN
+        is_long = each.kind is Kind.UNKNOWN and last.endswith("id") and each.distinct > FEW_LABELS
+        each.kind = Kind.ID if is_long else each.kind  # as in `docid`, but not in `valid`
         if (last, stem) == ("votes", []) and ("label",) in headers and each.is_whole:
             each.kind = Kind.FIGURE
     # Nothing is compared with itself, so `model1` and `model2` are voters if they coincide.

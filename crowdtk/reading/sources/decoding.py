@@ -7,6 +7,7 @@ from itertools import dropwhile
 import numpy as np
 
 from crowdtk.errors import DataError, Source
+from crowdtk.reading.layout.asking import AmbiguousLayoutError, Offer
 
 MAX_LINE_BYTES = 1 << 30
 SAMPLE_BYTES = 16 << 20  # from which the encoding is told
@@ -60,7 +61,12 @@ def _transcoded(chunks: Iterator[bytes], encoding: str, name: str) -> Iterator[b
         if isinstance(error, UnicodeDecodeError):
             line += line_count(error.object[: error.start])
         cause = f"not text in {encoding.removesuffix('-sig').upper()}"
-        raise DataError(cause, _REMEDY, Source(name, line)) from None
+        if not cause.endswith("UTF-8"):
+            raise DataError(cause, _REMEDY, Source(name, line)) from None
+        offer = Offer("it is Western text in Windows-1252", {"encoding": "cp1252"})
+        raise AmbiguousLayoutError.among(
+            f"{cause}; {_REMEDY}", [offer], Source(name, line)
+        ) from None
 
 
 def _whole_lines(chunks: Iterator[bytes], name: str) -> Iterator[bytes]:

@@ -40,9 +40,10 @@ def is_delimited(probe: Probe, tabs: bool = False) -> bool:
     if table.delimiter == "\t" and not tabs:
         return False
     even = sum(len(row) == len(table.columns) for row in table.sample) >= 0.9 * len(table.sample)
+    is_tabbed = table.delimiter == "\t" and len(table.columns) > 2
     header = probe.lines[min(table.header_line, len(probe.lines)) - 1]
     return (
         even
         and f"{table.delimiter} " not in header
-        and all(len(e) < 40 or e.startswith("[") for e in table.columns)
+        and (is_tabbed or max(map(len, table.columns)) < 40)
     )
