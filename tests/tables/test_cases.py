@@ -78,6 +78,50 @@ PEOPLE = "ann.csv bo.csv"
         ("wide-worker-label-pairs", "in.csv", 12, 24, 3, "x y"),
         ("xlsx-merged-cells", "votes.xlsx", 2, 6, 3, None),
         ("zero-width", "in.csv", 1, 4, 4, "neg pos"),
+        (
+            "annotator-column-drops-second-name",
+            "votes.csv --annotator-column judge,sample",
+            4,
+            16,
+            4,
+            None,
+        ),
+        ("answer-column-joins-the-id", "in.csv", 50, 300, 40, "False True"),
+        ("compared-pairs", "in.csv", 12, 36, 3, None),
+        ("counts-with-a-blank-id", "in.csv", 12, 120, ANONYMOUS, "rain snow sun"),
+        ("counts-without-header", "in.csv", 40, 120, ANONYMOUS, None),
+        ("counts-without-header", "in.csv --layout counts", 40, 120, ANONYMOUS, None),
+        ("judge-folders-gold-called-label", "judges", 12, 36, 3, "1 2"),
+        ("labels-two-lists-deep", "ann.json bo.json", 16, 32, 2, "fine wrong"),
+        (
+            "labels-two-lists-deep",
+            "ann.json bo.json --label-column versions.words.label",
+            16,
+            32,
+            2,
+            None,
+        ),
+        ("nested-counts-as-annotators", "votes.jsonl", 10, 50, ANONYMOUS, "human machine"),
+        ("people-in-rows-without-ids", "in.csv --layout transposed", 8, 200, 25, None),
+        ("row-counter-called-annotation", "in.csv", 10, 60, 34, "False True"),
+        ("single-rule-abstains", "in.csv", 12, 4, 1, "1"),
+        ("token-span-lists", "ann.json bo.json", 4, 8, 2, "person place"),
+        (
+            "token-table-without-blank-lines",
+            "ann bo --text-column tok --label-column quote",
+            1,
+            2,
+            2,
+            None,
+        ),
+        (
+            "token-table-without-blank-lines",
+            "ann bo --label-column quote --task tokens",
+            1,
+            2,
+            2,
+            None,
+        ),
     ],
 )
 def test_counts(within, inspected, case, arguments, items, answers, annotators, labels):
@@ -155,6 +199,8 @@ def test_files_are_the_annotators_on_request(within, inspected):
         ("question-column/q.csv", "toxic helpful", "ann bo"),
         ("wide-several-questions/in.csv", "rude spam threat", "1 2 3"),
         ("wide-two-questions/in.csv", "topic tone", "ann bo"),
+        ("question-called-source/in.csv", "source urgent label", "annotator1 annotator2"),
+        ("rare-code-not-read/coded.csv", "severity sexist racist", "ann bo cy"),
     ],
 )
 def test_plain_questions_need_no_flag(inspected, case, questions, annotators):
@@ -164,22 +210,38 @@ def test_plain_questions_need_no_flag(inspected, case, questions, annotators):
 
 
 @pytest.mark.parametrize(
-    ("case", "inputs", "answers", "annotators"),
+    ("case", "inputs", "right"),
     [
-        ("long-no-annotator-several-scales", "in.csv", 50, []),
+        ("long-no-annotator-several-scales", "in.csv", [(10, 0, 50)] * 3),
+        ("item-traits-taken-for-annotators", "in.csv", [(8, 6, 48)] * 3),
+        ("offered-questions-omit-one", "ann.csv bo.csv", [(30, 2, 60)] * 3),
+        ("people-in-rows-without-ids", "in.csv", [(8, 25, 200)]),
+        ("survey-one-response-per-item", "in.csv", [(15, 2, 30)] * 3),
     ],
 )
-def test_the_first_command_of_a_refusal_reads_each_question(
-    within, run, commands, case, inputs, answers, annotators
-):
+def test_one_offered_command_is_right(within, run, commands, case, inputs, right):
     within(case)
-    first, *others = commands("inspect", *inputs.split(), "--json")
-    found = json.loads(run(*first).stdout)["questions"]
-    assert [(each["answers"], sorted(each["annotators"])) for each in found] == [
-        (answers, annotators)
-    ] * 3
-    assert len(others) == 3
-    assert all(json.loads(run(*each).stdout)["questions"] for each in others)
+    offers = commands("inspect", *inputs.split(), "--json")
+    assert right in [sizes(json.loads(run(*each).stdout)) for each in offers]
+
+
+@pytest.mark.parametrize(
+    ("case", "inputs", "right"),
+    [
+        ("sheet-per-person-several-questions", "ann.xlsx bo.xlsx", [(20, 2, 40)] * 3),
+        ("form-with-two-repeated-questions", "in.csv", [(8, 6, 48), (24, 6, 144)]),
+        ("question-called-source", "in.csv --questions source,label", [(20, 2, 40)] * 2),
+    ],
+)
+def test_each_questions_counts(within, inspected, case, inputs, right):
+    within(case)
+    assert sizes(inspected(*inputs.split())) == right
+
+
+def sizes(found):
+    return [
+        (each["items"], len(each["annotators"]), each["answers"]) for each in found["questions"]
+    ]
 
 
 @pytest.mark.parametrize("name", ["i.tar", "bad-header.tar"])

@@ -12,7 +12,7 @@ import sys
 import pytest
 
 import crowdtk
-from tests.tables.test_evidence import ANSWERS, WORDS, coin, majority, truth, vote, votes
+from tests.tables.test_structure import ANSWERS, WORDS, coin, majority, truth, vote, votes
 
 GRADES = (1, 2, 3, 4, 5)
 ITEMS = range(60)
@@ -162,3 +162,31 @@ def test_files_that_share_no_items_are_not_matched_by_their_rows(table, seen):
         for name in ("al", "bo")
     ]
     assert summary(seen(*files)) == (120, 2, 1, 120)
+
+
+def test_a_persons_name_in_their_own_header(table, seen):
+    files = [
+        table(f"id,source,label_{who}", [[i, truth(-i), vote(who, i)] for i in ITEMS], f"{who}.csv")
+        for who in ("al", "bo")
+    ]
+    assert seen(*files).votes == {
+        (str(i), who): vote(who, i) for i in ITEMS for who in ("al", "bo")
+    }
+
+
+def test_a_few_ids_whose_texts_differ_between_files(table, offered):
+    def text(i, who):
+        return (
+            "quite another remark" if (i, who) == (7, "bo") else f"the soup at table {i} came late"
+        )
+
+    files = [
+        table("id,text,label", [[i, text(i, who), vote(who, i)] for i in ITEMS], f"{who}.csv")
+        for who in ("al", "bo")
+    ]
+    assert [len(each.items) for each in offered(*files)] == [60, 61]
+
+
+def test_the_best_annotator_of_three_is_kept(table, seen):
+    rows = [[i, *votes(i, labels=GRADES)[:2], truth(i, labels=GRADES)] for i in range(100)]
+    assert seen(table("id,al,bo,cy", rows)).annotators == {"al", "bo", "cy"}

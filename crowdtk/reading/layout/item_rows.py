@@ -123,15 +123,9 @@ def _proposed(sheet: Sheet, pool: list[Column]) -> Iterator[Candidate]:
         if parting in seen:
             continue
         seen.add(parting)
-        questions = panel.questions if len(panel.families) > 1 else ()
-        found = Candidate(Layout("wide", tuple(columns), questions), score - 2 * is_part)
-        if _are_tick_sets(sheet, panel):
-            found = found.but(-2, shape="one-hot")
-        if personal := [each for each in questions if names.has(each, names.PERSONAL)]:
-            found = found._replace(doubt=f"{listed(personal)} may describe the annotators")
-        yield from _checked(
-            sheet, found, pool, is_numbered=all(names.is_numbered(e) for e in panel.members if e)
-        )
+        is_numbered = all(names.is_numbered(each) for each in panel.members if each)
+        if (found := _as_panel(sheet, panel, tuple(columns), score - 2 * is_part)) is not None:
+            yield from _checked(sheet, found, pool, is_numbered)
     someones = [each for each in pool if names.is_someones(each.name)]
     if len(coded_alike(someones)) > 1:
         yield Candidate(
@@ -151,6 +145,18 @@ def _proposed(sheet: Sheet, pool: list[Column]) -> Iterator[Candidate]:
                 if len(coded_alike(own, 3)) > 1 and found.score < 4:
                     found = Candidate(found.layout, found.score - 1, "the columns' scales differ")
                 yield from _checked(sheet, found, pool)
+
+
+def _as_panel(sheet: Sheet, panel: Panel, columns: tuple[str, ...], score: int) -> Candidate | None:
+    """The templates are labels if each member ticks one of them, and else questions."""
+    questions = panel.questions if len(panel.families) > 1 else ()
+    found = Candidate(Layout("wide", columns, questions), score)
+    if _are_tick_sets(sheet, panel):
+        are_dummies = score <= 2 and all(names.has(each, names.LABEL) for each in questions)
+        return found.but(1 if are_dummies else -2, shape="one-hot")
+    if personal := [each for each in questions if names.has(each, names.PERSONAL)]:
+        return found._replace(doubt=f"{listed(personal)} may describe the annotators")
+    return None if questions and all(map(str.isdecimal, questions)) else found
 
 
 def _is_a_rule(columns: Sequence[Column]) -> bool:
@@ -215,7 +221,8 @@ def _unnamed_score(sheet: Sheet, panel: Panel, templates: list[str]) -> int:
     is_called = any(names.kind_of(each) in _CALLED for each in templates)
     if is_called:
         return 3 if is_numbered or not is_one else 2
-    return 1 + is_numbered + (not is_one)
+    are_letters = not is_one and all(len(each) == 1 for each in panel.questions)  # A1, A2, B1, B2
+    return 1 if are_letters else 1 + is_numbered + (not is_one)
 
 
 def _are_people(parts: Sequence[str]) -> bool:

@@ -122,7 +122,7 @@ def _summary_loss(sheet: Sheet, found: Candidate, proposed: Sequence[Candidate])
     given = (
         sum(np.count_nonzero(~e.said.blank) for e in unpivot(sheet.grid, own)) for own in layouts
     )
-    return 5 if counted in given else 2
+    return 5 if any(each == counted for each in given) else 2
 
 
 def _plain_votes(sheet: Sheet) -> Layout | None:
