@@ -40,7 +40,9 @@ class RunSettings:
     """The top level of a config."""
 
     method: str = setting("auto", f"How to aggregate: {', '.join(METHODS)}.")
-    seed: int = setting(0, "The same input and seed give the same bytes.", least=0)
+    seed: int = setting(
+        0, "The seed for random choices. The same input and seed give the same bytes.", least=0
+    )
     trust: tuple[str, ...] = setting((), "Annotators who are experts.")
     groups: Mapping[str, tuple[str, ...]] = setting(
         {}, "Families of annotators who share their mistakes, each with its members' names."

@@ -1,6 +1,6 @@
 # How to aggregate: auto, pan, mv, ir, rs, sembler, bt.
 method: auto
-# The same input and seed give the same bytes.
+# The seed for random choices. The same input and seed give the same bytes.
 seed: 0
 # Annotators who are experts.
 trust: []
@@ -117,54 +117,55 @@ auto:
 
 # The per-annotator normal measurement model.
 pan:
-  # The prior of an ordinary annotator.
+  # The inverse-gamma prior on the variance of an ordinary annotator's errors.
   noise:
     # Half the number of answers that the prior is worth.
     shape: 1.1
-    # Half their total squared error.
+    # Half the total squared error of those answers.
     scale: 1.1
-  # The prior of a trusted annotator.
+  # The same prior for a trusted annotator.
   trusted_noise:
     # Half the number of answers that the prior is worth.
     shape: 1000000.0
-    # Half their total squared error.
+    # Half the total squared error of those answers.
     scale: 1.1
-  # Priors by name, over both of those: `{ann: {shape: 20, scale: 1}}`.
+  # The priors of single annotators, as in `{ann: {shape: 20, scale: 1}}`.
   annotators: {}
   # Learn the labels' shares, from this many pseudo-items of each. Null holds them equal, since
   # learned shares tend to run away to the commonest label.
   class_prior: null
-  # Measure errors in shares of the matches, not in items.
+  # Measure the error of a word label as a share of its matches, and not as a count.
   rescale: true
   # The most rounds of updates.
   iterations: 200
-  # Stop when the bound's relative change is less.
+  # Stop when the variational bound's relative change is below this.
   tolerance: 1e-06
 
 # Majority vote.
 mv:
-  # rule: a span over O, then the commoner label, then the first name. random: as in the papers,
-  # from the seed.
+  # How a tie is broken. rule prefers a span to O, then the commoner label, then the first name.
+  # random draws from the seed, as the papers do.
   ties: rule
-  # token: vote on each token. span: keep the spans that at least half marked exactly.
+  # With token, each token is voted on. With span, the result has the spans that at least half of
+  # the annotators marked exactly.
   unit: token
-  # against: an O is a vote against every span that the annotator covers. abstain: an O is no vote,
-  # so a span stands unless another span outvotes it.
+  # With against, an O is a vote against every span type that its annotator covers. With abstain, it
+  # is no vote, so a span stands unless another span outvotes it.
   silence: against
 
 # Item response (Bayesian Dawid-Skene).
 ir:
-  # Pseudo-votes for the true label in each row of a confusion matrix.
+  # The pseudo-votes for the true label in each row of a confusion matrix.
   prior_right: 2.0
-  # Pseudo-votes that the other labels of that row share.
+  # The pseudo-votes that the other labels of that row share.
   prior_wrong: 1.0
-  # Pseudo-items of each label.
+  # The pseudo-items of each label, which draw the labels' shares toward equal ones.
   class_prior: 10.0
-  # Among more labels, an item's label is one of those that it was given.
+  # With more labels than this, an item can only take a label that somebody gave it.
   many_labels: 100
   # The most rounds of updates.
   iterations: 100
-  # Stop when the bound's relative change is less.
+  # Stop when the variational bound's relative change is below this.
   tolerance: 1e-05
 
 # One annotator at random. It has no settings but the seed.
@@ -299,7 +300,7 @@ train:
   penalty: 2.0
   # The most steps of L-BFGS.
   iterations: 100
-  # How far `predict` counts new votes, which share mistakes.
+  # The weight of new votes in `predict`. It is below 1 because votes share mistakes.
   vote_weight: 0.5
 
 # How comparisons become a leaderboard.
@@ -381,9 +382,9 @@ input:
 
 # How word and phrase labels are matched. A step left null is on for classes only.
 words:
-  # Chooses the stemmer: Porter's for english, Snowball's for other languages.
+  # The language of the stemmer, which is Porter's for english and Snowball's otherwise.
   language: english
-  # Ignore case. Left null, sequences heed it, except in an item that is all capitals and for a
+  # Ignore case. If null, tags and spans heed case, except in an item that is all capitals and for a
   # pattern that occurs nowhere as written.
   lower_case: null
   # Ignore punctuation marks.
@@ -394,7 +395,7 @@ words:
   drop_stop_words: null
   # A stop list to replace the built-in English one.
   stop_words: []
-  # A regex may take this long, and as long again a million characters.
+  # The seconds that a regex may take, with as many again for each million characters.
   regex_seconds: 2.0
 
 # How `simulate` turns gold into a crowd.
@@ -404,7 +405,7 @@ simulate:
   annotators: null
   # The chance of a right label, span or grade. Annotators take several values in turn.
   expertise: [0.7]
-  # Annotators per item, on average. If null, all, or 5 with `like`.
+  # The mean number of annotators on an item. If null, it is all of them, or 5 with `like`.
   per_item: null
   # Use this many gold items, chosen at random.
   sample: null
@@ -428,17 +429,17 @@ simulate:
   # How much mistakes gather on hard items, from 0 (not at all) to 1. If null, it is 0, or 0.5 with
   # `like`.
   difficulty: null
-  # Mistakes on spans.
+  # The relative weights of the ways in which a span goes wrong.
   errors:
-    # It is left unmarked.
+    # The span is left unmarked.
     ignore: 1.0
-    # It gains or loses one token at one end.
+    # The span gains or loses one token at one end.
     boundary: 1.0
-    # It is cut into two adjacent spans.
+    # The span is cut into two adjacent spans.
     split: 1.0
-    # It is given another type.
+    # The span is given another type.
     type: 0.0
-    # Spans invented for each such mistake.
+    # The number of spans that are invented for each such mistake.
     spurious: 0.0
     # Replace a boundary move that cannot happen, such as losing a span's only token, by another.
     # Otherwise that span stays right.
@@ -466,15 +467,15 @@ compare:
   # How answers are drawn: at random, or in rounds that give each item one more. One of: random,
   # even.
   order: random
-  # Runs at each point. If null, 3, or 1 where all the answers are used.
+  # The number of runs at each point. If null, it is 3, or 1 where all the answers are used.
   repeats: null
   # Find the cheapest set of annotators at each level of quality.
   subsets: false
-  # For subsets, the price of one answer by annotator, with *. Others cost 1.
+  # For subsets, the price of one answer by each annotator, whose name may have a *. Others cost 1.
   costs: {}
   # Score only the gold items that have an answer at each point.
   answered_only: false
-  # Bootstrap resamples.
+  # The number of bootstrap resamples behind each interval.
   resamples: 1000
 
 # Choosing the next questions, in `active-select` and `replay`.
@@ -506,15 +507,15 @@ select:
     word: 1.0
     # The price of estimating a label's share.
     proportion: 1.0
-  # Terms by name: `{expert: {rate: 8, capacity: 20}}`.
+  # The rates and capacities of single annotators, as in `{expert: {rate: 8, capacity: 20}}`.
   annotators: {}
   # For the strategy `paper`.
   paper:
-    # Random candidates scored for every ten requests.
+    # The number of random candidates that are scored for every ten requests.
     candidates: 25
-    # Answers drawn for each candidate.
+    # The number of answers that are drawn for each candidate.
     samples: 3
-    # Rounds of updates after each drawn answer.
+    # The rounds of updates after each drawn answer.
     iterations: 1
   # For `replay`.
   replay:
@@ -522,7 +523,7 @@ select:
     strategies: [gain, even, random]
     # The number of growing batches that spend the budget, unless `batch` is set.
     steps: 12
-    # Runs to average, each with its own seed.
+    # The number of runs to average, each with its own seed.
     repeats: 3
     # Let the gold play this trusted annotator.
     expert: null

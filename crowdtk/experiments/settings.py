@@ -30,18 +30,26 @@ class CompareSettings:
     )
     repeats: int | None = setting(
         None,
-        f"Runs at each point. If null, {CURVE_REPEATS}, or 1 where all the answers are used.",
+        "The number of runs at each point. If null, it is 3, or 1 where all the answers are used.",
         least=1,
         most=1000,
     )
     subsets: bool = setting(False, "Find the cheapest set of annotators at each level of quality.")
     costs: Mapping[str, float] = setting(
-        {}, "For subsets, the price of one answer by annotator, with *. Others cost 1.", least=0
+        {},
+        "For subsets, the price of one answer by each annotator, whose name may have a *. Others "
+        "cost 1.",
+        least=0,
     )
     answered_only: bool = setting(
         False, "Score only the gold items that have an answer at each point."
     )
-    resamples: int = setting(RESAMPLES, "Bootstrap resamples.", least=1, most=MAX_RESAMPLES)
+    resamples: int = setting(
+        RESAMPLES,
+        "The number of bootstrap resamples behind each interval.",
+        least=1,
+        most=MAX_RESAMPLES,
+    )
 
     def __post_init__(self) -> None:
         if self.answers and self.per_item:

@@ -23,18 +23,19 @@ class MajoritySettings:
 
     ties: Literal["rule", "random"] = setting(
         "rule",
-        "rule: a span over O, then the commoner label, then the first name. "
-        "random: as in the papers, from the seed.",
+        "How a tie is broken. rule prefers a span to O, then the commoner label, then the first "
+        "name. random draws from the seed, as the papers do.",
     )
     unit: Literal["token", "span"] = setting(
         "token",
-        "token: vote on each token. span: keep the spans that at least half marked exactly.",
+        "With token, each token is voted on. With span, the result has the spans that at least "
+        "half of the annotators marked exactly.",
         only="spans",
     )
     silence: Literal["against", "abstain"] = setting(
         "against",
-        "against: an O is a vote against every span that the annotator covers. "
-        "abstain: an O is no vote, so a span stands unless another span outvotes it.",
+        "With against, an O is a vote against every span type that its annotator covers. With "
+        "abstain, it is no vote, so a span stands unless another span outvotes it.",
     )
 
 

@@ -42,9 +42,11 @@ class Terms:
 class PaperSettings:
     """The PAN paper's selector."""
 
-    candidates: int = setting(25, "Random candidates scored for every ten requests.", least=10)
-    samples: int = setting(3, "Answers drawn for each candidate.", least=1)
-    iterations: int = setting(1, "Rounds of updates after each drawn answer.", least=1)
+    candidates: int = setting(
+        25, "The number of random candidates that are scored for every ten requests.", least=10
+    )
+    samples: int = setting(3, "The number of answers that are drawn for each candidate.", least=1)
+    iterations: int = setting(1, "The rounds of updates after each drawn answer.", least=1)
 
 
 @dataclass(frozen=True)
@@ -60,7 +62,9 @@ class ReplaySettings:
         least=1,
         most=10_000,
     )
-    repeats: int = setting(3, "Runs to average, each with its own seed.", least=1, most=1000)
+    repeats: int = setting(
+        3, "The number of runs to average, each with its own seed.", least=1, most=1000
+    )
     expert: str | None = setting(None, "Let the gold play this trusted annotator.")
 
     def __post_init__(self) -> None:
@@ -92,7 +96,8 @@ class SelectSettings:
     capacity: int | None = setting(None, "The most requests for any one annotator.", least=0)
     costs: Costs = setting(Costs(), "What each kind of question costs.")
     annotators: Mapping[str, Terms] = setting(
-        {}, "Terms by name: `{expert: {rate: 8, capacity: 20}}`."
+        {},
+        "The rates and capacities of single annotators, as in `{expert: {rate: 8, capacity: 20}}`.",
     )
     paper: PaperSettings = setting(PaperSettings(), "For the strategy `paper`.")
     replay: ReplaySettings = setting(ReplaySettings(), "For `replay`.")

@@ -14,11 +14,13 @@ REAL_DIFFICULTY = 0.5  # about where a vote gains as much from a simulated crowd
 class SpanErrors:
     """What becomes of a span that is not marked rightly. The first four are relative weights."""
 
-    ignore: float = setting(1.0, "It is left unmarked.", least=0)
-    boundary: float = setting(1.0, "It gains or loses one token at one end.", least=0)
-    split: float = setting(1.0, "It is cut into two adjacent spans.", least=0)
-    type: float = setting(0.0, "It is given another type.", least=0)
-    spurious: float = setting(0.0, "Spans invented for each such mistake.", least=0, most=100)
+    ignore: float = setting(1.0, "The span is left unmarked.", least=0)
+    boundary: float = setting(1.0, "The span gains or loses one token at one end.", least=0)
+    split: float = setting(1.0, "The span is cut into two adjacent spans.", least=0)
+    type: float = setting(0.0, "The span is given another type.", least=0)
+    spurious: float = setting(
+        0.0, "The number of spans that are invented for each such mistake.", least=0, most=100
+    )
     redraw: bool = setting(
         False,
         "Replace a boundary move that cannot happen, such as losing a span's only token, by "
@@ -49,7 +51,7 @@ class SimulateSettings:
     )
     per_item: float | None = setting(
         None,
-        f"Annotators per item, on average. If null, all, or {DEFAULT_ANNOTATORS} with `like`.",
+        "The mean number of annotators on an item. If null, it is all of them, or 5 with `like`.",
         above=0,
     )
     sample: int | None = setting(None, "Use this many gold items, chosen at random.", least=1)
@@ -86,7 +88,9 @@ class SimulateSettings:
         least=0,
         most=1,
     )
-    errors: SpanErrors = setting(SpanErrors(), "Mistakes on spans.")
+    errors: SpanErrors = setting(
+        SpanErrors(), "The relative weights of the ways in which a span goes wrong."
+    )
 
     word_labels: int = setting(0, "The number of word labels.", least=0, most=10_000_000)
     word_items: int = setting(5, "A labelled word occurs in at least this many items.", least=1)

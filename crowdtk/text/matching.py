@@ -27,12 +27,13 @@ class WordSettings:
     """How word and phrase labels are matched. A step left null is on for classes only."""
 
     language: str = setting(
-        "english", "Chooses the stemmer: Porter's for english, Snowball's for other languages."
+        "english",
+        "The language of the stemmer, which is Porter's for english and Snowball's otherwise.",
     )
     lower_case: bool | None = setting(
         None,
-        "Ignore case. Left null, sequences heed it, except in an item that is all capitals and "
-        "for a pattern that occurs nowhere as written.",
+        "Ignore case. If null, tags and spans heed case, except in an item that is all capitals "
+        "and for a pattern that occurs nowhere as written.",
     )
     drop_punctuation: bool | None = setting(None, "Ignore punctuation marks.")
     stem: bool | None = setting(None, "Compare stems, so that `raining` matches `rains`.")
@@ -41,7 +42,9 @@ class WordSettings:
     )
     stop_words: tuple[str, ...] = setting((), "A stop list to replace the built-in English one.")
     regex_seconds: float = setting(
-        2.0, "A regex may take this long, and as long again a million characters.", above=0
+        2.0,
+        "The seconds that a regex may take, with as many again for each million characters.",
+        above=0,
     )
 
     def __post_init__(self) -> None:

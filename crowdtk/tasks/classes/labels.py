@@ -49,5 +49,8 @@ def _refuse_free_text(used: set[str], joined: JoinedAnswers) -> None:
             f"{len(used):,} different labels in {len(table.label):,} answers look like free text "
             f"(the limit for long labels that hardly ever repeat is {FREE_TEXT_LABELS})"
         )
-        remedy = "name the right column with --label-column, or declare them in input.labels"
+        remedy = (
+            "add --task text if they are, or else name the right column with --label-column "
+            "or declare the labels in input.labels"
+        )
         raise DataError(cause, remedy, joined.source(0))

@@ -42,17 +42,21 @@ class NoisePrior:
     """An inverse-gamma prior on an annotator's variance, which it puts near scale / shape."""
 
     shape: float = setting(1.1, "Half the number of answers that the prior is worth.", above=0)
-    scale: float = setting(1.1, "Half their total squared error.", above=0)
+    scale: float = setting(1.1, "Half the total squared error of those answers.", above=0)
 
 
 @dataclass(frozen=True)
 class PanSettings:
     """The per-annotator normal measurement model."""
 
-    noise: NoisePrior = setting(NoisePrior(), "The prior of an ordinary annotator.")
-    trusted_noise: NoisePrior = setting(NoisePrior(1e6, 1.1), "The prior of a trusted annotator.")
+    noise: NoisePrior = setting(
+        NoisePrior(), "The inverse-gamma prior on the variance of an ordinary annotator's errors."
+    )
+    trusted_noise: NoisePrior = setting(
+        NoisePrior(1e6, 1.1), "The same prior for a trusted annotator."
+    )
     annotators: Mapping[str, NoisePrior] = setting(
-        {}, "Priors by name, over both of those: `{ann: {shape: 20, scale: 1}}`."
+        {}, "The priors of single annotators, as in `{ann: {shape: 20, scale: 1}}`."
     )
     class_prior: float | None = setting(
         None,
@@ -60,9 +64,13 @@ class PanSettings:
         "since learned shares tend to run away to the commonest label.",
         above=0,
     )
-    rescale: bool = setting(True, "Measure errors in shares of the matches, not in items.")
+    rescale: bool = setting(
+        True, "Measure the error of a word label as a share of its matches, and not as a count."
+    )
     iterations: int = setting(200, "The most rounds of updates.", least=1)
-    tolerance: float = setting(1e-6, "Stop when the bound's relative change is less.", least=0)
+    tolerance: float = setting(
+        1e-6, "Stop when the variational bound's relative change is below this.", least=0
+    )
 
 
 class Belief(NamedTuple):

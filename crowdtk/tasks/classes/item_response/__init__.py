@@ -37,17 +37,25 @@ class ItemResponseSettings:
     """Item response (Bayesian Dawid-Skene)."""
 
     prior_right: float = setting(
-        2.0, "Pseudo-votes for the true label in each row of a confusion matrix.", above=0
+        2.0, "The pseudo-votes for the true label in each row of a confusion matrix.", above=0
     )
     prior_wrong: float = setting(
-        1.0, "Pseudo-votes that the other labels of that row share.", above=0
+        1.0, "The pseudo-votes that the other labels of that row share.", above=0
     )
-    class_prior: float = setting(10.0, "Pseudo-items of each label.", above=0)
+    class_prior: float = setting(
+        10.0,
+        "The pseudo-items of each label, which draw the labels' shares toward equal ones.",
+        above=0,
+    )
     many_labels: int = setting(
-        100, "Among more labels, an item's label is one of those that it was given.", least=1
+        100,
+        "With more labels than this, an item can only take a label that somebody gave it.",
+        least=1,
     )
     iterations: int = setting(100, "The most rounds of updates.", least=1)
-    tolerance: float = setting(1e-5, "Stop when the bound's relative change is less.", least=0)
+    tolerance: float = setting(
+        1e-5, "Stop when the variational bound's relative change is below this.", least=0
+    )
 
 
 def fit(

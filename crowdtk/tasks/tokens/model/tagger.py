@@ -31,7 +31,10 @@ class TaggerSettings:
     penalty: float = setting(2.0, "The L2 penalty on the weights.", above=0)
     iterations: int = setting(100, "The most steps of L-BFGS.", least=1, most=10**6)
     vote_weight: float = setting(
-        0.5, "How far `predict` counts new votes, which share mistakes.", above=0, most=1
+        0.5,
+        "The weight of new votes in `predict`. It is below 1 because votes share mistakes.",
+        above=0,
+        most=1,
     )
 
     def __post_init__(self) -> None:
