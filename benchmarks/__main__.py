@@ -19,6 +19,7 @@ SUITES = (
 )
 ON_REQUEST = (
     "encoders",
+    "sweep",
     "scale",
     "ceiling",
     "cluster",

@@ -1,60 +1,22 @@
-"""Every command at a usual size and at ten times that, awkward shapes of input, and stopping."""
+"""Awkward shapes of input, many labels, stopping and refusals."""
 
 import json
 import signal
 import sys
 import tempfile
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 
 from benchmarks.harness import CROWDTK, Cost, crowdtk, measure, seconds_to_stop, table
 from benchmarks.shapes import Project, Shape
 
-GROWTH = 10
-
-# Commands run in order, so a later one may read an earlier one's {out} or {model}.
-USUAL = {
-    "25,000 class votes": (
-        Shape("classes", items=5000),
-        [
-            *(f"aggregate {{crowd}} --method {name} -o {{out}}" for name in ("mv", "ir", "pan")),
-            "aggregate {crowd} --gold {gold} --metrics {json} -o {out}",
-            "evaluate {out} --gold {gold}",
-            "convert {crowd} -o {out}",
-            "simulate {gold} -o {out}",
-            "compare {crowd} --gold {gold} --method mv,ir",
-            "report {crowd} -o {page}",
-            "active-select {crowd}",
-            "replay {crowd} --gold {gold} --strategy gain --steps 2 --repeats 1",
-        ],
-    ),
-    "1,000 documents": (
-        Shape("classes", items=1000, tokens=30),
-        ["train {crowd} -o {model}", "predict {model} {crowd} -o {out}"],
-    ),
-    "500 sentences": (
-        Shape("tags", items=500, tokens=20),
-        [
-            *(f"aggregate {{crowd}} --method {name} -o {{out}}" for name in ("mv", "sembler")),
-            "evaluate {out} --gold {gold}",
-            "convert {crowd} -o {out}",
-            "simulate {gold} -o {out}",
-            "train {crowd} --method mv -o {model}",
-            "train {crowd} -o {model}",
-            "predict {model} {crowd} -o {out}",
-            "report {crowd} --method mv -o {page}",
-            "active-select {crowd} --method sembler",
-        ],
-    ),
-}
 AWKWARD = {
     "One document of 200,000 tokens": Shape("spans", 1, 200_000, annotators=3, per_item=3),
     "100,000 annotators, two votes each": Shape("classes", 40_000, annotators=100_000),
     "1,000 classes, 30,000 votes": Shape("classes", 10_000, per_item=3, labels=1000),
-    "100 span types, 250 sentences": Shape("tags", 250, 20, per_item=3, labels=100),
+    "100 span types, 250 sentences": Shape("tokens", 250, 20, per_item=3, labels=100),
     "One annotator, 5,000 documents": Shape("classes", 5000, 20, annotators=1, per_item=1),
-    "No overlap, 1,000 sentences": Shape("tags", 1000, 20, per_item=1),
+    "No overlap, 1,000 sentences": Shape("tokens", 1000, 20, per_item=1),
 }
 ON_AWKWARD = {
     "aggregate": "aggregate {crowd} --gold {gold} --metrics {json} -o {out}",
@@ -62,9 +24,9 @@ ON_AWKWARD = {
 }
 _THREE = {"annotators": 3, "per_item": 3}
 MANY_LABELS = {
-    "10,000 tokens, 3 annotators, 20 span types": Shape("tags", 500, 20, labels=20, **_THREE),
-    "10,000 tokens, 3 annotators, 200 span types": Shape("tags", 500, 20, labels=200, **_THREE),
-    "40,000 tokens, 3 annotators, 50 span types": Shape("tags", 2000, 20, labels=50, **_THREE),
+    "10,000 tokens, 3 annotators, 20 span types": Shape("tokens", 500, 20, labels=20, **_THREE),
+    "10,000 tokens, 3 annotators, 200 span types": Shape("tokens", 500, 20, labels=200, **_THREE),
+    "40,000 tokens, 3 annotators, 50 span types": Shape("tokens", 2000, 20, labels=50, **_THREE),
     "4,000 items, 2,000 classes": Shape("classes", 4000, labels=2000),
     "20,000 annotators, one answer each, 500 classes": Shape(
         "classes", 4000, annotators=20_000, labels=500
@@ -72,7 +34,7 @@ MANY_LABELS = {
 }
 LARGE_FITS = {
     "50,000 documents, 20 classes": Shape("classes", 50_000, 50, labels=20),
-    "20,000 sentences, 10 span types": Shape("tags", 20_000, 20, labels=10),
+    "20,000 sentences, 10 span types": Shape("tokens", 20_000, 20, labels=10),
 }
 SIGNALS = (signal.SIGINT, signal.SIGTERM)
 MOMENTS = (0.2, 0.4, 0.6, 0.8)  # at which to signal, as shares of the whole run
@@ -90,11 +52,6 @@ def run(data: Path) -> None:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         table(
-            f"Each command at a usual size and at {GROWTH} times that",
-            ["usual input", "command", "s", "s, grown", "ratio", "MB", "MB, grown", "ratio"],
-            _growth(folder),
-        )
-        table(
             "Awkward shapes",
             ["input", *(f"`{command}`, {unit}" for command in ON_AWKWARD for unit in ("s", "MB"))],
             _awkward(folder),
@@ -110,22 +67,6 @@ def run(data: Path) -> None:
             _stopping(folder),
         )
         table("Refusals", ["input", "s", "message"], _refusals(folder))
-
-
-def _growth(folder: Path) -> Iterator[list[object]]:
-    for name, (shape, commands) in USUAL.items():
-        grown = replace(shape, items=shape.items * GROWTH, annotators=shape.annotators * GROWTH)
-        projects = shape.write(folder / "usual"), grown.write(folder / "grown")
-        for command in commands:
-            small, large = (_cost(command, project) for project in projects)
-            shown = " ".join(each for each in command.split() if each[0] != "{" and each != "-o")
-            yield [
-                name,
-                f"`{shown}`",
-                *(small.seconds, large.seconds, large.seconds / small.seconds),
-                *(round(small.megabytes), round(large.megabytes)),
-                large.megabytes / small.megabytes,
-            ]
 
 
 def _awkward(folder: Path) -> Iterator[list[object]]:

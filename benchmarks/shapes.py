@@ -1,4 +1,4 @@
-"""Simulated projects of any proportions, for the scale suite and the tests of awkward shapes."""
+"""Simulated projects of any proportions, for the sweep and the tests of awkward shapes."""
 
 import json
 import random
@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import accumulate
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 VOCABULARY = 20_000
 SPAN_SPACING = 8  # tokens
@@ -15,6 +15,7 @@ RIGHT = 0.8  # the share of answers and spans that an annotator gets right
 Record = dict[str, Any]
 Mark = tuple[int, int, int]  # a first token, the one after the last, and a label
 
+_ONE_LABEL = ("classes", "ratings")
 _WORDS = [f"w{rank}" for rank in range(VOCABULARY)]
 _ZIPF = list(accumulate(1 / rank for rank in range(1, VOCABULARY + 1)))
 
@@ -28,7 +29,7 @@ class Project(NamedTuple):
 class Shape:
     """Annotators take turns, so each answers `items * per_item / annotators` items."""
 
-    task: Literal["classes", "tags", "spans"]  # tags are BIO, and spans count characters
+    task: str  # tokens have BIO tags, and spans count characters
     items: int
     tokens: int = 0  # an item; classes may have none
     annotators: int = 50
@@ -36,11 +37,14 @@ class Shape:
     labels: int = 4
 
     def write(self, folder: Path) -> Project:
-        """JSONL, or CoNLL for tags."""
+        """JSONL, or CoNLL for tokens."""
         folder.mkdir(parents=True, exist_ok=True)
-        suffix = "conll" if self.task == "tags" else "jsonl"
+        suffix = "conll" if self.task == "tokens" else "jsonl"
         project = Project(folder / f"crowd.{suffix}", folder / f"gold.{suffix}")
         rng = random.Random(0)
+        if self.task == "comparisons":
+            self._write_comparisons(project, rng)
+            return project
         with project.crowd.open("w") as crowd, project.gold.open("w") as gold:
             for number, names in enumerate(self._turns(rng)):
                 words, truth = self._item(rng)
@@ -61,7 +65,7 @@ class Shape:
     def _item(self, rng: random.Random) -> tuple[list[str], list[Mark]]:
         """Each label has words of its own, so that the text tells something."""
         words = rng.choices(_WORDS, cum_weights=_ZIPF, k=self.tokens)
-        if self.task == "classes":
+        if self.task in _ONE_LABEL:
             marks = [(0, min(self.tokens, 2), rng.randrange(self.labels))]
         else:
             starts = range(0, self.tokens - 1, SPAN_SPACING)
@@ -75,13 +79,13 @@ class Shape:
         for start, end, label in truth:
             if rng.random() < RIGHT:
                 given.append((start, end, label))
-            elif self.task == "classes" or rng.random() < 0.5:
+            elif self.task in _ONE_LABEL or rng.random() < 0.5:
                 given.append((start, end, rng.randrange(self.labels)))
         return given
 
     def _spelled(self, item: str, words: list[str], answers: dict[Any, list[Mark]]) -> str:
         """The gold's annotator is None."""
-        if self.task == "tags":
+        if self.task == "tokens":
             names = "" if None in answers else f"# annotators = {' '.join(answers)}\n"
             columns = [_tags(marks, len(words)) for marks in answers.values()]
             rows = "".join("\t".join(row) + "\n" for row in zip(words, *columns, strict=True))
@@ -90,14 +94,33 @@ class Shape:
         records: list[Record] = []
         for name, marks in answers.items():
             record: Record = {"item": item} | ({} if name is None else {"annotator": name})
-            if self.task == "classes":
-                record["label"] = f"L{marks[0][2]}"
-            else:
-                record["spans"] = [[edges[a], edges[b] - 1, f"L{label}"] for a, b, label in marks]
-            records.append(record)
-        if words:
+            records.append(record | self._said(marks, words, edges))
+        if words and self.task != "text":
             records[0]["text"] = " ".join(words)
         return "".join(json.dumps(record) + "\n" for record in records)
+
+    def _said(self, marks: list[Mark], words: list[str], edges: list[int]) -> Record:
+        if self.task in _ONE_LABEL:
+            return {"label": marks[0][2] + 1 if self.task == "ratings" else f"L{marks[0][2]}"}
+        if self.task == "choices":
+            return {"label": sorted({f"L{label}" for *_, label in marks})}
+        if self.task == "text":
+            return {"label": " ".join(map(str.__add__, words, _tags(marks, len(words))))}
+        spans = {"spans": [[edges[a], edges[b] - 1, f"L{label}"] for a, b, label in marks]}
+        links = [{"head": at, "tail": at + 1, "label": "Next"} for at in range(len(marks) - 1)]
+        return spans | ({"relations": links} if self.task == "relations" else {})
+
+    def _write_comparisons(self, project: Project, rng: random.Random) -> None:
+        """The labels are the options, and each is better than the one before."""
+        with project.crowd.open("w") as crowd:
+            for number, names in enumerate(self._turns(rng)):
+                pair = rng.sample(range(self.labels), 2)
+                for name in names:
+                    winner = (max if rng.random() < RIGHT else min)(pair)
+                    said = {"left": f"L{pair[0]}", "right": f"L{pair[1]}", "winner": f"L{winner}"}
+                    print(json.dumps({"item": f"i{number}", "annotator": name} | said), file=crowd)
+        gold = ({"option": f"L{label}", "value": label} for label in range(self.labels))
+        project.gold.write_text("".join(json.dumps(record) + "\n" for record in gold))
 
 
 def _tags(marks: list[Mark], length: int) -> list[str]:

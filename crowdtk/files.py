@@ -12,6 +12,7 @@ from io import RawIOBase
 from pathlib import Path
 from typing import Any, BinaryIO, cast
 
+from crowdtk import progress
 from crowdtk.errors import UsageError
 from crowdtk.text.printable import printable
 
@@ -64,6 +65,7 @@ def atomic_write(path: str | Path | None) -> Iterator[BinaryIO]:
         if target.exists() and not target.is_file():  # a device or pipe cannot be replaced
             stream = _escaping(stack.enter_context(target.open("wb")))
         else:
+            stack.enter_context(progress.stage("writing"))
             stream = stack.enter_context(_replacement(Path(os.path.realpath(target))))
         if target.suffix.lower() == ".gz":
             import gzip

@@ -3,7 +3,8 @@
 import os
 import sys
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from threading import Event, Thread
 from typing import TextIO
 
 import click
@@ -13,6 +14,7 @@ from crowdtk.progress import Advance
 from crowdtk.text.printable import printable as printable
 
 _QUIET = "crowdtk.quiet"
+_TICK_SECONDS = 0.5
 
 
 def _set_quiet(context: click.Context, _option: click.Parameter, given: bool) -> None:
@@ -60,9 +62,33 @@ def warn(notes: Iterable[str]) -> None:
 
 @contextmanager
 def progress_bar(name: str, total: int | None) -> Iterator[Advance]:
+    """It shows the time alone until the first step, and ticks however long a step takes."""
     from tqdm import tqdm
 
+    is_over = Event()
     with tqdm(
-        desc=name, total=total, disable=is_quiet(), leave=False, delay=0.5, dynamic_ncols=True
+        desc=name,
+        total=total,
+        disable=is_quiet(),
+        leave=False,
+        delay=_TICK_SECONDS,
+        miniters=0,
+        dynamic_ncols=True,
+        bar_format=None if total else "{desc}: {elapsed}",
     ) as bar:
-        yield bar.update
+
+        def advance(steps: int) -> None:
+            bar.bar_format = None
+            bar.update(steps)
+
+        def tick() -> None:
+            while not is_over.wait(_TICK_SECONDS):
+                with suppress(OSError):
+                    bar.update(0)
+
+        (clock := Thread(target=tick, daemon=True)).start()
+        try:
+            yield advance
+        finally:
+            is_over.set()
+            clock.join()

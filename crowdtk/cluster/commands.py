@@ -1,8 +1,10 @@
 """The steps of `aggregate` and `predict` on a cluster. This process only ever holds summaries."""
 
+import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +16,7 @@ from crowdtk.cluster.folders import check_folder, input_files
 from crowdtk.cluster.labelling import Counted, Labelled
 from crowdtk.cluster.questions import Asked
 from crowdtk.cluster.settings import ClusterSettings
-from crowdtk.cluster.workers import Remote, Workers
+from crowdtk.cluster.workers import Remote
 from crowdtk.config import Config
 from crowdtk.data.account import Account
 from crowdtk.errors import UsageError, counted
@@ -25,8 +27,10 @@ from crowdtk.writing.write import named_format
 
 _MAX_NOTES = 12  # about single files
 
-# Rounds of EM over all shards. The fewer votes an annotator has in the sample, the more it takes.
-_ROUNDS, _ROUNDS_FOR_MANY = 2, 4
+# Rounds of EM over all shards go on while they raise the log likelihood of an item by so much.
+_LEAST_GAIN, _MOST_ROUNDS = 3e-4, 24
+# A model that states no likelihood takes more of them if the sample has little of each annotator.
+_ROUNDS, _ROUNDS_FOR_MANY = 1, 4
 _SAMPLE_PER_ANNOTATOR = 2_000  # votes and words
 
 
@@ -61,9 +65,9 @@ def aggregate(
         model = workers.submit(fitting.model_of, fitted)
         # The model knows its encoder, if the method has a use for one.
         labelling = replace(config, run=replace(config.run, encoder=None))
-        rounds = _rounds(corpus, size) if fit.is_summable else 0
-        for _ in range(rounds):
-            model = _reestimated(workers, corpus, model, labelling)
+        rounds = 0
+        if fit.is_summable and not all(each.is_sampled_whole for each in corpus.contents):
+            model, rounds = _reestimated(corpus, model, labelling, size)
         labelled = corpus.label(model, labelling, folder, names, "all")
     summary = [f"fitted on {counted(fit.items, 'item')}"]
     if rounds and config.run.method not in fitting.LEARN_NOTHING:
@@ -118,23 +122,26 @@ def _opened(
         yield ShardedCorpus(workers, files, config, account)
 
 
-def _rounds(corpus: ShardedCorpus, sample: int) -> int:
-    if all(each.is_sampled_whole for each in corpus.contents):
-        return 0
-    if corpus.config.run.method in fitting.LEARN_NOTHING:
-        return 1  # to count the labels, for ties
-    has_many = len(corpus.account.annotators) * _SAMPLE_PER_ANNOTATOR > sample
-    return _ROUNDS_FOR_MANY if has_many else _ROUNDS
-
-
 def _reestimated(
-    workers: Workers, corpus: ShardedCorpus, model: Remote[SavedModel], config: Config
-) -> Remote[SavedModel]:
-    context = (model, config, corpus.shared_questions)
-    parts = [workers.submit(fitting.statistics, shard, *context) for shard in corpus.shards]
-    model = workers.submit(fitting.reestimated, model, workers.combined(fitting.added, parts))
-    workers.wait("annotators", parts)
-    return model
+    corpus: ShardedCorpus, model: Remote[SavedModel], config: Config, sample: int
+) -> tuple[Remote[SavedModel], int]:
+    """The model after rounds of EM on every shard's summed statistics, and how many it took."""
+    has_many = len(corpus.account.annotators) * _SAMPLE_PER_ANNOTATOR > sample
+    is_vote = config.run.method in fitting.LEARN_NOTHING  # which only counts labels, for its ties
+    usual = _ROUNDS_FOR_MANY if has_many and not is_vote else _ROUNDS
+    workers, before = corpus.workers, -math.inf
+    for rounds in count(1):
+        context = (model, config, corpus.shared_questions)
+        parts = [workers.submit(fitting.statistics, shard, *context) for shard in corpus.shards]
+        total = workers.combined(fitting.added, parts)
+        model = workers.submit(fitting.reestimated, model, total)
+        workers.wait("annotators", parts)
+        (after,) = workers.results("annotators", [workers.submit(fitting.log_likelihood, total)])
+        is_settled = rounds == usual if after is None else after - before < _LEAST_GAIN
+        if is_settled or rounds == _MOST_ROUNDS:
+            break
+        before = before if after is None else after
+    return model, rounds
 
 
 def _told(

@@ -136,6 +136,13 @@ def added(*parts: Statistics) -> Statistics:
     return {at: reduce(both, (each[at] for each in parts if at in each)) for at in places}
 
 
+def log_likelihood(total: Statistics) -> float | None:
+    """That of an average item, or None unless the statistics state it."""
+    stating = [each for each in total.values() if "log_likelihood" in each]
+    items = sum(each["n_items"] for each in stating)
+    return sum(each["log_likelihood"] for each in stating) / items if items else None
+
+
 def reestimated(model: SavedModel, total: Statistics) -> SavedModel:
     """One M-step for the annotators."""
     questions = cast(tuple[LayeredModel, ...], model.questions)

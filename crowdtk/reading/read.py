@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 
+from crowdtk import progress
 from crowdtk.data.account import Account, listed
 from crowdtk.data.answers import Answer, Labelling
 from crowdtk.data.corpus import Corpus
@@ -35,12 +36,13 @@ DEFAULTS = InputSettings()
 
 
 @contextmanager
-def _uncollected() -> Iterator[None]:
+def _reading() -> Iterator[None]:
     """Reading makes many lasting objects and no cycles, so searching for garbage is wasted."""
     was_enabled = gc.isenabled()
     gc.disable()
     try:
-        yield
+        with progress.stage("reading"):
+            yield
     finally:
         if was_enabled:
             gc.enable()
@@ -76,7 +78,7 @@ def read_questions(
     return _read(inputs, collector, trust, task)
 
 
-@_uncollected()
+@_reading()
 def _read(
     inputs: Sequence[Given], collector: Collector, trust: Sequence[str], task: Expected
 ) -> tuple[Reading, ...]:
@@ -129,7 +131,7 @@ def read_with_account(
     return _read_labellings(given, collector, None), collector.account, collector.origin["format"]
 
 
-@_uncollected()
+@_reading()
 def _read_labellings(
     given: Given, collector: Collector, notes: list[str] | None
 ) -> tuple[Labelling, ...]:
@@ -149,7 +151,7 @@ def read_gold(
     return labelling
 
 
-@_uncollected()
+@_reading()
 def read_golds(
     given: Given, settings: InputSettings, notes: list[str], scored: Sequence[Corpus | Scored]
 ) -> tuple[Labelling | None, ...]:

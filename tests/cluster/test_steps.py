@@ -63,3 +63,15 @@ def test_statistics_of_shards_add_up_to_those_of_the_whole(run, samples, write, 
     for key, total in fitting.added(*halves)[0, 0].items():
         ours, theirs = (x.toarray() if issparse(x) else x for x in (total, expected[0, 0][key]))
         np.testing.assert_allclose(ours, theirs, atol=1e-4, err_msg=key)
+
+
+def test_a_rare_annotator_and_a_rare_label_are_always_in_the_model(write):
+    votes = [{"item": at, "annotator": "ann", "label": "x"} for at in range(200)]
+    votes[70]["annotator"], votes[130]["label"] = "bo", "y"
+    whole = shard(write("crowd.jsonl", votes))
+    found = survey(whole, InputSettings(), (), None, 1)
+    sample = sample_of(found, whole, found.contents.examples)
+    fit = fitting.fit_sample(load_config(), merged([found.contents]), sample)
+    (model,) = fit.model.questions
+    assert (model.annotators, model.label_names) == (("ann", "bo"), ("x", "y"))
+    assert fit.items <= 4

@@ -14,15 +14,15 @@ from crowdtk.report.page import content
 from tests.records import read_records
 
 SHAPES = {
-    "one long sentence": Shape("tags", 1, 600, annotators=3, per_item=3, labels=2),
+    "one long sentence": Shape("tokens", 1, 600, annotators=3, per_item=3, labels=2),
     "one long text": Shape("spans", 1, 600, annotators=3, per_item=3, labels=2),
     "two votes an annotator": Shape("classes", 120, annotators=300),
-    "two sentences an annotator": Shape("tags", 40, 10, annotators=100, labels=2),
+    "two sentences an annotator": Shape("tokens", 40, 10, annotators=100, labels=2),
     "many classes": Shape("classes", 150, annotators=10, labels=150),
     "many classes of text": Shape("classes", 100, 5, annotators=10, labels=100),
-    "many span types": Shape("tags", 12, 10, annotators=5, labels=20),
+    "many span types": Shape("tokens", 12, 10, annotators=5, labels=20),
     "one annotator": Shape("classes", 40, 5, annotators=1, per_item=1),
-    "one tagger": Shape("tags", 30, 10, annotators=1, per_item=1, labels=2),
+    "one tagger": Shape("tokens", 30, 10, annotators=1, per_item=1, labels=2),
     "no overlap": Shape("classes", 40, 5, annotators=8, per_item=1),
     "no overlap of spans": Shape("spans", 30, 10, annotators=8, per_item=1, labels=2),
 }
