@@ -17,8 +17,8 @@ from crowdtk.experiments.comparison import Comparison
 from crowdtk.experiments.plots import Line, line_plot
 from crowdtk.experiments.presentation import curves
 
-PAGE = Path(__file__).parent.parent / "docs" / "reproduction.md"
-SEEDS = range(10)  # one draw of RS has a standard deviation of 2 points
+PAGE = Path(__file__).parent / "results" / "reproduction.md"
+SEEDS = range(2)  # one draw of RS has a standard deviation of 2 points
 
 SEQUENCE_METHODS = {
     "rs": "RS",
@@ -216,10 +216,9 @@ def _curve_table(axis: str, lines: Sequence[Line]) -> str:
 
 
 def _plot(name: str, lines: Sequence[Line], title: str, x: str, y: str, subtitle: str) -> str:
-    path = PAGE.parent / "images" / f"{name}.svg"
-    path.parent.mkdir(exist_ok=True)
+    path = PAGE.parent / f"{name}.svg"
     path.write_text(line_plot(lines, title, x, y, subtitle), "utf-8")
-    return f"![{title}: {y} by {x}](images/{path.name})"
+    return f"![{title}: {y} by {x}]({path.name})"
 
 
 def _publish(part: str, content: str) -> None:

@@ -28,7 +28,7 @@ FEW_LABELS = 24  # up to here, every move and every frequent feature has a weigh
 _DENSE_LABELS = 150  # up to here, a dense matrix of moves is as quick as a list of exceptions
 _MOST_LISTED = 1 / 10  # of the moves, beyond which the dense matrix is quicker
 _CACHED_CELLS = 1 << 15
-_SHARD_CELLS = 1 << 20  # enough for wide steps, and few enough for small temporary arrays
+_SHARD_CELLS = 1 << 21  # enough for wide steps, and few enough for small temporary arrays
 _SAMPLED_ROWS = 15  # a column's base is their median; a wrong guess only lengthens the list
 _LEAST_SHARE = 1e-6  # of a column's base; a smaller potential would be lost in the subtraction
 

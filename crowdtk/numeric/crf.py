@@ -8,7 +8,7 @@ A feature has weights only for the labels that it meets, so cost follows the dat
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -79,8 +79,10 @@ class Examples:
                 order.append(sites[own][sweep.sites])
                 self.shards.append((slice(end, end := end + len(sweep.sites)), sweep, weight))
         sites = np.concatenate(order)
-        self.design = design.take(sites)
-        self.marginals = marginals.take(sites, axis=0).astype(design.groups.dtype, copy=False)
+        taken = design.take(sites)
+        cells = taken.groups.data.astype(design.members.dtype)
+        self.design = replace(taken, groups=_with_cells(taken.groups, cells))
+        self.marginals = marginals.take(sites, axis=0).astype(design.members.dtype, copy=False)
         for own, _, weight in self.shards:
             self.marginals[own] *= weight
         self.transition_counts = counts
@@ -157,7 +159,7 @@ class CrfLoss:
     def __call__(self, point: Floats) -> tuple[float, Floats]:
         cells, vector_weights, learned = self._split(point)
         design = self.examples.design
-        scores = self._cells.times(design, cells.astype(design.groups.dtype, copy=False))
+        scores = self._cells.times(design, cells.astype(design.members.dtype, copy=False))
         scores = _with_vectors(scores, design, vector_weights)
         smoother = Smoother(restricted(self._transitions(learned), self.legal), self.learned)
         for sites, sweep, weight in self.examples.shards:

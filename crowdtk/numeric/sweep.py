@@ -5,7 +5,7 @@ A sweep takes the first site of every chain, then every second site, and so on. 
 
 One long chain would need a step for each site, so it is cut into pieces that run side by side, each
 from a guess. The true messages then cross the cuts, and go on until they no longer change what the
-guess gave. Chains soon forget how they began, so that takes few steps, and the result is exact.
+guess gave. Chains soon forget how they began, so that takes few steps.
 """
 
 from collections.abc import Callable
@@ -21,7 +21,7 @@ Places = slice | Ints
 Step = Callable[[Places, Places], NDArray[Any]]  # from the messages at some places to the next
 
 _PIECE = 384  # sites
-_SETTLED = 1e-13  # a relative change that is only rounding
+_SETTLED = 1e-10  # a relative change too small to pass on
 
 
 class Sweep:

@@ -25,7 +25,7 @@ def layer(records):
 def one_round(corpus, evidence, settings):
     em = Em(corpus, evidence, evidence.family, settings)
     state, objective = em.step(em.start())
-    chain = state.model.chain(em.observed, text := em.text_scores(state.model))
+    chain = state.model.chain(em.observed, text := state.text)
     marginals = forward_backward(*chain[:2], corpus.starts).marginals
     return state.model, text, em.lattice.by_label(marginals), objective
 

@@ -17,7 +17,7 @@ from crowdtk.tasks.tokens.model.decoding import Decoder
 from crowdtk.tasks.tokens.model.em import Em
 from crowdtk.tasks.tokens.model.hit_rates import hit_rates
 from crowdtk.tasks.tokens.model.lattice import Role
-from crowdtk.tasks.tokens.model.mention_counts import MentionCounts
+from crowdtk.tasks.tokens.model.mention_counts import MentionCounts, with_bucket_groups
 from crowdtk.tasks.tokens.model.settings import SemblerSettings
 from tests.records import read_records, tagged
 
@@ -30,8 +30,8 @@ def em_on(records, **settings):
 
 def test_an_items_own_labels_do_not_reach_its_prior(answers):
     em = em_on(answers("a") + answers("b"))
-    model = em.start().model
-    scores, transitions, _ = model.chain(em.observed, em.text_scores(model))
+    state = em.start()
+    scores, transitions, _ = state.model.chain(em.observed, state.text)
     flipped, own = scores.copy(), em.corpus.item_of == 0
     flipped[own] = 50.0 * (em.lattice.label == 1)
     targets = (em.trainer.targets(each, transitions) for each in (scores, flipped))
@@ -45,7 +45,7 @@ def test_a_word_sees_the_labels_of_its_other_mentions_and_not_its_own():
     em = em_on(tagged("Rome rome Rome Oslo", "B-LOC O B-ORG B-LOC"))
     certain = np.eye(len(em.labels))[em.observed.vote]
     counts = replace(MentionCounts.of(em.corpus, em.labels, certain), scale=1.0, prior=0.0001)
-    design = counts.added_to(em.trainer.design, em.corpus)
+    design = counts.added_to(with_bucket_groups(em.trainer.design, em.corpus), em.corpus)
     shares = (design.groups @ design.members).toarray()  # O, LOC and ORG as written, in any case
     expected = [[0, 0, 1, 0.5, 0, 0.5], [0, 0, 0, 0, 0.5, 0.5], [0, 1, 0, 0.5, 0.5, 0], [0] * 6]
     np.testing.assert_allclose(shares[:, -6:], expected, atol=1e-3)

@@ -55,9 +55,8 @@ def _fit_whole(corpus: Corpus, evidence: Evidence, settings: SemblerSettings) ->
         tolerance=settings.tolerance,
         name="sembler",
     )
-    model = state.model
+    model, text = state.model, state.text
     del state
-    text = em.text_scores(model)
     chain = model.chain(em.observed, text)
     decoder, shared_error_rate = finish(em, model, text, chain)
     model = replace(model, decoder=decoder)

@@ -8,7 +8,8 @@ from crowdtk.data.corpus import Corpus
 from crowdtk.data.evidence import Evidence
 from crowdtk.numeric.parallel import shards
 
-_CELLS = 1 << 20  # sites times labels
+_CELLS = 1 << 21  # sites times labels
+_SITES = 1 << 17  # with few labels, it is the votes that take the room
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,7 +22,9 @@ class Batch:
 
 
 def in_batches(corpus: Corpus, evidence: Evidence) -> list[Batch]:
-    bounds = shards(corpus.starts, _CELLS // len(evidence.labels) + 1) or [(0, len(corpus))]
+    bounds = shards(corpus.starts, min(_CELLS // len(evidence.labels) + 1, _SITES)) or [
+        (0, len(corpus))
+    ]
     votes, batches = evidence.votes, []
     first_vote = np.searchsorted(corpus.item_of[votes.site], np.array(bounds, np.int32))
     for (first, last), rows in zip(bounds, first_vote, strict=True):

@@ -15,6 +15,7 @@ from crowdtk.data.corpus import Corpus
 from crowdtk.data.evidence import Evidence
 from crowdtk.numeric.arrays import Floats, Ints, normalised
 from crowdtk.numeric.chain import forward_backward, restricted
+from crowdtk.numeric.parallel import release_free_memory
 from crowdtk.tasks.tokens.model import moves
 from crowdtk.tasks.tokens.model.annotators import AnnotatorModel, Statistics
 from crowdtk.tasks.tokens.model.confusions import Confusions
@@ -22,7 +23,7 @@ from crowdtk.tasks.tokens.model.corrections import learn_corrections
 from crowdtk.tasks.tokens.model.decoding import LEAST_THRESHOLD, Decoder
 from crowdtk.tasks.tokens.model.lattice import Lattice
 from crowdtk.tasks.tokens.model.measurements import Credibility, TokenMeasurements
-from crowdtk.tasks.tokens.model.model import Chain, SequenceModel, expectations, summed
+from crowdtk.tasks.tokens.model.model import SequenceModel, expectations, summed
 from crowdtk.tasks.tokens.model.observations import Observations, Part
 from crowdtk.tasks.tokens.model.prior import PriorTrainer, Targets, mean_crf
 from crowdtk.tasks.tokens.model.settings import SemblerSettings
@@ -41,6 +42,8 @@ class State:
     model: SequenceModel
     statistics: Statistics
     targets: Targets
+    text: Floats  # [sites, labels] each from the CRF that did not train on it
+    rounds: int
 
 
 class Em:
@@ -55,6 +58,7 @@ class Em:
         if silence == "learned" and settings.annotators == "confusion":
             silence = "against"  # the paper's model takes every O at its word
         self.coverage = learn_silence(corpus, evidence, family, silence)
+        release_free_memory()
         self.by_moves = self.labels.has_spans and settings.annotators == "moves"
         observed = Observations(corpus, evidence, self.coverage, family, self.by_moves)
         self.observed, seen = observed, observed.voted
@@ -101,12 +105,14 @@ class Em:
             Decoder(settings.decode, settings.threshold or LEAST_THRESHOLD),
             self.corrections,
         )
-        chain = model.chain(self.observed, self.text_scores(model))
-        return self._state(model, chain, expectations(self.observed, chain)[0])
+        text = np.broadcast_to(0.0, (self.corpus.n_sites, len(self.labels)))
+        chain = model.chain(self.observed, text)
+        statistics = expectations(self.observed, chain)[0]
+        return State(model, statistics, self.trainer.targets(*chain[:2]), text, 0)
 
     def step(self, state: State) -> tuple[State, float]:
         model, statistics = state.model, state.statistics
-        held_out, design = self.trainer.trained(state.targets, model.held_out)
+        held_out, design = self.trainer.trained(state.targets, model.held_out, state.rounds)
         tagger = replace(model.text, crf=mean_crf(held_out.crfs, len(model.text.attributes)))
         model = replace(model, text=tagger, held_out=held_out)
         text = held_out.scores(self.corpus, design)
@@ -114,16 +120,8 @@ class Em:
             model = model.with_annotators(statistics)
             chain = model.chain(self.observed, text)
             statistics, log_partition = expectations(self.observed, chain)
-        return self._state(model, chain, statistics), self._objective(model, text, log_partition)
-
-    def text_scores(self, model: SequenceModel) -> Floats:
-        """[sites, labels] Each from the CRF that did not train on it."""
-        if (prior := model.held_out) is None:
-            return np.broadcast_to(0.0, (self.corpus.n_sites, len(self.labels)))
-        return prior.scores(self.corpus, prior.design(self.trainer.design, self.corpus))
-
-    def _state(self, model: SequenceModel, chain: Chain, statistics: Statistics) -> State:
-        return State(model, statistics, self.trainer.targets(chain.scores, chain.transitions))
+        state = State(model, statistics, self.trainer.targets(*chain[:2]), text, state.rounds + 1)
+        return state, self._objective(model, text, log_partition)
 
     def _objective(self, model: SequenceModel, text: Floats, log_partition: float) -> float:
         assert model.held_out is not None

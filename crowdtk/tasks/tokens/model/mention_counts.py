@@ -8,12 +8,13 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.sparse import block_diag, csr_array, hstack
+from scipy.sparse import csr_array, hstack, vstack
 
 from crowdtk.data.corpus import Corpus
 from crowdtk.data.labels import LabelSet
 from crowdtk.numeric.arrays import Floats, Ints, distinct
 from crowdtk.numeric.design import Design
+from crowdtk.tasks.tokens.model.text_crf import with_one_more
 
 BUCKETS = 16  # a token sees 15 in 16 of the other mentions
 SCALE = 3.0  # against the penalty: these are few features, and good ones
@@ -45,22 +46,23 @@ class MentionCounts:
         return cls(tuple(corpus.tokens.words[each] for each in present.tolist()), counts)
 
     def added_to(self, design: Design, corpus: Corpus) -> Design:
-        """`design` with the shares of each word's commonest types: as written, and in any case."""
+        """`design` with the shares of each word's commonest types: as written, and in any case.
+
+        The design must come from `with_bucket_groups`.
+        """
         assert corpus.tokens is not None
-        present, word = distinct(corpus.tokens.word)
+        present, pairs, _ = _pairs(corpus, self.buckets)
         words = [corpus.tokens.words[each] for each in present.tolist()]
-        pairs, pair = distinct(word.astype(np.int64) * self.buckets + _bucket(corpus, self.buckets))
         word, bucket = np.divmod(pairs, self.buckets)
         features = []
         spellings = (words, map(str.lower, words))
         for spelled, (index, counts, totals) in zip(spellings, self._tables, strict=True):
             entry = np.array([index.get(each, len(index)) for each in spelled], np.int64)[word]
             features.append(self._leading(totals[entry] - counts[entry * self.buckets + bucket]))
-        dtype, sites = design.groups.dtype, np.arange(len(pair) + 1, dtype=np.int32)
-        own = csr_array((np.ones(len(pair), dtype), pair.astype(np.int32), sites))
-        own.resize(len(pair), len(pairs))
-        members = block_diag([design.members, hstack(features)], "csr", dtype)
-        return Design(hstack([design.groups, own], "csr"), members, design.vectors)
+        own, dtype = hstack(features, "csr"), design.members.dtype
+        above = csr_array((design.members.shape[0] - len(pairs), own.shape[1]), dtype=dtype)
+        members = hstack([design.members, vstack([above, own], "csr")], "csr", dtype)
+        return Design(design.groups, members, design.vectors)
 
     @cached_property
     def _tables(self) -> list[tuple[dict[str, int], csr_array, csr_array]]:
@@ -85,6 +87,21 @@ class MentionCounts:
         kept = (np.arange(len(row)) - others.indptr[row] < self.most_kinds) & (count > 0)
         share = self.scale * count / (others.sum(axis=1)[row] + self.prior)
         return csr_array((share[kept], (row[kept], column[kept])), others.shape, np.float32)
+
+
+def with_bucket_groups(design: Design, corpus: Corpus, buckets: int = BUCKETS) -> Design:
+    """`design` with an empty group for each word in each bucket, which `added_to` fills."""
+    _, pairs, pair = _pairs(corpus, buckets)
+    empty = csr_array((len(pairs), design.n_attributes), dtype=design.members.dtype)
+    groups = with_one_more(design.groups, pair, len(pairs))
+    return Design(groups, vstack([design.members, empty], "csr"), design.vectors)
+
+
+def _pairs(corpus: Corpus, buckets: int) -> tuple[Ints, Ints, Ints]:
+    """The words that occur, their pairs with buckets, and each token's pair."""
+    assert corpus.tokens is not None
+    present, word = distinct(corpus.tokens.word)
+    return present, *distinct(word.astype(np.int64) * buckets + _bucket(corpus, buckets))
 
 
 def _bucket(corpus: Corpus, buckets: int) -> Ints:

@@ -26,6 +26,7 @@ from crowdtk.tasks.tokens.model.decoding import Decoder
 from crowdtk.tasks.tokens.model.held_out import HeldOutPrior
 from crowdtk.tasks.tokens.model.lattice import Lattice
 from crowdtk.tasks.tokens.model.measurements import Credibility, TokenMeasurements
+from crowdtk.tasks.tokens.model.mention_counts import with_bucket_groups
 from crowdtk.tasks.tokens.model.observations import Observations, Part
 from crowdtk.tasks.tokens.model.text_crf import TextCrf
 from crowdtk.tasks.tokens.model.vote import Anchor
@@ -52,12 +53,12 @@ class SequenceModel:
 
     def infer(self, corpus: Corpus, evidence: Evidence) -> Posterior:
         observed = self.observe(corpus, evidence)
-        return self.posterior(observed, self.text_scores(observed, self.text.design(corpus)))
+        return self.posterior(observed, self.text_scores(observed, self.design(corpus)))
 
     def annotator_statistics(self, corpus: Corpus, evidence: Evidence) -> Statistics:
         """The E-step on some items. Its results add up over shards, for `with_annotators`."""
         observed = self.observe(corpus, evidence)
-        chain = self.chain(observed, self.text_scores(observed, self.text.design(corpus)))
+        chain = self.chain(observed, self.text_scores(observed, self.design(corpus)))
         return expectations(observed, chain)[0]
 
     def with_annotators(self, statistics: Statistics) -> "SequenceModel":
@@ -68,8 +69,12 @@ class SequenceModel:
         family = own.family_in(evidence)
         return Observations(corpus, evidence, own.coverage, family, own.moves is not None)
 
+    def design(self, corpus: Corpus) -> Design:
+        design, mentions = self.text.design(corpus), self.held_out and self.held_out.mentions
+        return with_bucket_groups(design, corpus, mentions.buckets) if mentions else design
+
     def text_scores(self, observed: Observations, design: Design) -> Floats:
-        """[sites, labels] given the `design` of `text`'s attributes."""
+        """[sites, labels] given the corpus's `design`."""
         corpus, has_votes = observed.corpus, observed.in_voted_item
         if self.held_out is None or not has_votes.any():
             return self.text.crf.scores(design)

@@ -24,14 +24,17 @@ from crowdtk.numeric.design import Design
 from crowdtk.numeric.parallel import in_parallel, release_free_memory
 from crowdtk.tasks.tokens.model.held_out import Folds, HeldOutPrior
 from crowdtk.tasks.tokens.model.lattice import Lattice
-from crowdtk.tasks.tokens.model.mention_counts import MentionCounts
+from crowdtk.tasks.tokens.model.mention_counts import MentionCounts, with_bucket_groups
 from crowdtk.tasks.tokens.model.settings import SemblerSettings
 from crowdtk.tasks.tokens.model.text_crf import TextCrf, learned_transitions, token_design
 from crowdtk.text.features import learn_features
 
 _TAGGER_STEPS = 50  # of L-BFGS; by then a tagger's F1 has settled
 _EXAMPLE = 32  # tokens; a longer item is cut up, so that its unmarked stretches can be sampled
-_SAMPLE_SHARE, _LEAST_SAMPLE = 0.5, 20_000  # unmarked tokens for each in a marked piece, and in all
+_SAMPLE_SHARE = 0.5  # unmarked tokens for each token of a marked piece
+_LEAST_SAMPLE = 100_000  # unmarked tokens times labels
+_ROUND_CELLS = 800_000  # tokens times labels, beyond which the rounds share the examples out
+_MOST_TURNS = 4
 _TRANSITION_PRIOR = 0.5  # pseudo-counts of each legal move, before there is a CRF
 
 
@@ -39,7 +42,7 @@ class Targets(NamedTuple):
     """What the CRFs learn from a posterior."""
 
     marginals: Floats  # [sites, labels]
-    transition_counts: Floats  # [folds, labels + 1, labels]
+    transition_counts: Floats  # [turns, folds, labels + 1, labels]
 
 
 class PriorTrainer:
@@ -74,13 +77,17 @@ class PriorTrainer:
             np.logical_or.reduceat(each, starts[:-1]) for each in (seen, marked)
         )
         lengths, bare = np.diff(starts), np.flatnonzero(is_example & ~is_marked)
-        wanted = max(lengths[is_marked].sum() * _SAMPLE_SHARE, _LEAST_SAMPLE)
+        wanted = max(lengths[is_marked].sum() * _SAMPLE_SHARE, _LEAST_SAMPLE / len(labels))
         # The paper's plain EM is exact, and trains on everything.
         self._stride = max(int(lengths[bare].sum() // wanted), 1) if settings.folds > 1 else 1
         bare = bare[np.argsort(corpus.hash_rank[corpus.item_of[starts[bare]]], kind="stable")]
         is_example[np.delete(bare, np.s_[:: self._stride])] = False
         self.start, self.end = starts[:-1][is_example], starts[1:][is_example]
         self._is_sampled = ~is_marked[is_example] & (self._stride > 1)
+        cells = int((self.end - self.start).sum()) * len(labels) * (settings.folds > 1)
+        self._n_turns = min(cells // _ROUND_CELLS + 1, settings.iterations, _MOST_TURNS)
+        rank = corpus.hash_rank[corpus.item_of[self.start]]
+        self._turn = np.argsort(np.argsort(rank, kind="stable")) % self._n_turns
         self.folds = Folds.even(corpus, self.start, settings.folds)
         self.fold = self.folds.of(corpus, self.start)
 
@@ -92,9 +99,12 @@ class PriorTrainer:
         crf = Crf(weights, np.zeros((n_dimensions, len(labels))), self._of_vote)
         return TextCrf(self.settings.templates, self.attributes, crf)
 
-    def trained(self, targets: Targets, last: HeldOutPrior | None) -> tuple[HeldOutPrior, Design]:
-        """Improve on `last`."""
-        marginals, counts = targets
+    def trained(
+        self, targets: Targets, last: HeldOutPrior | None, round_number: int = 0
+    ) -> tuple[HeldOutPrior, Design]:
+        """Improve on `last`. In a large corpus, each round takes its turn of the examples."""
+        turn, n_turns = round_number % self._n_turns, self._n_turns
+        marginals, counts = targets.marginals, n_turns * targets.transition_counts[turn]
         settings, design, mentions = self.settings, self.design, None
         if settings.pool_mentions:
             mentions = MentionCounts.of(self.corpus, self.lattice.labels, marginals)
@@ -103,13 +113,16 @@ class PriorTrainer:
 
         def train(fold: int) -> Crf:
             others = (np.arange(settings.folds) != fold) | (settings.folds == 1)
-            examples = Examples(
-                design, self._chains(others[self.fold]), marginals, counts[others].sum(axis=0)
-            )
+            chains = self._chains(others[self.fold] & (self._turn == turn), n_turns)
+            examples = Examples(design, chains, marginals, counts[others].sum(axis=0))
             if last is None:
                 start = replace(blank_crf(examples), transitions=self._initial)
             else:
                 start = last.crfs[fold]
+                if n_turns > 1:
+                    start = replace(
+                        start, weights=widened(start.weights, blank_crf(examples).weights)
+                    )
             loss = self._loss(examples, start, self.learned)
             return train_crf(loss, settings.crf_steps)
 
@@ -122,7 +135,7 @@ class PriorTrainer:
         """One CRF for text without votes, trained on all the folds and with their transitions."""
         marginals, counts = targets
         examples = Examples(
-            self.design, self._chains(self.fold >= 0), marginals, counts.sum(axis=0)
+            self.design, self._chains(self.fold >= 0), marginals, counts.sum(axis=(0, 1))
         )
         mean = mean_crf(last.crfs, self.design.n_attributes)
         pattern = blank_crf(examples).weights
@@ -138,29 +151,37 @@ class PriorTrainer:
         if lattice.labels.outside is not None:  # for the unmarked pieces that are no examples
             marginals[self._seen, lattice.labels.outside] = 1
 
-        def smooth(fold: int) -> Floats:
+        shape = (self._n_turns, self.settings.folds)
+
+        def smooth(cell: tuple[int, ...]) -> Floats:
+            pieces = (self._turn == cell[0]) & (self.fold == cell[1])
             counts = np.zeros(self.learned.shape)
-            for sites, starts, weight in self._chains(self.fold == fold):
+            for sites, starts, weight in self._chains(pieces):
                 found = forward_backward(scores[sites], transitions, starts, counted)
                 marginals[sites] = lattice.by_label(found.marginals)
                 counts += weight * lattice.label_transitions(found.transition_counts)
             return counts
 
-        return Targets(marginals, np.array(in_parallel(smooth, range(self.settings.folds))))
+        counts = np.array(in_parallel(smooth, np.ndindex(shape)))
+        return Targets(marginals, counts.reshape(*shape, *self.learned.shape))
 
     def _loss(self, examples: Examples, start: Crf, learned: Bools) -> CrfLoss:
         return CrfLoss(examples, start, self.lattice.labels.legal, learned, self.settings.penalty)
 
-    def _chains(self, pieces: Bools) -> list[Chains]:
+    def _chains(self, pieces: Bools, scale: int = 1) -> list[Chains]:
         kinds = ((pieces & ~self._is_sampled, 1), (pieces & self._is_sampled, self._stride))
-        bounds = ((self.start[own], self.end[own], weight) for own, weight in kinds)
+        bounds = ((self.start[own], self.end[own], scale * weight) for own, weight in kinds)
         return [Chains(ranges(start, end), offsets(end - start), n) for start, end, n in bounds]
 
 
 def _features(corpus: Corpus, settings: SemblerSettings) -> tuple[Design, tuple[str, ...]]:
     assert corpus.tokens is not None
     ids, attributes = learn_features(corpus.tokens, settings.templates, settings.min_count)
-    return token_design(corpus, settings.templates, ids, len(attributes)), tuple(attributes)
+    design = token_design(corpus, settings.templates, ids, len(attributes))
+    del ids
+    if settings.pool_mentions:
+        design = with_bucket_groups(design, corpus)
+    return design, tuple(attributes)
 
 
 def mean_crf(crfs: tuple[Crf, ...], n_features: int) -> Crf:

@@ -47,21 +47,30 @@ def token_design(
     words, word = distinct(corpus.tokens.word)
     mention = np.zeros(len(words), np.int64)
     mention[word] = np.arange(len(word))
-    # The groups are the attributes by themselves, and then the words.
-    groups = np.column_stack(
-        [ids.compress(~is_own, axis=1), (n_attributes + word).astype(np.int32)]
-    )
-    of_words = _ones(ids[mention].compress(is_own, axis=1), n_attributes)
+    of_words = _ones(ids[mention], is_own, n_attributes).astype(np.float32)
     members = vstack([csr_array(identity(n_attributes, of_words.dtype)), of_words], format="csr")
-    return Design(_ones(groups, n_attributes + len(words)), members, corpus.vectors)
+    # The groups are the attributes by themselves, and then the words.
+    groups = with_one_more(_ones(ids, ~is_own, n_attributes), word, len(words))
+    return Design(groups, members, corpus.vectors)
 
 
-def _ones(ids: Ints, n_columns: int) -> csr_array:
-    """A one in each row's columns `ids`."""
-    exists = ids != NO_FEATURE
-    starts = offsets(exists.sum(axis=1))
+def with_one_more(groups: csr_array, column: Ints, n_columns: int) -> csr_array:
+    """A matrix of ones with further columns, in which each row has a one at its `column`."""
+    indices = np.insert(groups.indices, groups.indptr[1:], groups.shape[1] + column)
+    return _matrix(indices, groups.indptr + np.arange(len(column) + 1), groups.shape[1] + n_columns)
+
+
+def _ones(ids: Ints, slots: Bools, n_columns: int) -> csr_array:
+    """A one in each row's columns `ids`, for some of its slots."""
+    exists = (ids != NO_FEATURE) & slots
+    return _matrix(ids[exists], offsets(exists.sum(axis=1)), n_columns)
+
+
+def _matrix(indices: Ints, starts: Ints, n_columns: int) -> csr_array:
     starts = starts.astype(np.int32 if starts[-1] < 2**31 else np.int64)
-    return csr_array((np.ones(starts[-1], np.float32), ids[exists], starts), (len(ids), n_columns))
+    return csr_array(
+        (np.ones(len(indices), np.int8), indices, starts), (len(starts) - 1, n_columns)
+    )
 
 
 def learned_transitions(labels: LabelSet, seen: Ints, opens: Bools) -> Bools:
