@@ -9,6 +9,7 @@ SUITES = (
     "classes",
     "ratings",
     "free_text",
+    "relations",
     "audit",
     "groups",
     "taggers",

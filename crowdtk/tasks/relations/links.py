@@ -1,6 +1,8 @@
 """How likely each marked link is, by the class model, and how likely a kept one must be."""
 
+import re
 from dataclasses import replace
+from itertools import islice
 
 import numpy as np
 
@@ -11,10 +13,11 @@ from crowdtk.data.labels import LabelSet
 from crowdtk.numeric.arrays import Floats
 from crowdtk.tasks import CLASSES
 from crowdtk.tasks.classes.data import ClassDataset
+from crowdtk.tasks.relations.answer import RELATION, Link
 from crowdtk.tasks.relations.data import RelationDataset
 from crowdtk.tasks.relations.votes import LinkVotes
 
-UNMARKED = 1  # sites on which everyone says no, for each candidate
+_SENTENCE_END = re.compile(r"[.!?]\s|[\n。！？]")  # noqa: RUF001
 _ANSWERS = LabelSet(("no", "yes"))
 
 
@@ -28,20 +31,52 @@ def for_classes(config: Config) -> Config:
 def probabilities(votes: LinkVotes, dataset: RelationDataset, config: Config) -> Floats:
     """[candidates] The probability of each link, if its spans are right.
 
-    Somebody said yes to every candidate. On those alone, annotators seem to invent as readily as
-    they miss, and never to agree on a no. So the model also gets sites that stand for the links
-    that nobody marked, with the same voters as the candidates.
+    Somebody said yes to every candidate, so on those alone annotators never seem to agree on a no.
+    Each candidate therefore has a twin on which its voters all say no, and which stands for the
+    links that nobody marked.
     """
-    copies = 1 + UNMARKED
-    site = (votes.site + len(votes) * np.arange(copies)[:, None]).ravel().astype(np.int32)
-    said = np.pad(votes.yes, (0, len(site) - len(votes.yes)))
-    share = None if (votes.share == 1).all() else np.tile(votes.share, copies)
-    every = Votes(site, np.tile(votes.annotator, copies), said, share)
-    corpus = Corpus(list(map(str, range(copies * len(votes)))))
-    evidence = Evidence(_ANSWERS, dataset.annotators, every)
-    sites = ClassDataset(corpus, (evidence,), anonymous=dataset.anonymous)
+    site = np.concatenate([votes.site, votes.site + len(votes)])
+    said, annotator = np.pad(votes.yes, (0, len(votes.yes))), np.tile(votes.annotator, 2)
+    share = np.tile(votes.share, 2)
+    if config.method_for(CLASSES).is_calibrated:
+        share[(said == 0) & ~dataset.panel.trusted[annotator]] *= _weight_of_silence(votes)
+    every = Votes(site, annotator, said, None if (share == 1).all() else share)
+    names = [f"{dataset.corpus.ids[item]} {link}" for item, link in votes.candidates]
+    corpus = Corpus([*names, *(f"{each} unmarked" for each in names)], 2 * _texts(votes, dataset))
+    sites = ClassDataset(
+        corpus, (Evidence(_ANSWERS, dataset.annotators, every),), anonymous=dataset.anonymous
+    )
     result = CLASSES.fitting(sites.with_panel(replace(dataset.panel, covers={})), config)
     return result.consensus.probabilities()[: len(votes), 1]
+
+
+def _weight_of_silence(votes: LinkVotes) -> float:
+    """The class model takes a crowd to err both ways alike, but it misses more than it invents.
+
+    So where silences outnumber marks, they are scaled down until both weigh the same.
+    """
+    marks = votes.support.sum()
+    return float(marks / max(votes.voters.sum() - marks, marks))
+
+
+def _texts(votes: LinkVotes, dataset: RelationDataset) -> list[str]:
+    """[candidates] A word for each trait, from which the class model learns what is plausible."""
+    traits = [_traits(link, dataset.corpus.text(item) or "") for item, link in votes.candidates]
+    distinct = sorted({each for own in traits for each in own})
+    word = {trait: f"t{number:x}x" for number, trait in enumerate(distinct)}
+    return [" ".join(map(word.__getitem__, own)) for own in traits]
+
+
+def _traits(link: Link, text: str) -> list[str]:
+    """The types that it joins, and for a relation its direction and how far apart its ends are."""
+    traits: list[object] = [(link.title, *(each.label for each in link.ends))]
+    if len(link.ends) == RELATION:
+        head, tail = link.ends
+        start, end = min(head.end, tail.end), max(head.start, tail.start)
+        scale = max(end - start, 0).bit_length()
+        sentences = len(list(islice(_SENTENCE_END.finditer(text, start, end), 2)))
+        traits += [(link.name, head < tail), scale, ("scale", scale // 2), ("sentences", sentences)]
+    return list(map(repr, traits))
 
 
 def least_for_best_f1(chance: Floats, support: Floats) -> float:
