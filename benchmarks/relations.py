@@ -34,7 +34,7 @@ def _panels(data: Path) -> Iterator[list[object]]:
         gold = _gold(next((data / name).glob("gold*")))
         for record in gold:
             record["relations"] = [each for each in record["relations"] if "symmetric" not in each]
-        for seed, (kind, panel) in enumerate(PANELS.items(), 100):
+        for seed, (kind, panel) in enumerate(PANELS.items(), 200):
             some = gold[-_SIMULATED_ITEMS:]
             yield [f"{name}, {kind}", *_figures(list(simulated(some, panel, seed)), some)]
 
@@ -63,12 +63,16 @@ def _figures(crowd: Sequence[Record], gold: Sequence[Record]) -> list[float]:
     found = []
     for method in ("mv", "auto"):
         started = time.process_time()
-        found.append([each for each in crowdtk.aggregate(crowd, method=method) if each["item"] in items])
+        found.append(
+            [each for each in crowdtk.aggregate(crowd, method=method) if each["item"] in items]
+        )
     seconds = time.process_time() - started
     return [
         *(mean(alone), max(alone)),
         *(_f1(each, true) for each in [*rules, *map(_relations, found)]),
-        _f1(*({(x["item"], _span(s)) for x in own for s in x["spans"]} for own in (found[1], gold))),
+        _f1(
+            *({(x["item"], _span(s)) for x in own for s in x["spans"]} for own in (found[1], gold))
+        ),
         seconds,
     ]
 

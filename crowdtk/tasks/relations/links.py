@@ -37,26 +37,29 @@ def probabilities(votes: LinkVotes, dataset: RelationDataset, config: Config) ->
     """
     site = np.concatenate([votes.site, votes.site + len(votes)])
     said, annotator = np.pad(votes.yes, (0, len(votes.yes))), np.tile(votes.annotator, 2)
-    share = np.tile(votes.share, 2)
-    if config.method_for(CLASSES).is_calibrated:
-        share[(said == 0) & ~dataset.panel.trusted[annotator]] *= _weight_of_silence(votes)
-    every = Votes(site, annotator, said, None if (share == 1).all() else share)
+    is_silence = (said == 0) & ~dataset.panel.trusted[annotator]
     names = [f"{dataset.corpus.ids[item]} {link}" for item, link in votes.candidates]
     corpus = Corpus([*names, *(f"{each} unmarked" for each in names)], 2 * _texts(votes, dataset))
-    sites = ClassDataset(
-        corpus, (Evidence(_ANSWERS, dataset.annotators, every),), anonymous=dataset.anonymous
-    )
-    result = CLASSES.fitting(sites.with_panel(replace(dataset.panel, covers={})), config)
-    return result.consensus.probabilities()[: len(votes), 1]
+    panel, found = replace(dataset.panel, covers={}), []
+    for weight in _weights_of_silence(votes) if config.method_for(CLASSES).is_calibrated else [1.0]:
+        share = np.tile(votes.share, 2) * np.where(is_silence, weight, 1)
+        every = Votes(site, annotator, said, None if (share == 1).all() else share)
+        layer = Evidence(_ANSWERS, dataset.annotators, every)
+        sites = ClassDataset(corpus, (layer,), anonymous=dataset.anonymous).with_panel(panel)
+        found.append(CLASSES.fitting(sites, config).consensus.probabilities()[: len(votes), 1])
+    mean: Floats = np.mean(found, axis=0)
+    return mean
 
 
-def _weight_of_silence(votes: LinkVotes) -> float:
+def _weights_of_silence(votes: LinkVotes) -> list[float]:
     """The class model takes a crowd to err both ways alike, but it misses more than it invents.
 
-    So where silences outnumber marks, they are scaled down until both weigh the same.
+    Where silences outnumber marks, the votes cannot tell whether the links are false or are hard
+    to find. So a second fit scales the silences down until both sides weigh the same.
     """
-    marks = votes.support.sum()
-    return float(marks / max(votes.voters.sum() - marks, marks))
+    marks = float(votes.support.sum())
+    silences = float(votes.voters.sum()) - marks
+    return [1.0, marks / silences] if silences > marks else [1.0]
 
 
 def _texts(votes: LinkVotes, dataset: RelationDataset) -> list[str]:
