@@ -17,7 +17,7 @@ from crowdtk.tasks.relations.answer import RELATION, Link
 from crowdtk.tasks.relations.data import RelationDataset
 from crowdtk.tasks.relations.votes import LinkVotes
 
-_SENTENCE_END = re.compile(r"[.!?]\s|[\n。！？]")  # noqa: RUF001
+_SENTENCE_END = re.compile(r"[.!?]\s|[\n。！？]")
 _ANSWERS = LabelSet(("no", "yes"))
 
 
