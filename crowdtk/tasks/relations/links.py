@@ -47,15 +47,16 @@ def probabilities(votes: LinkVotes, dataset: RelationDataset, config: Config) ->
         layer = Evidence(_ANSWERS, dataset.annotators, every)
         sites = ClassDataset(corpus, (layer,), anonymous=dataset.anonymous).with_panel(panel)
         found.append(CLASSES.fitting(sites, config).consensus.probabilities()[: len(votes), 1])
-    mean: Floats = np.mean(found, axis=0)
-    return mean
+    higher: Floats = np.max(found, axis=0)
+    return higher
 
 
 def _weights_of_silence(votes: LinkVotes) -> list[float]:
     """The class model takes a crowd to err both ways alike, but it misses more than it invents.
 
     Where silences outnumber marks, the votes cannot tell whether the links are false or are hard
-    to find. So a second fit scales the silences down until both sides weigh the same.
+    to find. So a second fit scales the silences down until both sides weigh the same, and each
+    link gets the benefit of the doubt.
     """
     marks = float(votes.support.sum())
     silences = float(votes.voters.sum()) - marks
