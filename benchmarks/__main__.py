@@ -29,7 +29,7 @@ ON_REQUEST = (
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks")
-    parser.add_argument("data", type=Path, help="the data folder; see docs/evidence.md")
+    parser.add_argument("data", type=Path, help="the data folder; see benchmarks/README.md")
     parser.add_argument("suites", nargs="*", help=f"of: {', '.join(SUITES + ON_REQUEST)}")
     arguments = parser.parse_args()
     if unknown := set(arguments.suites) - {*SUITES, *ON_REQUEST}:

@@ -242,7 +242,7 @@ PARTS = {
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.reproduce", description=__doc__)
-    parser.add_argument("data", type=Path, help="the data folder; see docs/evidence.md")
+    parser.add_argument("data", type=Path, help="the data folder; see benchmarks/README.md")
     parser.add_argument("out", type=Path, help="a folder for the crowds and their scores")
     parser.add_argument("parts", nargs="*", help=f"of: {', '.join(PARTS)}; all by default")
     arguments = parser.parse_args()
