@@ -64,7 +64,7 @@ class Selector:
             return self._as_in_the_paper(gains, pairs, limits)
         cost, jitter = market.cost(pairs), self._jitter(pairs)
         if strategy == "gain":
-            priority = GainPriority(market, gains, pairs, jitter)
+            priority = GainPriority(market, gains, pairs, limits, jitter)
             rows = choose(priority, pairs.annotator, cost, limits)
             gain: Floats = priority.taken[rows]
             best_first = np.argsort(-gain / cost[rows], kind="stable")

@@ -5,17 +5,20 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+import crowdtk
 from crowdtk.config import load_config
 from crowdtk.data.corpus import Tokens
 from crowdtk.data.evidence import Evidence, Votes
 from crowdtk.data.labels import LabelSet
 from crowdtk.models.fit import AnnotatorEstimates
+from crowdtk.models.queries import Candidates
+from crowdtk.models.repetition import repetition
 from crowdtk.pipeline import aggregate
 from crowdtk.select.batch import Evenly, Limits, Priority, choose
 from crowdtk.select.duplicates import duplicate_groups
 from crowdtk.select.market import Market
-from crowdtk.select.selector import Selector
 from crowdtk.tasks.classes.selection.competence import competence, resolved_share
+from crowdtk.tasks.ratings.estimates import RaterEstimates
 from tests.records import read_records
 
 
@@ -68,20 +71,44 @@ def test_a_batch_is_the_plain_greedy_one_within_every_limit():
     assert choose(Priority(priority), annotator, cost, limits).tolist() == expected
 
 
-def test_checks_of_annotators_do_not_take_over_the_batch_as_the_errors_shrink(crowd):
-    given, _ = crowd({"ann": 0.8, "bo": 0.8, "cy": 0.9, "guesser": 0.33}, items=300)
-    kept = [v for v in given if v["annotator"] in ("ann", "bo") or int(v["item"][1:]) < 100]
-    dataset, config = read_records(kept).dataset, load_config(flags={"select.batch": 60})
-    selector, result = Selector(Market(dataset, config)), aggregate(dataset, config)
+def test_a_ratings_gain_is_the_fall_of_the_mean_absolute_error():
+    own, shared, noise = 2.0, 0.5, 0.7
+    rng = np.random.default_rng(1)
+    seen, unseen, slip = rng.normal(size=(3, 400_000)) * np.sqrt([[own], [shared], [noise]])
+    truth, rating = seen + unseen, seen + slip
+    after = truth - np.polyval(np.polyfit(rating, truth, 1), rating)
 
-    def requests_to_the_guesser(scale):
-        gains = dataset.task.selection.gains(selector.market, result)
-        gains.layers = [replace(each, errors=scale * each.errors) for each in gains.layers]
-        gains.site_errors *= scale
-        asked = selector.select(gains, selector.limits()).pairs.annotator
-        return np.count_nonzero(asked == dataset.annotators.index("guesser"))
+    votes = [{"item": "a", "annotator": "ann", "label": 0}]
+    votes += [{"item": "a", "annotator": "bo", "label": 2 * own**0.5}, {"item": "b", "text": "b"}]
+    dataset, config = read_records(votes, task="ratings").dataset, load_config(flags={"trust": "e"})
+    result, one = aggregate(dataset, load_config(flags={"method": "mv"})), np.ones(2)
+    raters = RaterEstimates(
+        one, bias=0 * one, spread=one, noise=one * noise**0.5, shared_variance=shared
+    )
+    result = replace(result, fits=(replace(result.fits[0], annotators=raters),))
+    gains = dataset.task.selection.gains(Market(dataset, config), result)
+    by_rater, by_expert = gains.direct(Candidates(np.array([1, 1]), np.array([0, 2])))
+    assert by_rater == pytest.approx(np.abs(truth).mean() - np.abs(after).mean(), rel=0.02)
+    assert by_expert == pytest.approx(np.abs(truth).mean(), rel=0.01)
 
-    assert requests_to_the_guesser(0.01) == requests_to_the_guesser(1) < 5
+
+def test_a_copy_repeats_its_source_and_so_do_the_members_of_a_group(crowd):
+    votes, _ = crowd(dict.fromkeys(("ann", "bo", "cy", "di"), 0.7), items=200)
+    votes += [each | {"annotator": "copy"} for each in votes if each["annotator"] == "ann"]
+    votes.append({"item": "own", "annotator": "new", "label": "x"})
+    evidence = replace(read_records(votes).dataset.evidence, groups={"di": "g", "new": "g"})
+    chance = np.triu(repetition([evidence]).chance, 1)
+    assert evidence.annotators == ("ann", "bo", "copy", "cy", "di", "new")
+    assert np.argwhere(chance > 0.1).tolist() == [[0, 2], [4, 5]]
+    assert chance[0, 2] > chance[4, 5] > 0.8
+
+
+def test_checks_take_only_a_small_part_of_a_batch(crowd):
+    given, _ = crowd({f"a{n}": 0.8 for n in range(20)}, items=1000)
+    kept = [vote for at, vote in enumerate(given[:6000]) if at % 21 == 0]
+    kept += [{"item": f"new{n}", "text": ""} for n in range(5000)]
+    requests = crowdtk.active_select(kept, settings={"select.batch": 100})
+    assert 5 <= sum(not each["item"].startswith("new") for each in requests) <= 15
 
 
 def test_evenly_levels_the_counts_of_answers():

@@ -6,6 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from crowdtk.config import load_config
@@ -58,6 +59,30 @@ def test_gain_beats_random_on_a_crowd_with_guessers(run, crowd, write, tmp_path)
     assert last["gain"] > last["even"] + 0.1
     assert last["even"] > last["random"]
     assert ">gain<" in (tmp_path / "curve.svg").read_text()
+
+
+def test_gain_does_not_follow_a_block_of_similar_models(run, write):
+    """Four prompts of one 62% model agree with each other better than five 82% people do."""
+    rng = np.random.default_rng(0)
+
+    def noisy(labels, accuracy):
+        return (labels + rng.integers(1, 3, 200) * (rng.random(200) > accuracy)) % 3
+
+    truth = rng.integers(3, size=200)
+    model = noisy(truth, 0.62)
+    given = {f"model{n}": noisy(model, 0.95) for n in range(4)}
+    given |= {f"person{n}": noisy(truth, 0.82) for n in range(5)}
+    votes = [
+        {"item": f"i{item}", "annotator": name, "label": "xyz"[label]}
+        for name, labels in given.items()
+        for item, label in enumerate(labels)
+    ]
+    gold = [{"item": f"i{item}", "label": "xyz"[label]} for item, label in enumerate(truth)]
+    files = write("votes.jsonl", votes), "--gold", write("gold.jsonl", gold)
+    flags = "--budget", 900, "--steps", 4, "--strategy", "gain", "--strategy", "random", "--json"
+    rows = json.loads(run("replay", *files, *flags).stdout)["rows"]
+    last = {row["strategy"]: row["accuracy"] for row in rows}
+    assert last["gain"] > max(last["random"], 0.8)
 
 
 def test_the_gold_as_an_expert_settles_what_it_is_asked(run, samples):

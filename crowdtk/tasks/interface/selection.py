@@ -15,6 +15,7 @@ from crowdtk.data.answers import Answer
 from crowdtk.data.dataset import Dataset
 from crowdtk.errors import UsageError
 from crowdtk.models.queries import Candidates, Pool, Queries
+from crowdtk.models.repetition import Repetition
 from crowdtk.numeric.arrays import Bools, Floats, Ints, sums
 from crowdtk.tasks.interface.fitting import Aggregation
 from crowdtk.text.matching import Matcher
@@ -56,6 +57,10 @@ class Gains(ABC):
     def shared(self) -> "csr_array | None":
         """[queries, cases] Errors that recur across items, which one answer may settle at once."""
         return None
+
+    def repetition(self) -> Repetition:
+        """The pairs of annotators of whom the second would add little to the first."""
+        return Repetition.none()
 
     def context(self, query: int) -> Request:
         """What a request shows about a query that is no item, with the `guess`."""

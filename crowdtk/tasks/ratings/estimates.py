@@ -13,3 +13,4 @@ class RaterEstimates(AnnotatorEstimates):
     bias: Floats  # type: ignore[assignment]  # TRANSITIONAL
     spread: Floats
     noise: Floats
+    shared_variance: float = 0.0  # of the error that no number of such raters would remove

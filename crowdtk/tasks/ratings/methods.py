@@ -109,7 +109,7 @@ def _weighted(corpus: Corpus, evidence: Evidence, usual: Evidence) -> Fit[Rating
         lambda: model if model.text else _with_text(model, corpus, posterior),
         block_notes(copies, evidence.annotators),
         _parameters(raters, evidence),
-        _estimates(raters, evidence),
+        replace(_estimates(raters, evidence), shared_variance=model.shared_variance),
     )
 
 

@@ -1,4 +1,7 @@
-"""A rating with noise variance n turns an item's variance v into v n / (v + n)."""
+"""A rating with noise variance n turns an item's variance v into v n / (v + n).
+
+That holds for the variance that the raters do not share. Only an expert removes the rest.
+"""
 
 from functools import cached_property
 from typing import Any
@@ -8,8 +11,9 @@ from scipy.special import ndtri
 
 from crowdtk.data.dataset import Dataset
 from crowdtk.models.queries import Candidates, Queries
+from crowdtk.models.repetition import Repetition, repetition
 from crowdtk.models.shared_errors import design_effect
-from crowdtk.numeric.arrays import Floats
+from crowdtk.numeric.arrays import Floats, Ints
 from crowdtk.tasks.interface.fitting import Aggregation
 from crowdtk.tasks.interface.selection import Gains, ItemSelection, Selection
 from crowdtk.tasks.ratings.data import RatingConsensus, rating_numbers
@@ -17,6 +21,8 @@ from crowdtk.tasks.ratings.estimates import RaterEstimates
 
 _ERROR_CORRELATION = 0.3
 _LEAST = 1e-4
+_LEAST_OWN = 0.01  # of an item's variance, so that its raters can still be ranked
+_EXPERT = 0.999  # of the error
 _DEVIATIONS_PER_INTERVAL = 2 * ndtri(0.975)
 _ERROR_PER_DEVIATION = np.sqrt(2 / np.pi)  # the mean absolute error of a normal distribution
 
@@ -24,20 +30,21 @@ _ERROR_PER_DEVIATION = np.sqrt(2 / np.pi)  # the mean absolute error of a normal
 class RatingGains(Gains):
     """The errors are absolute ones, in points of the scale."""
 
+    consensus: RatingConsensus
+
     def __init__(self, queries: Queries, result: Aggregation) -> None:
         super().__init__(queries, result)
-        assert isinstance(result.consensus, RatingConsensus)
-        evidence, posterior = result.consensus.dataset.evidence, result.consensus.posterior
-        given, trusted = rating_numbers(evidence.labels, evidence.votes), queries.trusted
+        evidence, posterior = self.consensus.dataset.evidence, self.consensus.posterior
+        given, n_annotators = rating_numbers(evidence.labels, evidence.votes), len(queries.trusted)
         self._prior = prior = float(given.var()) if len(given) and given.var() else 1.0
-        deviation = np.ptp(posterior.interval, axis=1) / _DEVIATIONS_PER_INTERVAL
-        noise = np.full(len(trusted), prior / 2)
+        self._noise, self._shared = np.full(n_annotators, prior / 2), 0.0
         if isinstance(estimates := result.fits[0].annotators, RaterEstimates):
             known = estimates.noise**2 / np.maximum(estimates.spread**2, _LEAST)
-            noise = np.append(known, np.full(len(trusted) - len(known), np.median(known)))
-        least = _LEAST**2 * prior
-        self._variance = np.where(posterior.known, deviation**2, prior).clip(min=least)
-        self._noise = np.where(trusted, least * _LEAST, noise)  # in units of the true value
+            self._noise = np.append(known, np.full(n_annotators - len(known), np.median(known)))
+            self._shared = estimates.shared_variance
+        deviation = np.ptp(posterior.interval, axis=1) / _DEVIATIONS_PER_INTERVAL
+        variance = np.where(posterior.known, deviation**2, prior + self._shared)
+        self._variance = variance.clip(min=_LEAST**2 * prior)
         self.errors = float(self.stakes.sum())
 
     @cached_property
@@ -48,16 +55,26 @@ class RatingGains(Gains):
 
     @cached_property
     def skill(self) -> Floats:
-        skill: Floats = 1 - np.sqrt(self._noise / (self._prior + self._noise))
-        return skill
+        everyone = np.arange(len(self._noise))
+        return self._resolved(np.array(self._prior + self._shared), everyone)
 
     def direct(self, pairs: Candidates) -> Floats:
-        noise = self._noise[pairs.annotator]
-        resolved = 1 - np.sqrt(noise / (self._variance[pairs.query] + noise))
+        resolved = self._resolved(self._variance[pairs.query], pairs.annotator)
         fresh = 1 / design_effect(self.answers[pairs.query] + 1, _ERROR_CORRELATION)
         fresh[self.queries.trusted[pairs.annotator]] = 1
         gains: Floats = self.stakes[pairs.query] * resolved * fresh
         return gains
+
+    def repetition(self) -> Repetition:
+        return repetition(self.consensus.dataset.layers)
+
+    def _resolved(self, variance: Floats, annotator: Ints) -> Floats:
+        """The share of the error that a rating removes."""
+        own = np.maximum(variance - self._shared, _LEAST_OWN * variance)
+        removed = own**2 / (own + self._noise[annotator])
+        return np.where(
+            self.queries.trusted[annotator], _EXPERT, 1 - np.sqrt(1 - removed / variance)
+        )
 
 
 class RatingSelection(ItemSelection):

@@ -42,9 +42,10 @@ def _chance(votes: Votes, shares: Floats, n_annotators: int) -> Floats:
     who always gives the commonest label has no competence. Like the fit's accuracy, it leaves out
     lone votes and is drawn toward the crowd's.
     """
-    checked = votes.where(np.bincount(votes.site)[votes.site] > 1)
-    lucky = sums(checked.annotator, n_annotators, shares[checked.label])
-    return shrunk_accuracy(lucky, sums(checked.annotator, n_annotators), float(shares @ shares))
+    checked = votes.where(sums(votes.site, 0, votes.share)[votes.site] > 1.5)
+    lucky = sums(checked.annotator, n_annotators, checked.weighted(shares[checked.label]))
+    total = sums(checked.annotator, n_annotators, checked.share)
+    return shrunk_accuracy(lucky, total, float(shares @ shares))
 
 
 def resolved_share(

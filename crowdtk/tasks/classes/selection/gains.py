@@ -10,6 +10,7 @@ from crowdtk.data.evidence import Evidence
 from crowdtk.data.layers import LayeredConsensus
 from crowdtk.models.fit import Fit
 from crowdtk.models.queries import Candidates, Queries
+from crowdtk.models.repetition import Repetition, repetition
 from crowdtk.models.shared_errors import design_effect
 from crowdtk.numeric.arrays import Floats, Ints, sums
 from crowdtk.tasks.classes import item_response
@@ -62,6 +63,9 @@ class LabelGains(Gains):
     def skill(self) -> Floats:
         skill: Floats = np.mean([each.skill for each in self.layers], axis=0)
         return skill
+
+    def repetition(self) -> Repetition:
+        return repetition(self.consensus.dataset.layers)
 
     def context(self, query: int) -> Request:
         """The example is the match that is most in doubt."""

@@ -22,6 +22,7 @@ class LabelUncertainty:
 
     marginals: Floats  # [sites, labels], with at least two labels
     errors: Floats  # [sites] they add up to wrong labels, tags or spans
+    missing: Bools  # [sites] where there is no label yet, so that even a guess is a gain
     shares: Floats  # [labels]
     competence: Floats  # [annotators]
 
@@ -31,7 +32,10 @@ class LabelUncertainty:
     ) -> "LabelUncertainty":
         """Marginals that are not `calibrated` are averaged with smoothed shares of the votes."""
         posterior, (n_sites, n_labels) = fit.posterior, fit.posterior.marginals.shape
-        voters, settled = sums(evidence.votes.site, n_sites), evidence.expert_sites(n_sites)
+        voters, settled = (
+            sums(evidence.votes.site, n_sites, evidence.votes.share),
+            evidence.expert_sites(n_sites),
+        )
         padding = [(0, 0), (0, max(2 - n_labels, 0))]
         marginals = np.pad(posterior.marginals, padding)
         known = posterior.known if n_labels > 1 else voters > 0
@@ -49,9 +53,15 @@ class LabelUncertainty:
             errors = _once_per_span(errors, corpus.opens)
             # Where nothing is known, every span that begins there is missed.
             errors[~known] = shares[evidence.labels.begin_of].sum()
-        else:
-            errors[~known] = 1  # a missing label is never right
-        return cls(marginals, errors, shares, competence(evidence, fit.annotators, shares, trusted))
+        missing = ~known & (not evidence.labels.has_spans)
+        errors[missing] = 1
+        return cls(
+            marginals,
+            errors,
+            missing,
+            shares,
+            competence(evidence, fit.annotators, shares, trusted),
+        )
 
     @cached_property
     def skill(self) -> Floats:
@@ -62,7 +72,9 @@ class LabelUncertainty:
 
     def gains(self, site: Ints, annotator: Ints) -> Floats:
         resolved = resolved_share(self.marginals, self.shares, self.competence, site, annotator)
-        return self.errors[site] * resolved
+        guessed = self.missing[site] * self.shares.max()
+        gains: Floats = guessed + (self.errors[site] - guessed) * resolved
+        return gains
 
 
 def _once_per_span(errors: Floats, opens: Bools) -> Floats:
