@@ -63,7 +63,8 @@ class Evenly(Priority):
 
 def choose(priority: Priority, annotator: Ints, cost: Floats, limits: Limits) -> Ints:
     """The rows to ask, in the order of choice, until nothing more is within the limits."""
-    chosen, room, spent = [np.zeros(0, np.int64)], limits.capacity.copy(), 0.0
+    chosen: list[Ints] = [np.zeros(0, np.int64)]
+    room, spent = limits.capacity.copy(), 0.0
     bound, size = priority.of(np.arange(len(cost))), 0  # no priority is above its bound
     while size < limits.size and (best := bound.max(initial=-1)) >= 0:
         rows: Ints = np.flatnonzero(bound >= priority.nearly * best)

@@ -11,7 +11,7 @@ from crowdtk.numeric.arrays import Floats, sums
 from crowdtk.tasks.interface.selection import Gains
 
 _PRIOR_CHECKS = 16.0  # the belief that a newcomer is as good as the crowd is worth so many
-_WEIGHT = 3.0  # it buys a few dozen checks for each of the busiest annotators
+_WEIGHT = 10.0  # it buys a few dozen checks for each of the busiest annotators
 _ANSWERS_PER_ERROR = 3.0  # the future answers that each expected error will take
 
 

@@ -17,6 +17,7 @@ from crowdtk.pipeline import aggregate
 from crowdtk.select.batch import Evenly, Limits, Priority, choose
 from crowdtk.select.duplicates import duplicate_groups
 from crowdtk.select.market import Market
+from crowdtk.tasks import RATINGS
 from crowdtk.tasks.classes.selection.competence import competence, resolved_share
 from crowdtk.tasks.ratings.estimates import RaterEstimates
 from tests.records import read_records
@@ -80,7 +81,7 @@ def test_a_ratings_gain_is_the_fall_of_the_mean_absolute_error():
 
     votes = [{"item": "a", "annotator": "ann", "label": 0}]
     votes += [{"item": "a", "annotator": "bo", "label": 2 * own**0.5}, {"item": "b", "text": "b"}]
-    dataset, config = read_records(votes, task="ratings").dataset, load_config(flags={"trust": "e"})
+    dataset, config = read_records(votes, task=RATINGS).dataset, load_config(flags={"trust": "e"})
     result, one = aggregate(dataset, load_config(flags={"method": "mv"})), np.ones(2)
     raters = RaterEstimates(
         one, bias=0 * one, spread=one, noise=one * noise**0.5, shared_variance=shared
