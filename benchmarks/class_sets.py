@@ -1,4 +1,4 @@
-"""The real sets of class labels, and how one fit is scored on them."""
+"""The sets of class labels, and how one fit is scored on them."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -6,18 +6,22 @@ from pathlib import Path
 
 import numpy as np
 
+from benchmarks.class_projects import project
 from crowdtk.config import load_config
+from crowdtk.data.corpus import Corpus
 from crowdtk.data.dataset import Dataset
-from crowdtk.data.evidence import Votes
+from crowdtk.data.evidence import Evidence, Votes
+from crowdtk.data.labels import LabelSet
 from crowdtk.data.posterior import Posterior
 from crowdtk.pipeline import aggregate
 from crowdtk.reading.read import read, read_labelling
+from crowdtk.tasks.classes.data import ClassDataset
 
 UNGRADED = -1
 
 
 @dataclass(frozen=True)
-class RealSet:
+class GradedSet:
     kind: str
     name: str
     dataset: Dataset
@@ -44,7 +48,7 @@ class RealSet:
     def answerable(self) -> np.ndarray:
         return np.flatnonzero((self.gold != UNGRADED) & (self.gold < len(self.dataset.label_names)))
 
-    def with_expert(self, items: np.ndarray) -> "RealSet":
+    def with_expert(self, items: np.ndarray) -> "GradedSet":
         """The gold of `items` becomes a trusted annotator's answers, and is no longer scored."""
         layer, gold = self.dataset.layers[0], self.gold.copy()
         old = layer.votes.site, layer.votes.annotator, layer.votes.label
@@ -56,9 +60,9 @@ class RealSet:
         return replace(self, dataset=replace(self.dataset, layers=(layer,)), gold=gold)
 
 
-def real_sets(data: Path) -> Iterator[RealSet]:
+def real_sets(data: Path) -> Iterator[GradedSet]:
     files = {"votes": ("votes.csv", "gold.csv")}
-    files |= dict.fromkeys(["panels", "quizzes"], ("crowd.jsonl", "gold.jsonl"))
+    files |= dict.fromkeys(["panels", "quizzes", "more-classes"], ("crowd.jsonl", "gold.jsonl"))
     for kind, (crowd, gold) in files.items():
         for folder in sorted((data / kind).iterdir(), key=lambda path: path.name.lower()):
             yield _load(kind, folder.name, [folder / crowd], folder / gold)
@@ -67,13 +71,25 @@ def real_sets(data: Path) -> Iterator[RealSet]:
     yield _load("weather", "Weather", inputs, folder / "gold.jsonl", ("authors",))
 
 
-def _load(kind: str, name: str, inputs: list[Path], gold: Path, trust: tuple = ()) -> RealSet:
+def simulated_sets(seeds: range) -> Iterator[GradedSet]:
+    """Each is named by its traits."""
+    for own in map(project, seeds):
+        corpus = Corpus([str(item) for item in range(len(own.truth))])
+        labels = LabelSet(tuple(f"{label:02}" for label in range(own.n_labels)))
+        names = tuple(f"{who:03}" for who in range(own.annotator.max() + 1))
+        evidence = Evidence(labels, names, Votes.sorted(corpus, own.item, own.annotator, own.label))
+        yield GradedSet(
+            "simulated", ",".join(own.traits), ClassDataset(corpus, (evidence,)), own.truth
+        )
+
+
+def _load(kind: str, name: str, inputs: list[Path], gold: Path, trust: tuple = ()) -> GradedSet:
     dataset = read(inputs, trust=trust).dataset
     ids = dataset.layers[0].labels.ids
     label = {
         each.item: ids.get(each.value and each.value.name, len(ids))
         for each in read_labelling(gold).answers
     }
-    return RealSet(
+    return GradedSet(
         kind, name, dataset, np.array([label.get(i, UNGRADED) for i in dataset.corpus.ids])
     )

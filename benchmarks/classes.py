@@ -1,4 +1,4 @@
-"""Classification: real sets, experts' answers, ablations, simulated crowds, and scale."""
+"""Classification: real sets, experts' answers, ablations, simulated projects, and scale."""
 
 import json
 from collections.abc import Callable, Iterator
@@ -8,10 +8,13 @@ from statistics import mean
 from tempfile import TemporaryDirectory
 
 import numpy as np
+from scipy.spatial.distance import jensenshannon
 
 from benchmarks import class_defaults
-from benchmarks.class_sets import RealSet, real_sets
+from benchmarks.class_projects import TRAITS
+from benchmarks.class_sets import GradedSet, real_sets, simulated_sets
 from benchmarks.harness import crowdtk, table
+from crowdtk.api.aggregate import aggregate as aggregate_files
 from crowdtk.config import load_config
 from crowdtk.data.answers import Answer, Labelling
 from crowdtk.data.dataset import Dataset
@@ -20,48 +23,43 @@ from crowdtk.metrics.scores import score
 from crowdtk.pipeline import aggregate
 from crowdtk.reading.read import read, read_labelling
 from crowdtk.reading.settings import InputSettings
-from crowdtk.simulate.settings import SimulateSettings
-from crowdtk.simulation import simulate
 from crowdtk.tasks import CLASSES
 from crowdtk.tasks.classes.answer import Label
 
 METHODS = ("mv", "ir", "pan", "auto")
 SEEDS = range(5)
-# Each crowd's items, classes, and how it differs from 20 annotators of mixed skill, 5 per item.
-CROWDS = {
-    "independent errors": (2000, 3, {}),
-    "half spammers": (2000, 4, {"spammers": 0.5}),
-    "a quarter adversaries": (2000, 2, {"adversaries": 0.25}),
-    "favourite labels": (2000, 5, {"bias": 0.7}),
-    "shared errors, hard items": (2000, 3, {"shared_errors": 0.3, "difficulty": 0.5}),
-    "20 classes, 3 votes per item": (2000, 20, {"per_item": 3}),
-    "3 votes per annotator": (2000, 3, {"annotators": 2000, "per_item": 3}),
-    "30 items, 3 annotators": (30, 3, {"annotators": 3, "per_item": None}),
-    "one annotator": (500, 3, {"annotators": 1, "per_item": None}),
-}
+CHOSEN = ("review queue", "corrections", "mostly corrections", "one label")
+PROJECTS = range(1000, 1200)  # the defaults were chosen on the seeds below 120
 
 
 def run(data: Path) -> None:
     sets = list(real_sets(data))
     header = ("set", "vote", "ir", "pan", "auto", "its confidence")
     table("Real sets: accuracy", header, _by_kind(sets, _methods))
-    header = ("set", "10 random", "100 random", "its confidence", "review queue", "corrections")
-    large = [each for each in sets if each.kind != "weather" and len(each.answerable()) >= 300]
+    projects = list(simulated_sets(PROJECTS))
+    header = ("projects with", "number", "vote", "ir", "auto", "worst: ir", "auto")
+    table(
+        "Simulated projects: accuracy, and the worst less the vote's", header, _by_trait(projects)
+    )
+    header = ("set", "10 random", "100 random", "its confidence", *CHOSEN)
+    large = [
+        each for each in sets if each.kind in ("votes", "panels") and len(each.answerable()) >= 300
+    ]
     table("With an expert: accuracy on the other items", header, _by_kind(large, _with_experts))
-    class_defaults.run(sets)
+    class_defaults.run(sets + projects[:60])
+    table("Soft labels: divergence", ("set", "vote", "soft"), _soft(data / "distributions"))
     header = ("votes", *METHODS)
     table("Weather: accuracy on all gold tweets", header, _weather(data / "weather"))
     header = ("set", "auto", "crowd-kit", "log loss: auto", "crowd-kit")
     table("Ten sets of votes beside crowd-kit", header, _beside_crowd_kit(data / "votes"))
     header = ("mean over the ten sets", *METHODS)
     table("Cuts of those sets: accuracy", header, _cuts(data / "votes"))
-    table("Simulated crowds: accuracy", ("crowd", *METHODS), _simulated())
     header = ("method", "accuracy", "seconds", "CPU seconds", "MB")
     title = "A simulated 100,000 documents, 500,000 votes and 10,000 word labels"
     table(title, header, _large(data / "newsgroups" / "gold.jsonl"))
 
 
-def _by_kind(sets: list[RealSet], measure: Callable[[RealSet], list[float]]) -> Iterator[tuple]:
+def _by_kind(sets: list[GradedSet], measure: Callable[[GradedSet], list[float]]) -> Iterator[tuple]:
     for kind, group in groupby(sets, lambda each: each.kind):
         rows = []
         for each in group:
@@ -71,12 +69,12 @@ def _by_kind(sets: list[RealSet], measure: Callable[[RealSet], list[float]]) -> 
             yield f"**{kind}, mean**", *np.mean(rows, axis=0).tolist()
 
 
-def _methods(real: RealSet) -> list[float]:
+def _methods(real: GradedSet) -> list[float]:
     fits = [real.fit(method=name) for name in METHODS[1:]]
     return [real.vote(), *map(real.accuracy, fits), real.confidence(fits[-1])]
 
 
-def _with_experts(real: RealSet) -> list[float]:
+def _with_experts(real: GradedSet) -> list[float]:
     """Random samples are means of three draws. The chosen ones give the change in accuracy."""
 
     def scored(items: np.ndarray) -> tuple[float, float, float]:
@@ -93,8 +91,37 @@ def _with_experts(real: RealSet) -> list[float]:
     few, many = (np.mean([scored(each[:size]) for each in orders], axis=0) for size in (10, 100))
     order = orders[0]
     queue = order[np.argsort(before.marginals.max(axis=1)[order], kind="stable")][:100]
-    wrong = order[before.best[order] != real.gold[order]][:50]
-    return [float(few[0]), float(many[0]), float(many[1]), scored(queue)[2], scored(wrong)[2]]
+    is_wrong = before.best[order] != real.gold[order]
+    wrong, right = order[is_wrong], order[~is_wrong]
+    chosen = queue, wrong[:50], np.append(wrong[:40], right[:25]), order[real.gold[order] == 0][:40]
+    return [float(few[0]), float(many[0]), float(many[1]), *(scored(each)[2] for each in chosen)]
+
+
+def _by_trait(projects: list[GradedSet]) -> Iterator[tuple]:
+    measured = np.array(
+        [
+            [each.vote(), *(each.accuracy(each.fit(method=name)) for name in ("ir", "auto"))]
+            for each in projects
+        ]
+    )
+    for trait in (*TRAITS, ""):
+        own = measured[[trait in each.name for each in projects]]
+        worst = (own[:, 1:] - own[:, :1]).min(axis=0)
+        yield trait or "**all**", len(own), *own.mean(axis=0).tolist(), *worst.tolist()
+
+
+def _soft(folder: Path) -> Iterator[tuple]:
+    """Jensen-Shannon divergence in bits from the shares of many other votes."""
+    for each in sorted(folder.iterdir()):
+        lines = (each / "gold.jsonl").read_text("utf-8").splitlines()
+        gold = {record["item"]: record["probabilities"] for record in map(json.loads, lines)}
+        row = []
+        for field, method in (("probabilities", "mv"), ("shares", "auto")):
+            records = list(aggregate_files(each / "crowd.jsonl", soft=True, method=method))
+            found = [list(record[field].values()) for record in records]
+            true = [[gold[own["item"]].get(name, 0) for name in own[field]] for own in records]
+            row.append(f"{np.mean(jensenshannon(found, true, 2, axis=1) ** 2):.4f}")
+        yield each.name, *row
 
 
 def _scores(dataset: Dataset, gold: Labelling, method: str) -> dict:
@@ -164,22 +191,6 @@ def _sample(dataset: Dataset, gold: Labelling, size: int, seed: int) -> tuple[Da
     graded = np.flatnonzero([item in by_item for item in dataset.corpus.ids])
     cut = dataset.take(np.sort(np.random.default_rng(seed).choice(graded, size, replace=False)))
     return cut, Labelling(CLASSES, [by_item[item] for item in cut.corpus.ids])
-
-
-def _simulated() -> Iterator[tuple]:
-    usual = {"annotators": 20, "per_item": 5, "expertise": (0.7,), "skill_spread": 0.6}
-    for name, (items, classes, changes) in CROWDS.items():
-        cases = []
-        for seed in range(max(len(SEEDS), 2000 // items)):  # small sets need many draws
-            rng = np.random.default_rng(seed)
-            labels = rng.choice(classes, items, p=rng.dirichlet(np.full(classes, 3)))
-            answers = [
-                Answer(str(item), value=Label(f"class{each}")) for item, each in enumerate(labels)
-            ]
-            settings = SimulateSettings(**usual | changes)
-            simulation = simulate(Labelling(CLASSES, answers), settings, rng)
-            cases.append((simulation.dataset, simulation.gold))
-        yield name, *_accuracies(cases)
 
 
 def _large(posts: Path) -> Iterator[tuple]:

@@ -7,7 +7,7 @@ import pytest
 from scipy.optimize import approx_fprime
 from scipy.special import log_softmax, logsumexp, softmax
 
-from crowdtk.tasks.classes.model import estimation
+from crowdtk.tasks.classes.model import estimation, statistics
 from crowdtk.tasks.classes.model.crowd import CrowdModel
 from crowdtk.tasks.classes.model.objective import Priors, Variances
 from crowdtk.tasks.classes.model.optimisation import objective
@@ -72,9 +72,11 @@ def problem(crowd):
 def test_the_likelihood_is_the_stated_one(problem):
     votes, log_factors, parameters = problem
     expected = 0
-    for joint, tally, n_votes in literal_joints(parameters, votes, log_factors):
-        vote = softmax(3 * min(n_votes, 2) * tally / tally.sum())
-        expected += 0.9 * logsumexp(joint) + 0.1 * vote @ joint
+    joints = literal_joints(parameters, votes, log_factors)
+    for (joint, tally, n_votes), factors in zip(joints, log_factors, strict=True):
+        vote = softmax(3 * min(n_votes, 2) * tally / tally.sum() + factors)
+        anchor = 0.1 + 0.9 * 0.3 / n_votes**3
+        expected += (1 - anchor) * logsumexp(joint) + anchor * vote @ joint
     seen = Observed.of(votes, log_factors, LABELS).expect(parameters, 0.1)
     assert seen.log_likelihood == pytest.approx(expected)
 
@@ -116,7 +118,7 @@ def test_the_priors_are_the_stated_ones(problem):
         squares += weight[own.busy] @ (own.quirk**2).sum(axis=(1, 2)) / 0.8
         squares += (np.triu(own.similarity) ** 2).sum() / 0.15**2
         leaning = ((voice @ own.bias) ** 2).sum() + ((own.quirk.T @ voice[own.busy]) ** 2).sum()
-        squares += (0.4 + 0.003 * ITEMS) / doubt * leaning
+        squares += (1 + 0.003 * ITEMS) / doubt * leaning
         shares = log_softmax(own.intercept + votes.team.toarray().mean(axis=0) @ own.pull)
         return (2 + 0.2 * ITEMS * min(doubt, 0.4)) * shares.sum() - squares / 2
 
@@ -144,7 +146,8 @@ def test_the_gradient_agrees_with_finite_differences(problem, only_skills):
     assert at(parameters.flat())[1] == pytest.approx(numeric, abs=2e-4)
 
 
-def test_folding_the_labels_keeps_the_likelihood(crowd):
+def test_folding_the_labels_keeps_the_likelihood(crowd, monkeypatch):
+    monkeypatch.setattr(statistics, "_LONE_ANCHOR", 0)
     rng, names = np.random.default_rng(0), [f"{label:02}" for label in range(30)]
     given = [(item, who, names[item + rng.integers(3)]) for item in range(20) for who in "1234"]
     votes = ClassVotes.of(crowd(given, labels=names)[1], 20)
@@ -175,7 +178,7 @@ def test_the_parameters_and_their_spread_are_recovered(crowd, spread):
     model = result.model().crowd
     assert np.std(model.parameters.skill - true.skill) < 0.22
     assert np.std(model.parameters.bias - true.bias) < 0.22
-    assert np.sqrt(model.variances.skill) == pytest.approx(max(spread, 0.3), abs=0.15)
+    assert np.sqrt(model.variances.skill) == pytest.approx(max(true.skill.std(), 0.3), abs=0.12)
     assert np.sqrt(model.variances.bias) == pytest.approx(max(spread, 0.3), abs=0.15)
     assert len(result.trace.objective) > 2
     assert (np.diff(result.trace.objective) > 0).all()

@@ -24,7 +24,7 @@ from crowdtk.tasks.classes.model.votes import ClassVotes
 
 # With these, the mean confidence on real crowds is nearest to the accuracy.
 _EXPOSURE_UNIT, _EXPOSURE_POWER = 0.07, 0.7
-_HEDGE, _MOST_HEDGE = 2.0, 0.9
+_HEDGE, _MOST_HEDGE = 1.5, 0.9  # times the doubtful share of an item's votes; and at most
 
 
 @dataclass(frozen=True, eq=False)

@@ -24,7 +24,7 @@ _MISFIT = 0.03  # how far an independent pair's correlation strays, on any numbe
 _INDEPENDENCE_ODDS = 3.0  # of a pair, before its votes
 _LOADING_PRECISION = 160.0  # of the prior that the loadings are equal
 _EXCESS_PRECISION = 10.0  # of the prior that the errors of a pair correlate little
-_ROUNDS = 40
+_ROUNDS = 12  # more would let the larger of two mirrored sets pass for the truth
 _SELDOM = 30  # shared items
 _DOUBT = 1.4  # times r (1 - r): near-copies leave no doubt
 _NEGLIGIBLE = 0.02  # a correlation that is not worth its cost
@@ -129,7 +129,7 @@ class Pairs:
             return False
         log_odds = logsumexp(_log_odds(gap, _precision(freedom))) - np.log(len(gap))
         seldom = freedom * (freedom < _SELDOM)
-        pooled = _log_odds((seldom * gap).sum() / max(seldom.sum(), 1), _precision(seldom.sum()))
+        pooled = _log_odds(_mean(gap, seldom), _precision(seldom.sum()))
         return bool(max(log_odds, pooled) > 0)
 
     def dependence(self) -> Dependence:
@@ -155,21 +155,25 @@ class Pairs:
         correlation, free = self.correlation, self.precision * ~self._is_declared
         if not self.precision.any():
             return np.zeros(free.shape)
-        mean = (free * correlation).sum() / max(free.sum(), 1)
-        loading = np.full(len(free), np.sqrt(max(mean, 0.01)))
+        # Shared errors only raise correlations, so the lower ones show the loadings best.
+        lower = free * (correlation <= _mean(correlation, free) + 1e-9)
+        loading = np.full(len(free), np.sqrt(_mean(correlation, lower).clip(min=0.01)))
         for _ in range(_ROUNDS):
             expected = np.outer(loading, loading)
-            dependent = np.maximum(
-                self._is_declared, expit(_log_odds(correlation - expected, self.precision))
-            )
+            log_odds = _log_odds(correlation - expected, self.precision)
+            dependent = np.maximum(self._is_declared, expit(log_odds))
             weight = free * (1 - dependent)
-            pull = (weight * correlation * loading).sum(
-                axis=1
-            ) + _LOADING_PRECISION * loading.mean()
+            pull = (weight * correlation * loading).sum(axis=1)
+            pull += _LOADING_PRECISION * loading.mean()
             best = pull / ((weight * loading**2).sum(axis=1) + _LOADING_PRECISION)
             loading = ((loading + best) / 2).clip(-0.99, 0.99)  # all move at once, so by half
         excess: Floats = (dependent * (correlation - expected) / (1 - expected)).clip(0, 1)
         return excess * (self.precision > 0)
+
+
+def _mean(values: Floats, weights: Floats) -> Floats:
+    mean: Floats = (values * weights).sum() / max(weights.sum(), 1)
+    return mean
 
 
 def _precision(freedom: Floats) -> Floats:

@@ -14,7 +14,7 @@ from crowdtk.tasks.classes.model.votes import ClassVotes
 
 _MODEL_WORTH = 20.0  # votes on each true label, beside the annotator's own
 _MOST_ANSWERED = 0.95  # of the items; whoever answers more does not abstain
-_LEAST_FIRINGS, _LEAST_KAPPA = 20, 0.2
+_LEAST_FIRINGS, _LEAST_KAPPA = 6, 0.2
 
 
 def estimates(

@@ -18,9 +18,11 @@ _SHARE_PRIOR = 2.0  # items of each label
 
 # More items soon stop revealing these, because the model is never quite true. So their priors grow
 # with the data.
-_CROWD_BIAS_PER_ITEM = 0.003  # readings of the crowd's mean bias as zero
+_CROWD_BIAS_READINGS, _CROWD_BIAS_PER_ITEM = 1.0, 0.003  # of the crowd's mean bias as zero
 _EVEN_SHARES_PER_ITEM = 0.2  # items of each label, times the variance of the crowd's mean bias
 _MOST_CROWD_BIAS = 0.4  # of that variance, since a rule's bias has no bound
+_LEAST_SPREAD = 0.2  # of the biases, as if one more annotator had shown it
+_LEAST_SKILL = 0.05  # so that even a crowd of guessers has a voice
 
 
 class Variances(NamedTuple):
@@ -148,7 +150,7 @@ class Priors:
     def _voice(self) -> Floats:
         """[annotators] Their shares in the crowd's judgement. A spammer's bias moves nothing."""
         skill = self.before.usual + self.before.skill
-        return normalised(self.seen.answered * skill.clip(min=0.05) ** 2)
+        return normalised(self.seen.answered * skill.clip(min=_LEAST_SKILL) ** 2)
 
     @cached_property
     def _voices(self) -> dict[str, Floats]:
@@ -167,12 +169,12 @@ class Priors:
         if bias is None or not bias.any():
             return self.variances.bias / size
         squares = ((bias - _mean(self._voice, bias)) ** 2).sum(axis=1)
-        spread = (self._voice * squares).sum() / max(self.n_labels - 1, 1) + 0.2 / size
+        spread = (self._voice * squares).sum() / max(self.n_labels - 1, 1) + _LEAST_SPREAD / size
         return float(spread / size)
 
     @cached_property
     def _crowd_precision(self) -> float:
-        return (0.4 + _CROWD_BIAS_PER_ITEM * self.seen.n_items) / self._crowd_bias
+        return (_CROWD_BIAS_READINGS + _CROWD_BIAS_PER_ITEM * self.seen.n_items) / self._crowd_bias
 
     @cached_property
     def _items(self) -> Floats:

@@ -96,7 +96,11 @@ class _Sources:
     ) -> None:
         self.measurements = measurements = Measurements.of(evidence, len(corpus))
         self.crowd, self.votes = crowd, votes
-        self.judges = judging_items(corpus, votes.voted, votes.n_labels)
+        # A lone vote is fitted as right, so it would blame the text for the annotator's mistakes.
+        checked = votes.voters > 1.5
+        self.judges = judging_items(
+            corpus, checked if checked.sum() > _HANDFUL else votes.voted, votes.n_labels
+        )
         self.likelihood = votes.constrained(crowd.log_likelihood(votes))[self.judges]
         self.trusted = evidence.trusted[measurements.annotator]
         self.settled = measurements.matched(self.trusted)

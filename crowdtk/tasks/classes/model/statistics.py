@@ -1,7 +1,8 @@
 """The E-step: the likelihood of the votes, and the sums over items that its gradient needs.
 
-A small part of the likelihood, the *anchor*, takes the vote for the truth. Of two explanations that
-fit equally well, it favours the one in which labels mean what the annotators meant by them.
+A part of the likelihood, the *anchor*, takes the vote for the truth, unless the text opposes it. Of
+two explanations that fit equally well, it favours the one in which labels mean what the annotators
+meant by them. It is small, but for items that have too few votes to check each other.
 """
 
 from dataclasses import dataclass, replace
@@ -20,6 +21,7 @@ from crowdtk.tasks.classes.model.parameters import Confusions, Parameters
 from crowdtk.tasks.classes.model.votes import ClassVotes
 
 _VOTE_LOG_ODDS = 3.0  # of a lone vote in the anchor; twice that for several that agree
+_LONE_ANCHOR = 0.3  # the anchor's further part on an item with one vote; it falls with their cube
 _CANDIDATES = 6  # labels of an item that are told apart, where there are only skills
 
 
@@ -49,6 +51,7 @@ class _Shard(NamedTuple):
     by_annotator: csr_array
     by_annotator_squared: csr_array
     vote: Floats
+    unchecked: Floats  # [items] the anchor's further part
     log_factors: Floats | float
 
 
@@ -73,11 +76,15 @@ class Observed:
             factors: Floats | float = 0.0
             if log_factors is not None:
                 factors = np.array(log_factors[items].T, order="C")
-                vote[factors <= RULED_OUT] = RULED_OUT
+                # Folded labels have their shares among the factors, and those are not the vote's.
+                vote += (
+                    factors if n_labels == votes.n_labels else RULED_OUT * (factors <= RULED_OUT)
+                )
             normalise_columns(vote)
+            unchecked = _LONE_ANCHOR / votes.voters[items] ** 3
             given, own = rows_of(responses, items), rows_of(team, items)
             squares = csr_array((own.data**2, own.indices, own.indptr), own.shape)
-            shards.append(_Shard(given, own, given.T, own.T, squares.T, vote, factors))
+            shards.append(_Shard(given, own, given.T, own.T, squares.T, vote, unchecked, factors))
         answered = sums(votes.votes.annotator, votes.n_annotators, votes.votes.share)
         return cls(votes, n_labels, tuple(shards), answered, team.sum(axis=0))
 
@@ -158,10 +165,11 @@ def _expect(
     if parameters.pull is not None:
         prior += (shard.team @ parameters.pull).T
     belief = prior + (shard.responses @ table).T
-    at_vote = np.einsum("li,li->", shard.vote, belief)
-    log_likelihood = (1 - anchor) * normalise_columns(belief).sum() + anchor * at_vote
+    at_vote = np.einsum("li,li->i", shard.vote, belief)
+    part = anchor + (1 - anchor) * shard.unchecked
+    log_likelihood = ((1 - part) * normalise_columns(belief) + part * at_vote).sum()
     log_likelihood -= normalise_columns(prior).sum()
-    belief += anchor * (shard.vote - belief)
+    belief += part * (shard.vote - belief)
     surplus = belief - prior
     by_team = [np.zeros((0, 0))] * 2
     if parameters.pull is not None:
