@@ -108,6 +108,7 @@ def test_an_expert_settles_relations_only_by_stating_them(method):
         return relations(consensus([*crowd, expert], method=method, trust="expert"))
 
     assert found(page) == {("Ada", "works", "Acme"), ("Ada", "has", "left arm pain")}
+    assert ("Ada", "has", "left arm pain") in found(page | {"spans": [*parts[:3], RIGHT]})
     assert found(page | {"relations": []}) == set()
     assert found(answer("expert", spans, (1, "owns", 0))) == {("Acme Labs", "owns", "Ada")}
 

@@ -27,6 +27,10 @@ from crowdtk.text.quoting import quotation
 
 MOST_DISPUTED = 500
 _UNKNOWN: Figure = {"value": None, "interval": None}
+_ONLY_SPANS = (
+    "The annotators are judged on their spans, and the page's review changes only spans. "
+    "Relations and attributes move with the spans that it keeps."
+)
 _CONTEXT = 30  # characters on either side of a quotation
 
 # For each layer: agreement on all its links, and on those whose spans both annotators marked.
@@ -74,6 +78,9 @@ class RelationCrowd(CharacterSpanCrowd):
         self._by_type.update(by_type)
         lead = [each for each in list(overall)[:2] if overall[each]["value"] is not None]
         return replace(spans, overall={**spans.overall, **overall}, lead=[*spans.lead, *lead])
+
+    def notes(self, overall: Mapping[Measure, Figure]) -> list[str]:
+        return [*super().notes(overall), _ONLY_SPANS]
 
     def assess(self, consensus: Any, fits: Sequence[Fit[Any]]) -> Assessment:
         assessment = RelationAssessment(consensus, fits, self.editor())

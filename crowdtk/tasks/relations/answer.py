@@ -34,11 +34,12 @@ class Entity(NamedTuple):
 
     def shared(self, other: "Entity") -> int:
         """How many characters both cover."""
-        return sum(
-            max(min(end, other_end) - max(start, other_start), 0)
-            for start, end in self.parts
-            for other_start, other_end in other.parts
-        )
+        total = 0
+        for start, end in self.parts:
+            for other_start, other_end in other.parts:
+                if start < other_end and other_start < end:
+                    total += min(end, other_end) - max(start, other_start)
+        return total
 
     def surface(self, text: str) -> str:
         return " … ".join(text[start:end] for start, end in self.parts)

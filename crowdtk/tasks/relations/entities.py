@@ -1,7 +1,7 @@
 """One item's consensus entities, and the one that each annotator's entity stands for."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from crowdtk.data.answers import Span
@@ -25,10 +25,12 @@ class Overlaps:
 
     def __init__(self, entities: Iterable[Entity] = ()) -> None:
         self._by_block: defaultdict[int, list[Entity]] = defaultdict(list)
+        self.members: set[Entity] = set()
         for entity in entities:
             self.add(entity)
 
     def add(self, entity: Entity) -> None:
+        self.members.add(entity)
         for block in _blocks(entity):
             self._by_block[block].append(entity)
 
@@ -101,25 +103,32 @@ def assembled(
 
 
 def rejoined(entities: Mapping[Entity, float], ballots: Sequence[Ballot]) -> dict[Entity, float]:
-    """An expert's bare spans, joined where they are the parts of one for half of the others."""
+    """An expert's bare spans, joined where they hold the parts of one that half the others gave."""
     wholes, parts, total = {}, set(), sum(each.share for each in ballots)
+    bare = Overlaps(entities)
+
+    def is_held(part: Entity) -> bool:
+        return any(x.start <= part.start and part.end <= x.end for x in bare.readings(part))
+
     for entity, own in markers(ballots).items():
         pieces = [Entity((part,), entity.label) for part in entity.parts]
         share = sum(ballots[at].share for at in own) / total
-        if pieces[1:] and share >= HALF and all(map(entities.__contains__, pieces)):
+        if pieces[1:] and share >= HALF and all(map(is_held, pieces)) and bare.members & {*pieces}:
             wholes[entity] = share
             parts.update(pieces)
     return {each: sure for each, sure in entities.items() if each not in parts} | wholes
 
 
-def standing_for(entities: Iterable[Entity], targets: Overlaps) -> dict[Entity, Entity]:
+def standing_for(entities: Collection[Entity], targets: Overlaps) -> dict[Entity, Entity]:
     """For each of one answer's entities, the target that it overlaps best, if there is one.
 
     A target of its own type comes first. Two nested entities never stand for the same target.
     """
-    pairs = [(each, target) for each in entities for target in targets.touching(each)]
+    target_of = {each: each for each in entities if each in targets.members}
+    taken = defaultdict(list, {each: [each] for each in target_of})
+    others = (each for each in entities if each not in target_of)
+    pairs = [(each, target) for each in others for target in targets.touching(each)]
     pairs.sort(key=lambda pair: (pair[0].label != pair[1].label, -_likeness(*pair), pair))
-    target_of, taken = dict[Entity, Entity](), defaultdict[Entity, list[Entity]](list)
     for entity, target in pairs:
         if entity not in target_of and not any(map(entity.shared, taken[target])):
             target_of[entity] = target
