@@ -32,7 +32,7 @@ def links(*paths, **settings):
     }
 
 
-@pytest.mark.parametrize("to", ["jsonl", "parquet", "brat", "label-studio", "inception"])
+@pytest.mark.parametrize("to", ["jsonl", "csv", "parquet", "brat", "label-studio", "inception"])
 def test_everything_comes_back_from_what_is_written(tmp_path, to):
     path = tmp_path / {"parquet": "out.parquet", "label-studio": "out.json"}.get(to, "out")
     crowdtk.read([ANSWER, ANSWER | {"annotator": "bo"}]).write(path, to=to)
@@ -40,6 +40,14 @@ def test_everything_comes_back_from_what_is_written(tmp_path, to):
     assert [(each["annotator"], each["spans"], each["relations"]) for each in again] == [
         (who, SPANS, RELATIONS) for who in ("ann", "bo")
     ]
+
+
+def test_a_table_whose_rows_were_sorted_is_refused(tmp_path):
+    crowdtk.read([ANSWER]).write(path := tmp_path / "out.csv")
+    header, *rows = path.read_text("utf-8").splitlines()
+    path.write_text("\n".join([header, *reversed(rows)]), "utf-8")
+    with pytest.raises(DataError, match=r"out\.csv:2: this row is not the head"):
+        crowdtk.read(path)
 
 
 @pytest.mark.parametrize("to", ["doccano", "prodigy", "conll"])

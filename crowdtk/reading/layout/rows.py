@@ -18,13 +18,19 @@ from crowdtk.reading.sources.tables import Table
 PROBABILITY = "p:"  # begins the name of a label's column of probabilities
 
 _Record = tuple[dict[str, Any], Source]
+_OF_A_SPAN = ("parts", "attributes")
 _OF_A_ROW = {"label", "start", "end", "surface", "position", "token", "confidence", "gold"}
+_OF_A_ROW.update(_OF_A_SPAN)
+_LINKS = (*_OF_A_SPAN, "relations")  # a user's own column may have one of these names
 _TOLD = ("item", "question", "annotator", "text", "label", "start", "end", "position", "token")
 
 
 def read(table: Table, shape: str, collector: Collector) -> None:
     settings = collector.settings
     field_of = fields_of(table, settings)
+    for column in (each for each in field_of if field_of[each] in _LINKS):
+        if any(cell.strip()[:1] not in "[{" for cell in table.sample_of(column)):
+            field_of[column] = ""
     for role, name in settings.columns.items():
         if role not in map(plain, table.columns):  # else the flag may be for another input
             table.named(name)
@@ -81,7 +87,7 @@ def _rows(table: Table, field_of: dict[str, str], settings: InputSettings) -> It
                 continue
             if column.startswith(PROBABILITY):
                 record.setdefault("probabilities", {})[column.removeprefix(PROBABILITY)] = cell
-            elif field in JSON_FIELDS:
+            elif field in JSON_FIELDS or field in _LINKS:
                 record["label" if field == "choices" else field] = json_values.parse(cell, source)
             elif field in ("item", "annotator"):
                 record[field] = cell.strip()
@@ -110,12 +116,23 @@ def _grouped(rows: Iterator[_Record], shape: str) -> Iterator[_Record]:
         if shape == "tokens":
             _add_tokens(record, group)
         elif annotator is not None or not has_crowd:
-            marked = [(row, at) for row, at in group if row["label"] or "start" in row]
-            spans = (
-                records.span(row, at)._asdict() | {"text": row.get("surface")} for row, at in marked
-            )
-            record["spans"] = list(spans)
+            _add_spans(record, [(row, at) for row, at in group if row["label"] or "start" in row])
         yield record, group[0][1]
+
+
+def _add_spans(record: dict[str, Any], group: list[_Record]) -> None:
+    """A row holds the relations from its span, which name spans by their places in the group."""
+    record["spans"], relations = [], []
+    for position, (row, source) in enumerate(group):
+        span = records.span(row, source)._asdict() | {x: row[x] for x in _OF_A_SPAN if x in row}
+        record["spans"].append(span | {"text": None if "parts" in row else row.get("surface")})
+        for each in records.sequence(row.get("relations", []), '"relations"', source):
+            if isinstance(each, dict) and each.get("head") != position:
+                remedy = "put the rows back in the order in which they were written"
+                raise DataError("this row is not the head of its relation", remedy, source)
+            relations.append(each)
+    if relations:
+        record["relations"] = relations
 
 
 def _add_tokens(record: dict[str, Any], group: list[_Record]) -> None:

@@ -16,6 +16,7 @@ from crowdtk.metrics.agreement.pairs import Pairing
 from crowdtk.metrics.figures import Figure, Measure
 from crowdtk.metrics.sections import Amount, Column, Section, Table, Text, Words, label_words
 from crowdtk.models.fit import Fit
+from crowdtk.numeric.arrays import Ints
 from crowdtk.tasks.interface.agreement import Agreement, Assessment, Coefficients
 from crowdtk.tasks.relations.answer import ATTRIBUTE, LAYERS, RELATION
 from crowdtk.tasks.relations.data import RelationConsensus, RelationDataset
@@ -116,6 +117,11 @@ def _pairwise_f1(votes: LinkVotes, titles: Sequence[str], pairing: Pairing) -> l
 class RelationAssessment(SpanAssessment):
     consensus: RelationConsensus
     by_type: Mapping[str, Mapping[Measure, Figure]]
+
+    def changes(self, vote: Any) -> Ints:
+        both = zip(self.consensus.graphs, vote.graphs, strict=True)
+        links = [len(ours.links.keys() ^ voted.links.keys()) for ours, voted in both]
+        return super().changes(vote) + np.array(links, np.int64)
 
     def sections(self) -> Sequence[Section]:
         ballots = ballots_by_item(self.consensus.dataset)
