@@ -178,7 +178,8 @@ class Column:
             is_measured = len(grades) == 1 and grades[0] * FEW_ROWS < self.distinct + other.distinct
             return is_near and not is_measured
         shared = self.parts & other.parts
-        return 3 * len(shared) >= min(len(self.parts), len(other.parts)) > 0
+        fewer, more = sorted((len(self.parts), len(other.parts)))
+        return 3 * len(shared) >= fewer > 0 and more <= max(2 * FEW_LABELS, 4 * fewer)
 
 
 def coded_alike(columns: Iterable[Column], stretch: float = 10) -> list[list[Column]]:

@@ -171,7 +171,8 @@ def _is_sound(sheet: Sheet, panel: Panel) -> bool:
     # Someone who gave only one label may share none with the others.
     is_series = all(names.is_numbered(each) or names.is_someones(each) for each in panel.members)
     varied = ([e for e in each if len(e.labels) > 1 or not is_series] for each in families)
-    if any(len(coded_alike(each)) > 1 for each in varied):
+    apart = sum(len(coded_alike(each)) > 1 for each in varied)
+    if apart > is_series * (len(families) - 1) // 2:
         return False
     if len(families) == 1 or len(families) > _MOST_QUESTIONS:
         return len(families) == 1
