@@ -277,3 +277,10 @@ def test_a_nested_label_may_be_named_as_a_person_is(lines, seen):
 
     records = [{"id": i, "meta": {"labels": voters(str(i))}} for i in range(60)]
     assert seen(lines(records)).votes == cast
+
+
+def test_a_stray_space_does_not_make_a_trait_vary(table, seen):
+    rows = [
+        [i, WORDS[coin(i)] + " " * (w == i == 0), w, vote(w, i, labels="xy")] for i, w in ANSWERS
+    ]
+    assert seen(table("id,venue,rater,mood", rows)).questions == [None]

@@ -198,12 +198,12 @@ def _numbered(columns: list[Coded], rows: int) -> tuple[Ints, int]:
 
 
 def _stacked(grids: Sequence[Grid]) -> Grid:
-    """The columns that all the grids have, end to end."""
-    if len(grids) == 1:
-        return grids[0]
+    """The columns that all the grids have, end to end. Outer spaces tell no cells apart."""
     columns = {}
-    for name in grids[0].columns:
-        if all(name in each.columns for each in grids):
+    for name, first in grids[0].columns.items():
+        if len(grids) == 1 and first.names == first.words:
+            columns[name] = first
+        elif all(name in each.columns for each in grids):
             words, codes = dict[str, int](), []
             for cells in (each.columns[name] for each in grids):
                 numbers = [words.setdefault(word, len(words)) for word in cells.names]
