@@ -28,17 +28,17 @@ from crowdtk.tasks import TASKS, Task
 
 GROWTH = 10
 SHOWN = 6  # rows of each table
-SMALL_ITEMS = 40
+SMALL_ITEMS = 20
 LEAST_SECONDS = 0.03  # below which a time is mostly noise, and so is no base for a ratio
 USUAL = {
-    "classes": Shape("classes", 2000, annotators=20),
-    "choices": Shape("choices", 500, 16, annotators=20),
-    "ratings": Shape("ratings", 2000, annotators=20, labels=5),
-    "tokens": Shape("tokens", 100, 16, annotators=20, per_item=3),
-    "spans": Shape("spans", 100, 16, annotators=20, per_item=3),
-    "relations": Shape("relations", 100, 16, annotators=20, per_item=3),
-    "text": Shape("text", 200, 12, annotators=20),
-    "comparisons": Shape("comparisons", 2000, annotators=20, labels=10),
+    "classes": Shape("classes", 1000, annotators=20),
+    "choices": Shape("choices", 100, 16, annotators=20, labels=3),
+    "ratings": Shape("ratings", 600, annotators=20, labels=5),
+    "tokens": Shape("tokens", 50, 16, annotators=20, per_item=3),
+    "spans": Shape("spans", 50, 16, annotators=20, per_item=3),
+    "relations": Shape("relations", 50, 16, annotators=20, per_item=3),
+    "text": Shape("text", 100, 12, annotators=20),
+    "comparisons": Shape("comparisons", 1000, annotators=20, labels=10),
 }
 DIMENSIONS = ("items", "annotators", "labels")
 SHORT_REPLAY = {"select.replay.steps": 2, "select.replay.repeats": 1}
@@ -178,7 +178,9 @@ def _measure_task(
             name: lambda job=job, files=files: job.call(files, settings=settings)
             for name, job in jobs.items()
         }
-        for name, call in (calls | _format_calls(task, files, settings)).items():
+        if size in ("usual", "items"):
+            calls |= _format_calls(task, files, settings)
+        for name, call in calls.items():
             if (cost := _in_child(call)) is not None:
                 costs.setdefault((task.name, name), {})[size] = cost
             else:
