@@ -5,7 +5,7 @@ from dataclasses import asdict, replace
 from itertools import chain, compress
 from typing import Any, TypeVar
 
-from crowdtk import __version__
+from crowdtk import __version__, progress
 from crowdtk.config import Config
 from crowdtk.data.consensus import Consensus
 from crowdtk.data.dataset import Dataset
@@ -21,7 +21,8 @@ def aggregate(dataset: Dataset, config: Config) -> Aggregation:
     if not len(dataset.corpus):  # an empty input has no task of its own, so it suits any method
         config = replace(config, run=replace(config.run, method="mv"))
     dataset = prepare(dataset, config, config.method_for(dataset.task).uses)
-    result = dataset.task.fitting(dataset, config)
+    with progress.stage("fitting"):  # many short fits, as of choices, would each show no bar
+        result = dataset.task.fitting(dataset, config)
     notes = (
         *_unused_input(dataset, config, result.rulings),
         *result.notes,

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 from typing_extensions import Unpack
 
+from crowdtk import progress
 from crowdtk.api import requirements
 from crowdtk.api.inputs import Input, readable, readable_gold
 from crowdtk.api.records import Record, by_question, per_question, plain
@@ -72,7 +73,8 @@ def evaluate(
     scores, tasks, seed = {}, [], run.config.run.seed
     for own, truth, rival in zip(ours, truths, rivals, strict=True):
         if truth is not None:
-            each = score(own, truth, resamples, seed, against=rival, skip_missing=skip_missing)
+            with progress.stage("scoring"):
+                each = score(own, truth, resamples, seed, against=rival, skip_missing=skip_missing)
             run.warn(about(own.question, each["notes"]))
             scores[own.question] = each
             tasks.append(scorer(own.task, truth.task) or truth.task)

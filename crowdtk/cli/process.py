@@ -11,7 +11,7 @@ from types import FrameType
 from typing import NoReturn
 
 _GRACE_SECONDS = 1.0  # to unwind after a signal, before the process ends itself
-_OBJECTS_PER_COLLECTION = 100_000  # Python's own 700 would search our imports hundreds of times
+_OBJECTS_PER_COLLECTION = 500_000  # Python's own 700 would search our imports hundreds of times
 _STOPPING = (signal.SIGINT, signal.SIGTERM)
 
 

@@ -11,6 +11,7 @@ import numpy as np
 
 from crowdtk.data.answers import Answer, Labelling, LazyAnswers, Value, unlabelled
 from crowdtk.data.dataset import Dataset
+from crowdtk.data.table_columns import objects
 from crowdtk.errors import Caution, DataError, Source, counted
 from crowdtk.numeric.arrays import Bools, Floats, Ints
 from crowdtk.tasks import Task
@@ -172,7 +173,7 @@ def _values(answers: Sequence[Answer | None]) -> Sequence[Value | None]:
 
 
 def _taken(entries: Sequence[Any], rows: Ints) -> list[Any]:
-    return list(map([*entries, None].__getitem__, rows.tolist()))
+    return list(objects([*entries, None])[rows].tolist())
 
 
 def _are_given(values: Sequence[Value | None]) -> Bools:

@@ -165,10 +165,12 @@ class RecordReader:
         items, annotators = run.names("item"), run.names("annotator")
         texts, tokens = run.parsed("text", _text), run.parsed("tokens", _tokens)
         value = parsed_values(run, fields.PARSERS, collector)
-        is_answered, is_vote = value.task.codes >= 0, np.array(list(map(bool, annotators)))
+        is_answered, is_vote = value.task.codes >= 0, np.fromiter(map(bool, annotators), bool)
         more = _revisions(run, is_answered | is_vote)
         for row in np.flatnonzero(~is_answered).tolist():
             self._account_for_silence(run.records[row], run.places[row], more.get("status"), row)
+        if (is_gold := run.flags("gold")).any():
+            is_gold &= is_vote | np.array([*map(bool, run.cells("item"))])
         if any(items):
             collector.saw_ids()
         if None in items:
@@ -176,7 +178,7 @@ class RecordReader:
         version = collector.find_items([each or "" for each in items], run.places, texts, tokens)
         if wanted := self.settings.keep_columns:
             more["fields"] = kept_fields([_kept(x, wanted) for x in run.given], version, collector)
-        if not is_vote.all():
+        if "confidence" in run.keys and not is_vote.all():
             more["confidence"] = _confidences(run, is_vote)
         columns = AnswerColumns(
             version,
@@ -184,7 +186,7 @@ class RecordReader:
             value,
             run.places,
             NameColumn.of(run.names("question")) if "question" in run.keys else None,
-            gold=run.flags("gold") & (is_vote | np.array([*map(bool, run.cells("item"))])),
+            gold=is_gold,
             tied=run.flags("tied") & ~is_vote,
             **more,
         )

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence, Set
 from dataclasses import dataclass
+from itertools import count
 from typing import Any, TypeVar
 
 import numpy as np
@@ -11,7 +12,7 @@ from crowdtk.data.answer_table import AnswerValues
 from crowdtk.data.answers import Value
 from crowdtk.data.table_columns import Places
 from crowdtk.errors import DataError
-from crowdtk.numeric.arrays import Bools
+from crowdtk.numeric.arrays import Bools, Ints
 from crowdtk.reading.join.collector import Collector
 from crowdtk.tasks import Task
 from crowdtk.tasks.interface.values import Parsing
@@ -53,8 +54,10 @@ class RecordRun:
 
     def names(self, field: str) -> list[str | None]:
         """An id or a name on each row, as a string."""
-        if set(map(type, cells := self.cells(field))) <= {str, int}:
-            names: list[Any] = list(map(str.strip, map(str, cells)))
+        if field not in self.keys:
+            return [None] * len(self)
+        if (types := set(map(type, cells := self.cells(field)))) <= {str, int}:
+            names: list[Any] = list(map(str.strip, map(str, cells) if int in types else cells))
             if all(names):
                 return names
         return self.parsed(field, lambda cell: checked.name(cell, f'"{field}"'))
@@ -87,21 +90,23 @@ def parsed_values(run: RecordRun, tasks: Sequence[Task], collector: Collector) -
     except DataError as error:
         raise DataError(error.cause, error.remedy, error.source or parsing.source) from None
     column = AnswerValues.of(values)
-    return column if codes is None else column.take(np.array(codes))
+    return column if codes is None else column.take(codes)
 
 
-def _distinct(run: RecordRun, fields: set[str]) -> tuple[Sequence[int], list[int] | None]:
+def _distinct(run: RecordRun, fields: set[str]) -> tuple[Sequence[int], Ints | None]:
     """The first row of each distinct answer and each row's number, where answers are flat."""
     columns = []
     for field in sorted(fields & run.keys):
         columns.append(run.cells(field))
         if set(map(type, columns[-1])) - {_NONE} not in (set(), {str}, {int}):
             return range(len(run)), None
-    is_vote = [each is not None for each in run.cells("annotator")]
-    first: dict[tuple[Any, ...], int] = {}
-    keys = zip(is_vote, *columns, strict=True)
-    rows, codes = np.unique(list(map(first.setdefault, keys, range(len(run)))), return_inverse=True)
-    return rows.tolist(), codes.tolist()
+    if "annotator" in run.keys or not columns:
+        columns.append([each is not None for each in run.cells("annotator")])
+    first: dict[Any, int] = {}
+    keys = zip(*columns, strict=True) if columns[1:] else columns[0]
+    first_row = np.fromiter(map(first.setdefault, keys, count()), np.int64, len(run))
+    rows = list(first.values())
+    return rows, np.searchsorted(rows, first_row)
 
 
 def _refuse_two_kinds(record: Record, others: set[str]) -> None:
