@@ -110,7 +110,7 @@ def _from_text(cases: dict[str, Case]) -> Iterator[tuple]:
         corpus = dataset.corpus
         if corpus.texts is not None:
             hidden = corpus.hash_rank % 5 == 0
-            found = _labels(dataset.keep_votes(~hidden[dataset.layers[0].votes.site])).answers
+            found = _labels(dataset.keep_answers(~hidden[dataset.answered()[0]])).answers
             read = [each for each, is_hidden in zip(found, hidden, strict=True) if is_hidden]
             usual = mean(each.value.number for each in found)
             errors = (

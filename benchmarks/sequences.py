@@ -209,7 +209,7 @@ def _thinned(dataset: Dataset, voters: int, rng: np.random.Generator) -> Dataset
         unit = dataset.corpus.item_of[votes.site[starts[:-1]]]
     order = np.lexsort((rng.random(len(unit)), unit))
     rank = np.argsort(order) - np.searchsorted(unit[order], unit)
-    return dataset.keep_votes(np.repeat(rank < voters, np.diff(starts)))
+    return dataset.keep_answers(rank < voters)
 
 
 def _simulated(data: Path) -> Iterator[Case]:

@@ -3,7 +3,6 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from typing_extensions import Self
@@ -80,10 +79,6 @@ class Consensus(ABC):
                 question=question,
                 kept=self.dataset.kept_fields(item),
             )
-
-    if TYPE_CHECKING:  # TRANSITIONAL: until no caller reaches for a task's own fields
-
-        def __getattr__(self, name: str) -> Any: ...
 
 
 def rounded(numbers: Floats) -> list[float]:

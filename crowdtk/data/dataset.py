@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 from typing_extensions import Self
@@ -136,7 +136,3 @@ class Dataset(ABC):
             if self.kept:
                 answer.kept = self.kept_fields(answer.item)
             yield answer
-
-    if TYPE_CHECKING:  # TRANSITIONAL: until no caller reaches for a task's own fields
-
-        def __getattr__(self, name: str) -> Any: ...

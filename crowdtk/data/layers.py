@@ -26,9 +26,6 @@ class LayeredDataset(Dataset):
 
     layers: tuple[Evidence, ...]
 
-    marks = None  # TRANSITIONAL
-    choices = ()  # TRANSITIONAL
-
     @property
     def evidence(self) -> Evidence:
         """The only layer, or the first."""
@@ -84,10 +81,6 @@ class LayeredDataset(Dataset):
             return votes.site, votes.annotator
         first = self.answer_starts()[:-1]
         return self.corpus.item_of[votes.site[first]], votes.annotator[first]
-
-    def keep_votes(self, keep: Bools) -> Self:
-        """TRANSITIONAL: use `keep_answers`."""
-        return self.keep_answers(keep[self.answer_starts()[:-1]])
 
     def _with_answers(self, keep: Bools) -> Self:
         votes = np.repeat(keep, np.diff(self.answer_starts()))

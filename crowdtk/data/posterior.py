@@ -37,8 +37,6 @@ class Posterior:
     tied: Bools | None = None  # [sites] where a tie-break chose `best`
     span_confidence: Floats | None = None  # for each of `labels.spans(best, corpus.opens)`
 
-    value = interval = None  # TRANSITIONAL
-
     @classmethod
     def unknown(cls, n_sites: int, n_labels: int) -> Self:
         marginals = np.zeros((n_sites, n_labels))

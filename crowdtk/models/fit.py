@@ -39,8 +39,6 @@ class AnnotatorEstimates:
     error_correlation: float = 0.0  # between the errors of two annotators on one site
     blocks: tuple[tuple[int, ...], ...] = ()  # undeclared sets of annotators who err together
 
-    bias = None  # TRANSITIONAL
-
 
 @dataclass(frozen=True, eq=False)
 class Fit(Generic[P]):

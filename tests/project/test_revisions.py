@@ -166,7 +166,7 @@ def test_history_follows_the_items_and_votes_that_are_kept(assembled):
     dataset = assembled([*answers, vote("a", "r", "t", rejected=True, seconds=3)])[0].dataset
     taken = dataset.take(np.array([1])).history
     assert (taken.item.tolist(), taken.seconds.tolist()) == ([0, 0, 0], [1, 2, 3])
-    thinned = dataset.keep_votes(np.array([True, False, True])).history
+    thinned = dataset.keep_answers(np.array([True, False, True])).history
     assert [thinned.annotators[each] for each in thinned.annotator] == ["p", "q", "r"]
     assert thinned.seconds.tolist() == [0, 2, 3]
 

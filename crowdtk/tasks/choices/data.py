@@ -24,7 +24,7 @@ class ChoiceDataset(LayeredDataset):
 
     task = CHOICES
 
-    choices: tuple[str, ...]  # type: ignore[assignment]  # TRANSITIONAL
+    choices: tuple[str, ...]
 
     @property
     def label_names(self) -> tuple[str, ...]:

@@ -74,12 +74,6 @@ class RatingPosterior:
     known: Bools
     tied: Bools
 
-    span_confidence = None  # TRANSITIONAL
-
-    @property
-    def marginals(self) -> Floats:  # TRANSITIONAL
-        return np.zeros((len(self.value), 0))
-
     @classmethod
     def unknown(cls, n_items: int) -> Self:
         zero, no = np.zeros(n_items), np.zeros(n_items, bool)

@@ -10,7 +10,7 @@ from crowdtk.numeric.arrays import Floats
 class RaterEstimates(AnnotatorEstimates):
     """[annotators] each: a rating is bias + spread * truth + noise, about the mean."""
 
-    bias: Floats  # type: ignore[assignment]  # TRANSITIONAL
+    bias: Floats
     spread: Floats
     noise: Floats
     shared_variance: float = 0.0  # of the error that no number of such raters would remove

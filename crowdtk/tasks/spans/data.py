@@ -1,7 +1,7 @@
 """A crowd's character spans, with a layer of tags for each depth, and the consensus on them."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -36,7 +36,7 @@ class Marks(NamedTuple):
 class SpanDataset(LayeredDataset):
     task = SPANS
 
-    marks: Marks = Marks.none()  # type: ignore[assignment]  # noqa: RUF009  # TRANSITIONAL
+    marks: Marks = field(default_factory=Marks.none)
 
     def answers(self) -> Iterator[Answer]:
         marks, names = self.marks, self.label_names
