@@ -202,14 +202,13 @@ def _cuts(data: Path) -> Iterator[Case]:
 
 def _thinned(dataset: Dataset, voters: int, rng: np.random.Generator) -> Dataset:
     """Keep whole answers for spans, and single votes for plain tags, which people gave singly."""
-    votes = dataset.layers[0].votes
-    starts, unit = np.arange(len(votes) + 1), votes.site
-    if dataset.layers[0].labels.has_spans:
-        starts = dataset.answer_starts()
-        unit = dataset.corpus.item_of[votes.site[starts[:-1]]]
+    layer = dataset.evidence
+    unit = dataset.answered()[0] if layer.labels.has_spans else layer.votes.site
     order = np.lexsort((rng.random(len(unit)), unit))
     rank = np.argsort(order) - np.searchsorted(unit[order], unit)
-    return dataset.keep_answers(rank < voters)
+    if layer.labels.has_spans:
+        return dataset.keep_answers(rank < voters)
+    return replace(dataset, layers=(replace(layer, votes=layer.votes.where(rank < voters)),))
 
 
 def _simulated(data: Path) -> Iterator[Case]:
