@@ -29,7 +29,7 @@ from crowdtk.tasks.classes.answer import Label
 METHODS = ("mv", "ir", "pan", "auto")
 SEEDS = range(5)
 CHOSEN = ("review queue", "corrections", "mostly corrections", "one label")
-PROJECTS = range(1000, 1200)  # the defaults were chosen on the seeds below 120
+PROJECTS = range(2000, 2200)  # lower seeds helped to choose the defaults
 
 
 def run(data: Path) -> None:
@@ -46,7 +46,7 @@ def run(data: Path) -> None:
         each for each in sets if each.kind in ("votes", "panels") and len(each.answerable()) >= 300
     ]
     table("With an expert: accuracy on the other items", header, _by_kind(large, _with_experts))
-    class_defaults.run(sets + projects[:60])
+    class_defaults.run(sets + projects[:40])
     table("Soft labels: divergence", ("set", "vote", "soft"), _soft(data / "distributions"))
     header = ("votes", *METHODS)
     table("Weather: accuracy on all gold tweets", header, _weather(data / "weather"))

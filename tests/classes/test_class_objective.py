@@ -106,6 +106,7 @@ def test_the_priors_are_the_stated_ones(problem):
     seen = Observed.of(votes, log_factors, LABELS).expect(before, 0.1)
     workload = np.bincount(votes.votes.annotator)
     weight = np.bincount(votes.votes.annotator, votes.weights) / workload
+    assert (np.count_nonzero(seen.given, axis=1) > 1).all()  # nobody is a rule
     voice = workload * (before.usual + before.skill) ** 2
     voice /= voice.sum()
     size = 1 / (voice @ voice)

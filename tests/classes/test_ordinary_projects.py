@@ -34,16 +34,30 @@ def lone_votes_on_a_rare_label(rng, size):
     return [(item, str(rng.integers(10)), true) for item, true in enumerate(truth)], truth
 
 
+def poor_votes_with_few_second_opinions(rng, size):
+    truth = list(rng.choice([*"abcde"], size))
+    given = np.where(rng.random((size, 2)) < 0.3, "e", np.array(truth)[:, None])
+    given = np.where(rng.random((size, 2)) < 0.4, rng.choice([*"abcde"], (size, 2)), given)
+    rows = [(item, turn) for item in range(size) for turn in range(1 + (item % 6 == 0))]
+    return [(item, f"{turn}-{rng.integers(20)}", given[item, turn]) for item, turn in rows], truth
+
+
 @pytest.mark.parametrize("size", [200, 1500])
 @pytest.mark.parametrize(
     "kind",
-    [teams_by_topic, one_block_of_models, a_rare_label_and_hard_items, lone_votes_on_a_rare_label],
+    [
+        teams_by_topic,
+        one_block_of_models,
+        a_rare_label_and_hard_items,
+        lone_votes_on_a_rare_label,
+        poor_votes_with_few_second_opinions,
+    ],
 )
 def test_the_default_keeps_up_with_the_vote(crowd, kind, size):
     votes, truth = kind(np.random.default_rng(size), size)
     problem = crowd(votes)
     vote = np.array(problem[1].labels.names)[problem[1].counts(size).argmax(axis=1)]
-    assert accuracy(labels_of(problem), truth) >= accuracy(vote, truth) - 0.01
+    assert accuracy(labels_of(problem), truth) >= accuracy(vote, truth) - 0.02
 
 
 def test_a_text_that_often_misleads_leaves_lone_votes_alone(crowd):

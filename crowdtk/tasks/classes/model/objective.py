@@ -148,9 +148,10 @@ class Priors:
 
     @cached_property
     def _voice(self) -> Floats:
-        """[annotators] Their shares in the crowd's judgement. A spammer's bias moves nothing."""
-        skill = self.before.usual + self.before.skill
-        return normalised(self.seen.answered * skill.clip(min=_LEAST_SKILL) ** 2)
+        """[annotators] Their shares in the crowd's leaning. Spammers and rules have next to none."""
+        skill = (self.before.usual + self.before.skill).clip(min=_LEAST_SKILL)
+        varies = np.count_nonzero(self.seen.given, axis=1) > 1
+        return normalised(self.seen.answered * np.where(varies, skill, _LEAST_SKILL) ** 2)
 
     @cached_property
     def _voices(self) -> dict[str, Floats]:
