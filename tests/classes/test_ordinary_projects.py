@@ -56,8 +56,10 @@ def poor_votes_with_few_second_opinions(rng, size):
 def test_the_default_keeps_up_with_the_vote(crowd, kind, size):
     votes, truth = kind(np.random.default_rng(size), size)
     problem = crowd(votes)
-    vote = np.array(problem[1].labels.names)[problem[1].counts(size).argmax(axis=1)]
-    assert accuracy(labels_of(problem), truth) >= accuracy(vote, truth) - 0.02
+    counts = problem[1].counts(size)
+    counts += counts.mean(axis=0) / 100  # a tie goes to the commoner label
+    vote = np.array(problem[1].labels.names)[counts.argmax(axis=1)]
+    assert accuracy(labels_of(problem), truth) >= accuracy(vote, truth) - 0.01
 
 
 def test_a_text_that_often_misleads_leaves_lone_votes_alone(crowd):

@@ -148,7 +148,7 @@ class Priors:
 
     @cached_property
     def _voice(self) -> Floats:
-        """[annotators] Their shares in the crowd's leaning. Spammers and rules have next to none."""
+        """[annotators] Their shares in the crowd's leaning. Spammers and rules have little."""
         skill = (self.before.usual + self.before.skill).clip(min=_LEAST_SKILL)
         varies = np.count_nonzero(self.seen.given, axis=1) > 1
         return normalised(self.seen.answered * np.where(varies, skill, _LEAST_SKILL) ** 2)
