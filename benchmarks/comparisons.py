@@ -25,7 +25,8 @@ CROWDS: dict[str, dict[str, Any]] = {
     "13 prompts": {"knack": 0.6, "prompts": 13},
     "8 annotators with tastes": {"judges": 8, "taste": 0.4},
     "200 annotators, a fifth of them spammers": {"judges": 200, "knack": 0.6, "spammers": 0.2},
-    "1,500 annotators, some spammers": {"judges": 1500, "knack": 0.6, "spammers": 0.2},
+    "1,500 annotators, a fifth of them spammers": {"judges": 1500, "knack": 0.6, "spammers": 0.2},
+    "2,000 prompts": {"knack": 0.6, "prompts": 2000},
 }
 
 
@@ -108,10 +109,9 @@ def log_loss(sets: list[Path]) -> None:
 
     from crowdtk.reading.read import read
     from crowdtk.reading.settings import InputSettings
-    from crowdtk.tasks.comparisons.methods import bradley_terry
-    from crowdtk.tasks.comparisons.model import KNACK, Battles, fit_annotators
+    from crowdtk.tasks.comparisons.battles import KNACK, Battles
+    from crowdtk.tasks.comparisons.methods import bradley_terry, with_annotators
     from crowdtk.tasks.comparisons.pairs import pairs_of
-    from crowdtk.tasks.comparisons.regression import terms_of
 
     rows = []
     for folder in sets:
@@ -120,13 +120,13 @@ def log_loss(sets: list[Path]) -> None:
         for is_held in (fold == at for at in range(FOLDS)):
             battles = Battles(replace(dataset, share=np.where(is_held, 1e-12, dataset.share)), {})
             pairs = (every := pairs_of(dataset)).take(is_held[every.answer])
-            plain, full = bradley_terry(battles, 0), fit_annotators(battles, 0)
+            plain, full = bradley_terry(battles, 0), with_annotators(battles, 0)
             # Without its knack, the fit is that of an input that names no prompts.
             unnamed = Battles(battles.dataset, {})
             unnamed.groups.pop(KNACK, None)
             own = []
-            for model in (plain, fit_annotators(unnamed, 0), full):
-                odds = terms_of(battles.effects(pairs, model.widths), model.coefficients)[2]
+            for model in (plain, with_annotators(unnamed, 0), full):
+                odds = model.log_odds(pairs)
                 own.append(np.mean(np.logaddexp(0, odds) - pairs.won * odds))
             losses.append(own)
         rows.append(np.mean(losses, axis=0))
@@ -143,7 +143,10 @@ def coverage(repeats: int = 40) -> None:
             for frame, truth in logs:
                 for each in crowdtk.rank(frame, method=method):
                     true, (low, high) = truth[each["option"]], each["interval"]
-                    rank, (best, worst) = sum(x >= true for x in truth.values()), each["rank_interval"]
+                    rank, (best, worst) = (
+                        sum(x >= true for x in truth.values()),
+                        each["rank_interval"],
+                    )
                     found.append((low <= true <= high, high - low, best <= rank <= worst))
             held, width, ranks = np.mean(found, axis=0)
             cells += [f"{held:.1%}", f"{width:.2f}", f"{ranks:.1%}"]
@@ -173,7 +176,10 @@ def correction(repeats: int = 20) -> None:
             pairs = ([(x, truth[x["option"]]) for x in board] for board in boards)
             found.append(
                 [
-                    [((x["value"] - v) ** 2, x["interval"][0] <= v <= x["interval"][1]) for x, v in own]
+                    [
+                        ((x["value"] - v) ** 2, x["interval"][0] <= v <= x["interval"][1])
+                        for x, v in own
+                    ]
                     for own in pairs
                 ]
             )
@@ -259,5 +265,9 @@ def _spearman(values: dict[str, float], gold: dict[str, float], part: dict[str, 
 
 
 def _table(title: str, header: tuple[str, ...], sets: list[Path], rows: list[Any]) -> None:
-    named = zip([*(each.name for each in sets), "mean"], [*rows, np.mean(rows, axis=0)], strict=True)
-    harness.table(title, ("set", *header), ([name, *(f"{x:.3f}" for x in own)] for name, own in named))
+    named = zip(
+        [*(each.name for each in sets), "mean"], [*rows, np.mean(rows, axis=0)], strict=True
+    )
+    harness.table(
+        title, ("set", *header), ([name, *(f"{x:.3f}" for x in own)] for name, own in named)
+    )

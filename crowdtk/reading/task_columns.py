@@ -53,11 +53,13 @@ def task_reader(
 
 def record_reader(source: File | Records, collector: Collector) -> Callable[[], None] | None:
     """As `task_reader`, for JSON objects."""
-    if not (tasks := _candidates(collector)):
-        return None
     name = source.name
     located = source.located if isinstance(source, Records) else partial(objects_in, source)
     first = list(islice(located(), _SAMPLE_RECORDS))
+    is_open = first and not (collector.asked or collector.settings.names_a_layout)
+    claimed = next((x for x in TASKS.values() if is_open and x.values.claims(first[0][0])), None)
+    if not (tasks := _candidates(collector)) and claimed is None:
+        return None
     has_lines = not any(place.within for _, place in first)
 
     def grid() -> Grid:
@@ -66,6 +68,8 @@ def record_reader(source: File | Records, collector: Collector) -> Callable[[], 
         flat = flat_grid(source) if has_lines and isinstance(source, File) else None
         return flat or replace(records_grid(name, _runs(located())), has_lines=has_lines)
 
+    if claimed is not None:
+        return partial(_read, grid, claimed, False, collector)
     columns: list[str] = []
     for run in _runs(located() if collector.stated_task() in tasks else first):
         columns = list(records_grid(name, [run]).columns)

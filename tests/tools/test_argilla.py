@@ -76,10 +76,11 @@ def test_nothing_ticked_is_a_vote_of_whoever_submitted(load, write, tags):
 @pytest.mark.parametrize(
     "ranks", [[["a", "b"], ["b", "a"]], [[{"value": "a", "rank": 1}, {"value": "b", "rank": 2}]]]
 )
-def test_a_ranking_is_no_set_of_choices(load, refusal, write, ranks):
-    assert "'best' holds rankings" in refusal(write("a.jsonl", [flat(best=ranks)]))
+def test_a_ranking_is_no_set_of_choices(load, write, ranks):
+    first, *_ = load(write("a.jsonl", [flat(best=ranks)])).dataset.answers()
+    assert first.value.said() == {"ranking": ["a", "b"]}
     beside = load(write("a.jsonl", [flat(best=ranks, ok=["y", "y"])]))
-    assert (beside.dataset.task, "'best' (rankings)" in beside.notes) == (CLASSES, True)
+    assert (beside.dataset.task, "'best' (see --questions)" in beside.notes) == (CLASSES, True)
 
 
 @pytest.mark.parametrize("shape", ["names", "index", "csv", "parquet"])

@@ -16,6 +16,7 @@ from crowdtk.reading.layout.handover import hand_over
 from crowdtk.reading.layout.layout import Layout
 from crowdtk.reading.layout.names import Kind
 from crowdtk.reading.layout.sheet import Purpose, Sheet
+from crowdtk.reading.layout.swapped import in_one_order
 from crowdtk.reading.settings import InputSettings
 from crowdtk.reading.sources.columns import UnclearColumnsError, unused_confidence
 from crowdtk.reading.sources.grid import Grid
@@ -34,11 +35,16 @@ class Tables:
         for grid in grids:
             self._alike.setdefault(_header(grid), []).append(grid)
         self._chosen: dict[frozenset[str], tuple[Sheet, Layout, list[str]]] = {}
+        self._turned: dict[int, Grid] = {}
 
     def read(self, grid: Grid) -> None:
         if (header := _header(grid)) not in self._chosen:
             sheet, layout = self._choose(self._alike[header])
             self._chosen[header] = sheet, layout, as_flags(search.pins_for(sheet, layout))
+            alike = self._alike[header]
+            turned = in_one_order(alike, layout, self._collector.account)
+            self._turned |= zip(map(id, alike), turned, strict=True)
+        grid = self._turned[id(grid)]
         sheet, layout, flags = self._chosen[header]
         _check_widths(grid, layout)
         _check_names(grid, sheet, layout)

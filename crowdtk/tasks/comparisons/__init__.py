@@ -7,7 +7,7 @@ COMPARISONS = Task(
     "comparisons",
     "a comparison of options",
     methods={
-        "auto": Method(BEST, f"{__name__}.model:fit_annotators", "rank", ("groups",)),
+        "auto": Method(BEST, f"{__name__}.methods:with_annotators", "rank", ("groups",)),
         "bt": Method(
             "Plain Bradley-Terry, for comparisons.", f"{__name__}.methods:bradley_terry", "rank"
         ),

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from scipy.special import expit
 
 from crowdtk.metrics.agreement.bootstrap import coefficient
 from crowdtk.metrics.agreement.measures import ALPHA
@@ -17,10 +18,11 @@ from crowdtk.metrics.sections import Section
 from crowdtk.metrics.suspects import Profile, surely_poor
 from crowdtk.models.fit import Fit
 from crowdtk.numeric.arrays import Bools, Floats, Ints, distinct, keyed
+from crowdtk.tasks.comparisons.battles import Battles
 from crowdtk.tasks.comparisons.cells import Cells, people, prompts
 from crowdtk.tasks.comparisons.data import ComparisonDataset
 from crowdtk.tasks.comparisons.leaderboard import OptionValues
-from crowdtk.tasks.comparisons.model import VALUE, WIDE, Battles, fit_plain
+from crowdtk.tasks.comparisons.methods import bradley_terry
 from crowdtk.tasks.comparisons.sections import leaderboard_sections
 from crowdtk.tasks.interface.agreement import Agreement, Assessment, Coefficients, Crowd
 
@@ -67,20 +69,16 @@ class ComparisonAssessment(Assessment):
 
     def __init__(self, consensus: OptionValues) -> None:
         self.consensus, dataset = consensus, consensus.dataset
-        self._plain = fit_plain(Battles(dataset, {}), WIDE)
+        self._plain = bradley_terry(Battles(dataset, {}), 0)
         self._pairs = self._plain.battles.pairs
 
     @cached_property
     def _gap(self) -> Floats:
-        """[pairs] By the values without that annotator, after one Newton step; NaN if unknown."""
-        dataset, (score, information) = self.consensus.dataset, self._plain.by_slot
+        """[pairs] By the values without that annotator; NaN where nobody else tells."""
+        dataset = self.consensus.dataset
         cells = Cells.by_option(dataset, people(dataset))
-        own, held = (np.append(cells.totals(x), 0)[cells.of] for x in (score, information))
-        others = group_totals(dataset.option, information) - held
-        value = self._plain.coefficients[VALUE][dataset.option] - own / (others + WIDE**-2)
-        value[others < 1e-9] = np.nan
-        gap: Floats = value[self._pairs.left_slot] - value[self._pairs.right_slot]
-        return gap
+        own = (np.append(cells.totals(each), 0)[cells.of] for each in self._plain.by_slot)
+        return self._plain.gaps_without(*own)
 
     @cached_property
     def _is_checked(self) -> Bools:
@@ -100,7 +98,7 @@ class ComparisonAssessment(Assessment):
         pairs, size, found = self._pairs, len(self.consensus.dataset.annotators), {}
         if pairs.is_shown.any():
             first = self._checks(pairs.won, pairs.is_shown)
-            due = self._checks(self._plain.residuals.chance, pairs.is_shown)
+            due = self._checks(expit(self._plain.residuals.odds), pairs.is_shown)
             observed, expected = (each.estimate(each.annotator, size) for each in (first, due))
             found[LEAN] = Estimate(*(each - expected.value for each in observed))
         if (is_tie := pairs.won == 0.5).any():

@@ -19,7 +19,7 @@ class Spread(NamedTuple):
     """How much the cells of one parent differ, beyond chance."""
 
     variance: float
-    z: float  # the estimate over its standard error if they do not differ
+    is_evident: bool  # whether it lies two standard errors above 0
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,8 +59,8 @@ class Cells:
         excess = (self.totals(score) ** 2 - squares + noise * share(overlap, whole)) @ (part < 1)
         seen = overlap @ (1 - 2 * part + sums(parent, 0, part**2)[parent])
         if not (seen > 1e-6 and noise > 0):
-            return Spread(0.0, 0.0)
-        return Spread(max(excess / seen, 0.0), excess / (noise * np.sqrt(2 * seen)))
+            return Spread(0.0, False)
+        return Spread(max(excess / seen, 0.0), excess > 2 * noise * np.sqrt(2 * seen))
 
 
 def prompts(dataset: ComparisonDataset) -> Ints:

@@ -1,6 +1,5 @@
 """The columns whose effect on the winner is taken out of the options' values."""
 
-import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -11,8 +10,8 @@ from crowdtk.metrics.resampling import share
 from crowdtk.numeric.arrays import Floats
 from crowdtk.tasks.comparisons.answer import Form
 from crowdtk.tasks.comparisons.data import ComparisonDataset
+from crowdtk.text.sides import by_sides
 
-_SIDE = re.compile(r"(?<![a-z])(a|b|left|right)(?![a-z])|(?<!\d)[12]$", re.IGNORECASE)
 _FLAGS = {"true": "1", "yes": "1", "false": "0", "no": "0"}
 
 
@@ -22,15 +21,11 @@ def controls_of(dataset: ComparisonDataset, columns: Sequence[str]) -> dict[str,
     Two columns whose names differ only in the side give one: their difference, over their sum
     unless some are negative. Any other column is taken as it stands.
     """
-    by_stem: dict[str, list[str]] = {}
-    for column in dict.fromkeys(columns):
-        by_stem.setdefault(_SIDE.sub("*", column), []).append(column)
     found: dict[str, Floats] = {}
-    for own in by_stem.values():
+    for own in by_sides(list(columns)):
         if len(own) != 2:
             found |= {column: _numbers(dataset, column) for column in own}
             continue
-        own.sort(key=str.lower)
         left, right = (_numbers(dataset, column) for column in own)
         is_signed = (left < 0).any() or (right < 0).any()
         found[",".join(own)] = left - right if is_signed else share(left - right, left + right)

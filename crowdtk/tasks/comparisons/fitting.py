@@ -9,12 +9,14 @@ import numpy as np
 
 from crowdtk.config import Config
 from crowdtk.data.account import listed
+from crowdtk.data.consensus import rounded
 from crowdtk.errors import Caution, counted
 from crowdtk.models.fit import Fit
+from crowdtk.tasks.comparisons.battles import Battles
 from crowdtk.tasks.comparisons.controls import controls_of
 from crowdtk.tasks.comparisons.data import ComparisonDataset
 from crowdtk.tasks.comparisons.leaderboard import OptionValues
-from crowdtk.tasks.comparisons.model import CONTROL, SHARED_LEAN, VALUE, Battles, Model
+from crowdtk.tasks.comparisons.model import CONTROL, SHARED_LEAN, VALUE, Model
 from crowdtk.tasks.comparisons.settings import RankSettings
 from crowdtk.tasks.interface.fitting import Aggregation, Fitting
 
@@ -66,7 +68,10 @@ def _parameters(model: Model) -> dict[str, Any]:
     single = {name: float(own[0]) for name, own in model.coefficients.items() if len(own)}
     controls = {x.removeprefix(CONTROL): single[x] for x in model.widths if x.startswith(CONTROL)}
     widths = {name: each for name, each in model.widths.items() if not name.startswith(CONTROL)}
-    return {"lean": single.get(SHARED_LEAN), "controls": controls, "widths": widths}
+    names, own = model.battles.dataset.annotators, model.reliability
+    reliability = {} if own is None else dict(zip(names, rounded(own), strict=True))
+    lean = single.get(SHARED_LEAN)
+    return {"lean": lean, "controls": controls, "widths": widths, "reliability": reliability}
 
 
 FITTING: Fitting = _fit

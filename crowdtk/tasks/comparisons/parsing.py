@@ -1,6 +1,5 @@
 """The comparisons in a table's cells. Pairs are read a column at a time, since logs are long."""
 
-import re
 from ast import literal_eval
 from collections.abc import Callable, Collection, Mapping
 from typing import Any
@@ -30,23 +29,16 @@ from crowdtk.tasks.comparisons.answer import (
     subject_of,
 )
 from crowdtk.tasks.interface.values import Parsing
+from crowdtk.text.sides import TIE, side_of
 
 Cells = Mapping[str, NameColumn]
 
 _NOUNS = ("model", "system", "option")
 SIDES = (("left", "right"), *((f"{n}_{a}", f"{n}_{b}") for n in _NOUNS for a, b in ("ab", "12")))
 ONE_HOT = ("winner_model_a", "winner_model_b", "winner_tie")
-OUTCOMES = (LEFT_WINS, RIGHT_WINS, TIED)
+OUTCOMES = (LEFT_WINS, RIGHT_WINS, TIED)  # by side
 
 _NONE = -1
-_NOUN = f"({'|'.join(_NOUNS)}|response|answer)"
-# For each of OUTCOMES, its spellings without case, spaces and punctuation. A bare number is none:
-# some count the sides from 0, and others from 1.
-_SPELLINGS = (
-    re.compile(f"left|first|{_NOUN}?a|{_NOUN}1"),
-    re.compile(f"right|second|{_NOUN}?b|{_NOUN}2"),
-    re.compile("tied?|tie(both)?(bad|good)|tie(inconsistent|neither)|both(bad|good)?|draw|equal"),
-)
 _TICKS = {"1": 1, "1.0": 1, "true": 1, "0": 0, "0.0": 0, "false": 0}
 
 
@@ -83,9 +75,9 @@ def _pairs(
     names, is_pair = list(options), (one >= 0) | (other >= 0)
     is_said = winner.mapped(np.array([*(w not in parsing.missing for w in winner.names), False]))
     named = winner.mapped(np.array([*(options.get(w, _NONE) for w in winner.names), _NONE]))
-    spelled = winner.mapped(np.array([*map(_outcome_of, winner.names), _NONE]))
+    spelled = winner.mapped(np.array([*map(side_of, winner.names), _NONE]))
     # Where some option is called A, the winner A of B and C is a slip, and not the left side.
-    spelled = np.where((named >= 0) & (spelled != OUTCOMES.index(TIED)), _NONE, spelled)
+    spelled = np.where((named >= 0) & (spelled != TIE), _NONE, spelled)
     outcome = np.where(named == one, 0, np.where(named == other, 1, spelled))
     outcome = np.where(is_said, outcome, _ticked(cells, parsing.places))
     is_answer = is_pair & (is_said | (outcome >= 0))
@@ -120,11 +112,6 @@ def _pairs(
 
 def _first(is_faulty: Bools) -> list[int]:
     return [int(is_faulty.argmax())] if is_faulty.any() else []
-
-
-def _outcome_of(winner: str) -> int:
-    word = re.sub(r"[\W_]+", "", winner.lower())
-    return next((at for at, each in enumerate(_SPELLINGS) if each.fullmatch(word)), _NONE)
 
 
 def _ticked(cells: Cells, places: Places) -> Ints:
@@ -167,6 +154,10 @@ def _of_several(record: Mapping[str, str]) -> Comparison | None:
         found = _best_worst(record)
     else:
         return None
+    return checked_comparison(found)
+
+
+def checked_comparison(found: Comparison) -> Comparison:
     if len(set(found.options)) < len(found.options):
         twice = next(each for each in found.options if found.options.count(each) > 1)
         raise DataError(f"{twice!r} is compared with itself", "list each option once")

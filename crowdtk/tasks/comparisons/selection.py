@@ -60,7 +60,7 @@ class _Outlook:
             gain = stake[one] * (1 - np.sqrt(kept[0])) + stake[other] * (1 - np.sqrt(kept[1]))
             gain = sums(offer, len(is_open), gain)
             most = min(size - len(chosen), int(_PICKS_PER_ROUND * len(variance)) + 1)
-            ranked = np.flatnonzero(is_open)
+            ranked = np.flatnonzero(is_open & (gain >= gain[is_open].max() / 2))
             if len(ranked) > 20 * most:
                 ranked = ranked[np.argpartition(-gain[ranked], 20 * most)[: 20 * most]]
             busy: set[int] = set()

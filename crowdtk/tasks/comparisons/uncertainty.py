@@ -6,7 +6,8 @@ import numpy as np
 
 from crowdtk.metrics.resampling import share
 from crowdtk.numeric.arrays import Floats, Ints, sums
-from crowdtk.tasks.comparisons.model import KNACK, VALUE, WIDE, Model
+from crowdtk.tasks.comparisons.battles import KNACK
+from crowdtk.tasks.comparisons.model import VALUE, WIDE, Model, flattening
 
 MOST_DENSE = 2000  # options whose whole covariance is computed
 
@@ -27,7 +28,7 @@ def uncertainty_of(model: Model) -> Uncertainty:
     """That of independent answers, and for each option what its recurring cells add to it."""
     pairs, meetings, found = model.battles.pairs, model.battles.meetings, model.residuals
     size = len(meetings.part)
-    weight = found.information * (found.slope * pairs.stretch) ** 2 / model.dispersion
+    weight = found.information * model.slope(pairs) ** 2 / model.dispersion
     prior, added = model.widths[VALUE] ** -2, _added_variance(model)
     held = pairs.by_option(size, weight, weight) + prior
     if size > MOST_DENSE:  # a rival whose own value is unsure tells less
@@ -48,17 +49,20 @@ def uncertainty_of(model: Model) -> Uncertainty:
 
 
 def _added_variance(model: Model) -> Floats:
-    """[options] The luck of which prompts were asked, and of who answered."""
+    """[options] The luck of which prompts were asked and of who answered, and any flattening."""
     battles, (score, information) = model.battles, model.by_slot
     dataset, dispersion = battles.dataset, model.dispersion
     size, prior = len(dataset.options), model.widths[VALUE] ** -2
     whole = sums(dataset.option, size, information) / dispersion + prior
     of_prompts, of_people = np.zeros(size), np.zeros(size)
+    ignored = 0.0
     for name, cells in battles.cells.items():
         added = of_prompts if name == KNACK else of_people
         if name not in model.widths:  # the fit gave each answer its full weight
             overlap = sums(cells.parent, size, cells.overlap(information)) / dispersion**2
-            added += cells.spread(score, information).variance * overlap / whole**2
+            variance = (spread := cells.spread(score, information)).variance
+            added += variance * overlap / whole**2
+            ignored += variance * spread.is_evident
             continue
         fitted = information * np.append(model.coefficients[name], 0)[cells.of]
         variance = max(model.widths[name] ** 2, cells.spread(score + fitted, information).variance)
@@ -68,4 +72,8 @@ def _added_variance(model: Model) -> Floats:
     # However biased the others are, they cannot make the experts' own answers tell less.
     is_experts = np.repeat(dataset.panel.trusted[dataset.annotator], dataset.size)
     experts = sums(dataset.option, size, information * is_experts) / dispersion + prior
-    return of_prompts + np.minimum(of_people, share(whole - experts, whole * experts))
+    flattened = battles.meetings.centred(model.coefficients[VALUE][:size]) * (
+        flattening(ignored) - 1
+    )
+    added = np.minimum(of_people, share(whole - experts, whole * experts))
+    return of_prompts + added + flattened**2

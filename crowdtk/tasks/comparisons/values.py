@@ -47,6 +47,10 @@ class ComparisonValues(Values):
     def parse(self, record: Mapping[str, Any], parsing: Parsing) -> None:
         return None
 
+    def claims(self, record: Mapping[str, Any]) -> bool:
+        is_choice = isinstance(record.get("options"), list) and {"best", "worst"} <= record.keys()
+        return "label" not in record and (is_choice or isinstance(record.get("ranking"), list))
+
     def parse_columns(self, cells: Mapping[str, NameColumn], parsing: Parsing) -> AnswerValues:
         return parsed_columns(cells, parsing)
 

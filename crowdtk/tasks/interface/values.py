@@ -71,6 +71,10 @@ class Values(ABC):
         The tasks try from the last in `TASKS` to the first.
         """
 
+    def claims(self, record: Mapping[str, Any]) -> bool:
+        """For a task with `columns`: whether nobody need ask, as no other task has such records."""
+        return False
+
     def parse_columns(self, cells: Mapping[str, NameColumn], parsing: Parsing) -> AnswerValues:
         """For a task with `columns`: each row's answer, from the cells of its `fields` as text."""
         raise NotImplementedError

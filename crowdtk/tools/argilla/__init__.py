@@ -12,11 +12,12 @@ from crowdtk.format import Format
 from crowdtk.reading.join.collector import Collector
 from crowdtk.reading.sources.inputs import File
 from crowdtk.reading.sources.probe import Probe
-from crowdtk.tasks import CHOICES, RATINGS, SPANS
+from crowdtk.tasks import CHOICES, COMPARISONS, RATINGS, SPANS
 from crowdtk.text.times import timestamp
 from crowdtk.tools.argilla.layouts import ArgillaRecord, found_in, is_version_1, transposed
 from crowdtk.tools.export import Export, Submission
-from crowdtk.tools.export.controls import Control, priority_of
+from crowdtk.tools.export.comparisons import Ranking, ranking
+from crowdtk.tools.export.controls import Control, Priority, priority_of
 from crowdtk.tools.export.fields import label_names, optional_name, status_of
 from crowdtk.tools.export.responses import Marked
 from crowdtk.tools.export.texts import rebase
@@ -48,10 +49,10 @@ def read(file: File, collector: Collector) -> None:
     answers = [each.answers for each in submissions if each.counts and each.answers is not None]
     names = {name: None for each in found for name, given in each.responses.items() if given}
     values = {name: [each.get(name) for each in answers] for name in names}
-    rankings = {name: "rankings" for name in names if _are_rankings(values[name])}
     is_asked = bool(collector.settings.questions)
-    controls = [_control(name, values[name], is_asked) for name in names if name not in rankings]
-    for control in export.choose(controls, rankings):
+    are_ranked = collector.stated_task() is COMPARISONS
+    controls = [_control(name, values[name], is_asked, are_ranked) for name in names]
+    for control in export.choose(controls):
         responses = export.responses(control)
         rebase(responses, collector.account)
         export.deliver(responses, control)
@@ -89,11 +90,13 @@ def _submissions(record: ArgillaRecord, collector: Collector) -> Iterator[Submis
         yield Submission(task, record.id, source, agent, answers, revision, is_partial=True)
 
 
-def _control(name: str, values: Sequence[object], is_asked: bool) -> Control:
+def _control(name: str, values: Sequence[object], is_asked: bool, are_ranked: bool) -> Control:
     """`is_asked` says that the control was named as a question, and so may be any task."""
     given = [each for each in values if each not in (None, [])]
     if any(map(_holds_spans, given)):
         return Control(name, _marked, task=SPANS)
+    if _are_rankings(given) or (are_ranked and all(isinstance(x, list) and x[1:] for x in given)):
+        return Control(name, _ranked, Priority.SIDE, COMPARISONS)
     task = None
     if given and all(type(each) is int for each in given):
         task = RATINGS
@@ -111,6 +114,16 @@ def _are_rankings(values: Sequence[object]) -> bool:
     lists = [tuple(map(str, each)) for each in given if isinstance(each, list) and len(each) > 1]
     is_reordered = len(set(map(frozenset, lists))) == 1 < len(set(lists))
     return is_reordered and len(lists) == len(given) and not any(map(_holds_spans, given))
+
+
+def _ranked(value: object, source: Source) -> Ranking:
+    if isinstance(value, dict):
+        value = transposed(value, source)
+    places = enumerate(records.expect(value or [], list, "a ranking", source))
+    ranks = [
+        (x.get("value"), x.get("rank")) if isinstance(x, dict) else (x, at) for at, x in places
+    ]
+    return ranking(ranks, source)
 
 
 def _holds_spans(value: object) -> bool:

@@ -15,7 +15,9 @@ from crowdtk.data.answers import Revision
 from crowdtk.errors import DataError, Source
 from crowdtk.reading.join.collector import Collector
 from crowdtk.reading.sources.nested import found_at, joined_id
-from crowdtk.tasks import CLASSES, RATINGS
+from crowdtk.tasks import CLASSES, COMPARISONS, RATINGS
+from crowdtk.tasks.comparisons.answer import Comparison
+from crowdtk.tools.export.comparisons import compared
 from crowdtk.tools.export.controls import (
     Control,
     Priority,
@@ -149,13 +151,26 @@ class Export:
                 raise unknown("--questions", settings.questions[0], by_name, source)
         if named := self._named(settings.label_column, list(by_name), "--label-column"):
             return [by_name[named]]
+        if self._collector.stated_task() is COMPARISONS:
+            controls = [each for each in controls if self._compares(each)] or controls
         return likeliest(controls, settings.task, source)
+
+    def _compares(self, control: Control) -> bool:
+        """Whether its first answer is a comparison, and not a remark or a rating beside one."""
+        try:
+            values = (self._value(each, control) for each in self.submissions)
+            return isinstance(next(filter(None, values), None), Comparison)
+        except DataError:
+            return False
 
     def _value(self, submission: Submission, control: Control) -> Given:
         answers = submission.answers or {}
         if not submission.counts or (submission.is_partial and control.name not in answers):
             return None
-        return control.value(answers.get(control.name), submission.source)
+        given = control.value(answers.get(control.name), submission.source)
+        if COMPARISONS not in (control.task, self._collector.stated_task(control.name)):
+            return given
+        return compared(given, submission.task, self._collector.settings.missing, submission.source)
 
     def _response(
         self, submission: Submission, subject: Subject, value: Given, question: str | None
@@ -258,4 +273,6 @@ def _content(task: Fields) -> str:
 def _cannot_aggregate(unusable: Mapping[str, str], source: Source) -> DataError:
     name, holds = next(iter(unusable.items()))
     cause = f"{listed([name])} holds {holds}, which cannot be aggregated"
-    return DataError(cause, "crowdtk reads classes, choices, ratings and spans of text", source)
+    return DataError(
+        cause, "crowdtk reads classes, choices, ratings, comparisons and spans of text", source
+    )

@@ -7,17 +7,19 @@ from crowdtk import tasks
 from crowdtk.data import records
 from crowdtk.errors import Source
 from crowdtk.tasks.relations.answer import StatedLink
+from crowdtk.tools.export.comparisons import ranking
 from crowdtk.tools.export.controls import Control, Priority
 from crowdtk.tools.export.fields import label_names, optional_list
 from crowdtk.tools.export.links import with_parts_joined
-from crowdtk.tools.export.responses import Marked
+from crowdtk.tools.export.responses import Given, Marked
 
 # A control's kind is the key under which its results hold the answer.
 SPANS, CHOICES, PAIRWISE, TAXONOMY = "labels", "choices", "selected", "taxonomy"
+RANKER = "ranker"
 NUMBERS = ("rating", "number")
 PATH_SEPARATOR = " > "  # between the levels of a taxonomy
 
-_TASKS = {SPANS: tasks.SPANS} | dict.fromkeys(NUMBERS, tasks.RATINGS)
+_TASKS = {SPANS: tasks.SPANS, RANKER: tasks.COMPARISONS} | dict.fromkeys(NUMBERS, tasks.RATINGS)
 _OF_AN_ITEM = (CHOICES, PAIRWISE, TAXONOMY, *NUMBERS)
 _OF_A_REGION = frozenset(("start", "end", "x", "points", "rle"))
 
@@ -33,6 +35,8 @@ def kind_of(value: dict[str, Any]) -> str | None:
     """None for free text and shapes, and for choices about one region."""
     if not _OF_A_REGION.isdisjoint(value):
         return SPANS if SPANS in value and _is_in_text(value) else None
+    if isinstance(lists := value.get(RANKER), dict):  # several are buckets, and have no order
+        return RANKER if len(lists) == 1 else None
     return next(filter(value.__contains__, _OF_AN_ITEM), None)
 
 
@@ -53,9 +57,13 @@ def control(name: str, kind: str, texts: Sequence[str] = ()) -> Control:
     """A control whose answer is the list of its results' values."""
     priority = Priority.MAIN if kind in (SPANS, CHOICES) else Priority.SIDE
 
-    def value(values: Sequence[dict[str, Any]] | None, source: Source) -> list[str] | Marked:
+    def value(values: Sequence[dict[str, Any]] | None, source: Source) -> Given:
         if kind == SPANS:
             return _marked(Regions() if values is None else values, source)
+        if kind == RANKER:
+            lists = (value[RANKER] for value in values or () if kind_of(value) == RANKER)
+            ids = [each for own in lists for key in own for each in optional_list(own, key, source)]
+            return ranking([(each, at) for at, each in enumerate(ids)], source)
         return labels_in(kind, values or (), source)
 
     return Control(name, value, priority, _TASKS.get(kind), texts)
