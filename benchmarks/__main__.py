@@ -9,6 +9,7 @@ SUITES = (
     "classes",
     "ratings",
     "free_text",
+    "comparisons",
     "relations",
     "audit",
     "groups",

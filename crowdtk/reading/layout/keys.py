@@ -209,6 +209,8 @@ def _completions(sheet: Sheet, start: Key, free: list[Column], who: tuple[str, .
         return is_finer and (not is_crowd or is_shared(sheet, finer, who))
 
     parts = [each for each in free if _describes(sheet, start, each) and parts_items(each)]
+    if not parts and any(e.kind is Kind.OPTION and e.name in start.item for e in sheet.free()):
+        parts = [each for each in free if each.kind is Kind.OPTION]  # a pair needs both
     options = named(each for each in parts if each.kind is Kind.OPTION)
     spare = [each.name for each in parts if each.name not in options and sheet.flags.item is None]
     described = _pruned(sheet, [*start.item, *named(parts)], spare, ())

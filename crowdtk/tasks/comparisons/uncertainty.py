@@ -72,8 +72,9 @@ def _added_variance(model: Model) -> Floats:
     # However biased the others are, they cannot make the experts' own answers tell less.
     is_experts = np.repeat(dataset.panel.trusted[dataset.annotator], dataset.size)
     experts = sums(dataset.option, size, information * is_experts) / dispersion + prior
+    # How much the unknown effects flatten the values is itself only roughly known.
     flattened = battles.meetings.centred(model.coefficients[VALUE][:size]) * (
-        flattening(ignored) - 1
+        model.scale * flattening(ignored) - 1
     )
     added = np.minimum(of_people, share(whole - experts, whole * experts))
     return of_prompts + added + flattened**2
