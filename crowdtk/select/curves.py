@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
+from math import ceil
 from typing import Any
 
 import numpy as np
@@ -22,6 +23,9 @@ from crowdtk.select.replay import Step, replay, replay_own
 from crowdtk.select.sellers import GoldExpert, RecordedCrowd, Seller
 from crowdtk.select.settings import SelectSettings
 from crowdtk.tasks.interface.selection import OwnSelection
+
+_MOST_REPEATS = 3
+_ENOUGH_SCORED = 5000  # gold items over all runs, at which a score's chance error is under a point
 
 
 @dataclass(frozen=True)
@@ -63,12 +67,14 @@ class Curves:
 def curves(dataset: Dataset, gold: Labelling, config: Config) -> Curves:
     settings = config.section(SelectSettings).replay
     config, steps = _replayer(dataset, gold, config)
+    enough = ceil(_ENOUGH_SCORED / max(len(gold.answers), 1))
+    repeats = settings.repeats or min(enough, _MOST_REPEATS)
     strategies, rows = list(dict.fromkeys(settings.strategies)), []
     scores: dict[str, Any] = {}
-    with progress.stage("replaying", len(strategies) * settings.repeats) as advance:
+    with progress.stage("replaying", len(strategies) * repeats) as advance:
         for strategy in strategies:
             runs = []
-            for seed in range(config.run.seed, config.run.seed + settings.repeats):
+            for seed in range(config.run.seed, config.run.seed + repeats):
                 changed, run = config.changed({"seed": seed, "select": {"strategy": strategy}}), []
                 with progress.shown_by(None):
                     for step in steps(changed):
@@ -78,7 +84,7 @@ def curves(dataset: Dataset, gold: Labelling, config: Config) -> Curves:
                 advance(1)
             rows += _averaged(strategy, scores["metric"], runs)
     notes = [*unused_answers(config, config.section(SelectSettings).ask), *scores["notes"]]
-    return Curves(scores["metric"], scores["items"], settings.repeats, rows, notes)
+    return Curves(scores["metric"], scores["items"], repeats, rows, notes)
 
 
 def _replayer(

@@ -62,8 +62,11 @@ class ReplaySettings:
         least=1,
         most=10_000,
     )
-    repeats: int = setting(
-        3, "The number of runs to average, each with its own seed.", least=1, most=1000
+    repeats: int | None = setting(
+        None,
+        "Runs to average. Null is 3, or fewer if they score 5,000 gold items.",
+        least=1,
+        most=1000,
     )
     expert: str | None = setting(None, "Let the gold play this trusted annotator.")
 
