@@ -523,8 +523,8 @@ select:
     strategies: [gain, even, random]
     # The number of growing batches that spend the budget, unless `batch` is set.
     steps: 12
-    # The number of runs to average, each with its own seed.
-    repeats: 3
+    # Runs to average. Null is 3, or fewer if they score 5,000 gold items.
+    repeats: null
     # Let the gold play this trusted annotator.
     expert: null
 

@@ -17,7 +17,7 @@ _LEAST_GAIN = 1e-9  # so that queries with no gain are also spread over the item
 _REPEAT = 0.1  # the priority left to an item, and its near-duplicates, once it is in the batch
 # The weights of the gain on other mentions. An expert cures a shared mistake; the crowd repeats it.
 _EXPERT_REACH, _CROWD_REACH = 2.5, 0.3
-_CAUTION = 0.05  # the exponent that keeps a batch from resting on a little-known annotator
+_CAUTION = 0.1  # the exponent that keeps a batch from resting on a little-known annotator
 _CHECK_SHARE = 0.15  # the most of a batch that is chosen for its checks, which pay off only later
 
 
