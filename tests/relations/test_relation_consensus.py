@@ -159,6 +159,11 @@ def test_a_faulty_link_is_refused_with_its_line_unless_only_spans_are_wanted(
     assert len(list(crowdtk.read(path, settings={"input.task": "spans"}))) == 2
 
 
+def test_a_position_may_be_spelled_as_a_table_would():
+    found = consensus([answer("a", [ADA, ACME], (0.0, "works", "1"))], method="mv")
+    assert relations(found) == {("Ada", "works", "Acme Labs")}
+
+
 def test_input_with_no_link_is_plain_spans():
     assert "relations" not in consensus([answer(who, [ADA]) for who in "ab"])
 

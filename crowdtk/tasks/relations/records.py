@@ -1,5 +1,6 @@
 """Relations, attributes and parts in a native record."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
@@ -15,6 +16,7 @@ from crowdtk.tasks.relations.answer import (
 )
 
 SPANS_ONLY = "--task spans reads the spans alone"
+_POSITION = re.compile("-?[0-9]{1,12}")
 
 
 def counts(record: Mapping[str, Any]) -> dict[str, int]:
@@ -76,13 +78,13 @@ def _attributes(fields: Mapping[str, Any], number: int) -> Iterator[tuple[Stated
 
 
 def _relation(given: object) -> StatedLink:
-    if not isinstance(given, dict) or any(type(given.get(x)) is not int for x in ("head", "tail")):
+    fields = given if isinstance(given, dict) else {}
+    ends = [str(fields.get(end)).strip().removesuffix(".0") for end in ("head", "tail")]
+    if not all(map(_POSITION.fullmatch, ends)):
         cause = 'a relation needs a "head" and a "tail", which are positions in "spans"'
         raise DataError(cause, f'write {{"head": 0, "tail": 1, "label": "binds"}}; {SPANS_ONLY}')
-    label = records.name(given.get("label"), "a relation's label")
-    return StatedLink(
-        (given["head"], given["tail"]), label, confidence=_confidence(given.get("confidence"))
-    )
+    label = records.name(fields.get("label"), "a relation's label")
+    return StatedLink(tuple(map(int, ends)), label, "", _confidence(fields.get("confidence")))
 
 
 def _confidence(cell: object) -> float | None:
