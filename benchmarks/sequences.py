@@ -3,7 +3,6 @@
 import tempfile
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import partial
 from operator import itemgetter
 from pathlib import Path
 from typing import Any
@@ -12,6 +11,7 @@ import numpy as np
 
 import crowdtk
 from benchmarks import harness
+from benchmarks.span_crowds import PROJECTS, project
 from crowdtk.config import load_config
 from crowdtk.data.answers import Answer, Labelling
 from crowdtk.data.dataset import Dataset
@@ -22,11 +22,10 @@ from crowdtk.simulate.settings import SimulateSettings, SpanErrors
 from crowdtk.simulation import simulate
 from crowdtk.tasks import TOKENS
 from crowdtk.tasks.tokens.answer import Tags
-from crowdtk.tasks.tokens.model.annotators import AnnotatorModel
 
 CROWDS = ("ner-mturk", "pico", "pos-twitter")
 PARTIAL = ("twitter-by-type", "bc5cdr-rules", "laptop-rules", "wikigold-rules", "wnut-systems")
-REAL = (*CROWDS, *(f"partial/{name}" for name in PARTIAL))
+REAL = (*CROWDS, *(f"partial/{name}" for name in PARTIAL), "more-spans/events")
 METHODS = {
     "mv": {"method": "mv"},
     "mv, O abstains": {"method": "mv", "mv.silence": "abstain"},
@@ -34,18 +33,11 @@ METHODS = {
     "sembler": {"method": "sembler"},
     "auto": {"method": "auto"},
 }
-# Each variant's one change: a setting, or a name in crowdtk.models.
 VARIANTS = {
     "the defaults": {},
     "silence always means no": {"auto.sequences.silence": "against"},
     "silence always abstains": {"auto.sequences.silence": "abstain"},
-    "a rule's silence counts for nothing": {
-        "sequences.em.AnnotatorModel": partial(AnnotatorModel, least_silence=0)
-    },
     "no discount for shared errors": {"auto.sequences.correlation": 0},
-    "types discounted as spans are": {
-        "sequences.em.AnnotatorModel": partial(AnnotatorModel, type_weight=1)
-    },
     "a confusion matrix over tags": {"auto.sequences.annotators": "confusion"},
     "no shrinkage": {"auto.sequences.shrinkage": 0},
     "no pull toward one accuracy": {"auto.sequences.one_coin": 0},
@@ -53,7 +45,6 @@ VARIANTS = {
     "no other mentions": {"auto.sequences.pool_mentions": False},
     "touching spans are free": {"auto.sequences.touching": 0},
     "no anchor on the vote": {"auto.sequences.anchor": 0},
-    "no gain for unanimity": {"sequences.vote.UNANIMITY": 0},
     "the likeliest sequence": {"auto.sequences.decode": "path"},
     "two rounds": {"auto.sequences.iterations": 2},
     "one annotator update per round": {"auto.sequences.annotator_steps": 1},
@@ -78,6 +69,17 @@ def run(data: Path) -> None:
     harness.table(f"An expert on {EXPERT_ITEMS} items; the rest are scored", header, _expert(data))
     harness.table("Cuts of the real crowds", ["cut", *METHODS], map(_row, _cuts(data)))
     harness.table("Simulated crowds", ["crowd", *METHODS], map(_row, _simulated(data)))
+    header = ["project", "mv", "mv, O abstains", "auto", "least gain over mv"]
+    harness.table("Simulated projects", header, map(_project, PROJECTS))
+
+
+def _project(kind: str) -> list[object]:
+    figures = []
+    for crowd, gold in (project(kind, seed) for seed in range(10)):
+        votes = [{"method": "mv"}, {"method": "mv", "settings": {"silence": "abstain"}}]
+        results = (crowdtk.aggregate(crowd, **each) for each in (*votes, {}))
+        figures.append([100 * crowdtk.evaluate(each, gold)["f1"] for each in results])
+    return [kind, *np.mean(figures, axis=0), min(auto - vote for vote, _, auto in figures)]
 
 
 def leave_sets_out(data: Path) -> None:
@@ -90,9 +92,7 @@ def leave_sets_out(data: Path) -> None:
             max(_figure(dataset, gold, METHODS[each]) for each in ("mv", "mv, O abstains"))
         )
         scores.append([])
-        for changes in VARIANTS.values():
-            with harness.changed(changes) as flags:
-                scores[-1].append(_figure(dataset, gold, flags))
+        scores[-1] += [_figure(dataset, gold, flags) for flags in VARIANTS.values()]
     table, names = np.array(scores), list(VARIANTS)
     gains = table - np.array(votes)[:, None]
     header = ["variant", *(Path(name).name for name in REAL), "mean", "least gain over the vote"]
