@@ -87,7 +87,7 @@ PEOPLE = "ann.csv bo.csv"
             None,
         ),
         ("answer-column-joins-the-id", "in.csv", 50, 300, 40, "False True"),
-        ("compared-pairs", "in.csv", 12, 36, 3, None),
+        ("compared-pairs", "in.csv", 6, 36, 3, None),
         ("counts-with-a-blank-id", "in.csv", 12, 120, ANONYMOUS, "rain snow sun"),
         ("counts-without-header", "in.csv", 40, 120, ANONYMOUS, None),
         ("counts-without-header", "in.csv --layout counts", 40, 120, ANONYMOUS, None),

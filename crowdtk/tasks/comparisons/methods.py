@@ -36,10 +36,11 @@ def bradley_terry(battles: Battles, seed: int) -> Model:
 def with_annotators(battles: Battles, seed: int) -> Model:
     """The values' own prior is learned only where they need one, as it flattens a long chain."""
     widths = {VALUE: WIDE if battles.is_sparse else _LOOSE, SHARED_LEAN: _MODEST}
+    widths |= {name: _MODEST for name in (GROUP_BIAS, CROWD_BIAS) if name in battles.groups}
     model = Model.plain(battles, widths).fitted(_CLOSE)
     if TASTE in battles.groups:
         model = _with_traits(model)
-    found = {name: _MODEST for name in (GROUP_BIAS, CROWD_BIAS) if name in battles.groups}
+    found = {}
     for name in (each for each in (KNACK, TASTE) if each in battles.groups):
         if (spread := battles.cells[name].spread(*model.by_slot)).is_evident:
             found[name] = min(spread.variance**0.5, WIDE)
