@@ -21,6 +21,7 @@ from crowdtk.data.table_columns import (
     Names,
     Objects,
     Places,
+    compacted,
     constant,
     is_constant,
     objects,
@@ -141,10 +142,19 @@ class AnswerValues(NamedTuple):
         )
 
     def take(self, rows: Ints) -> "AnswerValues":
-        starts = offsets(self.size)
-        label = self.label.take(ranges(starts[rows], starts[rows + 1]))
-        size, whole = taken(self.size, rows), taken(self.whole, rows)
-        return AnswerValues(self.task.take(rows), size, label, whole, self.subject.take(rows))
+        """Many rows often draw on a few values, and then a column that never differs is free."""
+        if (self.size == 1).all():
+            label = self.label.take(rows)
+        else:
+            starts = offsets(self.size)
+            label = self.label.take(ranges(starts[rows], starts[rows + 1]))
+        are_plain = all(each is None for each in self.whole)
+        whole = constant(None, len(rows), object) if are_plain else taken(self.whole, rows)
+        task, subject = (
+            NameColumn(taken(compacted(each.codes), rows), each.names)
+            for each in (self.task, self.subject)
+        )
+        return AnswerValues(task, taken(compacted(self.size), rows), label, whole, subject)
 
 
 @dataclass(frozen=True, eq=False)

@@ -116,6 +116,12 @@ def constant(value: Any, size: int, dtype: Any = np.int32) -> NDArray[Any]:
     return np.broadcast_to(np.array(value, dtype), size)
 
 
+def compacted(column: NDArray[Any]) -> NDArray[Any]:
+    """The column as a constant, if all its rows are equal."""
+    is_even = len(column) and (is_constant(column) or (column == column[:1]).all())
+    return np.broadcast_to(column[:1], len(column)) if is_even else column
+
+
 def is_constant(column: NDArray[Any]) -> bool:
     """Whether `constant` made it."""
     return column.strides == (0,)
