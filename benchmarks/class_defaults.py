@@ -17,8 +17,8 @@ ABLATIONS = {
     "no hedge toward the vote": {"crowd._HEDGE": 0},
     "no quirks": {"estimation._QUIRK_CELLS": 0},
     "only skills": {"estimation._MOST_CELLS": 0, "estimation._CELLS_PER_VOTE": 0},
-    "no anchor": {"estimation.ANCHOR": 0},
-    "the crowd's mean bias free": {"objective._CROWD_BIAS_PER_ITEM": 0},
+    "an anchor only on items with few votes": {"estimation.ANCHOR": 0},
+    "a fixed prior on the crowd's mean bias": {"objective._CROWD_BIAS_PER_ITEM": 0},
     "shares not drawn toward even ones": {"objective._EVEN_SHARES_PER_ITEM": 0},
     "widths not learned": {"objective._WIDTH_PRIOR": 1e9},
 }
