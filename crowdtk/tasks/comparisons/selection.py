@@ -8,6 +8,7 @@ from scipy.special import expit
 from crowdtk.config import Config
 from crowdtk.data.consensus import DECIMALS
 from crowdtk.data.dataset import Dataset
+from crowdtk.data.fingerprints import mixed
 from crowdtk.numeric.arrays import Floats, Ints, offsets, ranges, sums
 from crowdtk.tasks.comparisons.data import ComparisonDataset
 from crowdtk.tasks.comparisons.leaderboard import OptionValues
@@ -38,9 +39,12 @@ class _Outlook:
         return float(self.crowding @ np.sqrt(self.variance))
 
     def best(
-        self, one: Ints, other: Ints, starts: Ints, size: int, *, repeats: bool
+        self, one: Ints, other: Ints, starts: Ints, supply: Ints, size: int
     ) -> tuple[Ints, Floats]:
-        """So many offers, and their gains. An offer holds the pairs from its start to the next."""
+        """So many offers, and their gains.
+
+        An offer holds the pairs from its start to the next, and can be taken `supply` times.
+        """
         values, variance = self.values, self.variance.copy()
         offer = np.repeat(np.arange(len(starts) - 1), np.diff(starts))
         unsure = values.uncertainty.of_gaps(one, other) + WIDE**2 * (
@@ -48,8 +52,8 @@ class _Outlook:
         )
         tangle = unsure / (variance[one] + variance[other])  # above 1 where few paths join the two
         gap = values.value[one] - values.value[other]
-        chosen, gains, is_open = list[int](), list[float](), np.ones(len(starts) - 1, bool)
-        while len(chosen) < size and is_open.any():
+        chosen, gains, left = list[int](), list[float](), supply.copy()
+        while len(chosen) < size and (is_open := left > 0).any():
             unsure = tangle * (variance[one] + variance[other])
             chance = expit(gap / np.sqrt(1 + np.pi * unsure / 8))
             settled = 1 - 1 / (1 + chance * (1 - chance) * unsure)
@@ -72,7 +76,7 @@ class _Outlook:
                     variance[other[own]] *= kept[1][own]
                     chosen.append(at)
                     gains.append(gain[at])
-                    is_open[at], most = repeats, most - 1
+                    left[at], most = left[at] - 1, most - 1
         return np.array(chosen, np.int64), np.array(gains)
 
 
@@ -97,9 +101,13 @@ class PairSelection(OwnSelection):
             np.geomspace(1, count - 1, max(_MOST_CANDIDATES // count, 5)).round()
         ).astype(np.int64)
         place = ranges(0 * steps, count - steps)
-        mixed = rng.permutation(len(place))
-        one, other = order[place][mixed], order[place + np.repeat(steps, count - steps)][mixed]
-        chosen, gains = outlook.best(one, other, np.arange(len(one) + 1), size, repeats=True)
+        shuffled = rng.permutation(len(place))
+        one, other = (
+            order[place][shuffled],
+            order[place + np.repeat(steps, count - steps)][shuffled],
+        )
+        starts, supply = np.arange(len(one) + 1), np.full(len(one), size)
+        chosen, gains = outlook.best(one, other, starts, supply, size)
         sides = rng.permuted(np.column_stack([one[chosen], other[chosen]]), axis=1).tolist()
         requests: list[Request] = [
             {"left": names[left], "right": names[right], "gain": gain}
@@ -113,11 +121,16 @@ class PairSelection(OwnSelection):
         order = np.random.default_rng(0).permutation(len(offered.size))
         answer, start = np.repeat(np.arange(len(order)), offered.size), offsets(offered.size)
         option = offered.option[np.lexsort((offered.option, answer))]
-        slots = ranges(start[order], start[order + 1] - 1)
-        starts = offsets(offered.size[order] - 1)
-        return order[
-            _Outlook(result).best(option[slots], option[slots + 1], starts, size, repeats=False)[0]
-        ]
+        # Answers on the same options are one offer, or the work would grow with their square.
+        same = np.add.reduceat(mixed(option + 1), start[:-1])[order]
+        order = order[np.argsort(same, kind="stable")]
+        _, first, supply = np.unique(np.sort(same), return_index=True, return_counts=True)
+        offer = order[first]
+        slots, starts = ranges(start[offer], start[offer + 1] - 1), offsets(offered.size[offer] - 1)
+        chosen, _ = _Outlook(result).best(option[slots], option[slots + 1], starts, supply, size)
+        times = np.bincount(chosen, minlength=len(first))
+        chosen[np.argsort(chosen, kind="stable")] = ranges(first, first + times)
+        return order[chosen]
 
 
 SELECTION: Selection = PairSelection()
