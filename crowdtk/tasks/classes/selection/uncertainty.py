@@ -7,7 +7,7 @@ import numpy as np
 
 from crowdtk.data.corpus import Corpus
 from crowdtk.data.evidence import Evidence
-from crowdtk.models.fit import Fit
+from crowdtk.models.fit import AnnotatorEstimates, Fit
 from crowdtk.numeric.arrays import Bools, Floats, Ints, normalised, sums
 from crowdtk.tasks.classes.selection.competence import competence, resolved_share
 
@@ -25,6 +25,7 @@ class LabelUncertainty:
     missing: Bools  # [sites] where there is no label yet, so that even a guess is a gain
     shares: Floats  # [labels]
     competence: Floats  # [annotators]
+    guess: Floats  # [annotators] the gain of a first answer, even if it tells nothing
 
     @classmethod
     def of(
@@ -61,6 +62,7 @@ class LabelUncertainty:
             missing,
             shares,
             competence(evidence, fit.annotators, shares, trusted),
+            _guess(fit.annotators, shares, len(trusted)),
         )
 
     @cached_property
@@ -72,9 +74,17 @@ class LabelUncertainty:
 
     def gains(self, site: Ints, annotator: Ints) -> Floats:
         resolved = resolved_share(self.marginals, self.shares, self.competence, site, annotator)
-        guessed = self.missing[site] * self.shares.max()
+        guessed = self.missing[site] * self.guess[annotator]
         gains: Floats = guessed + (self.errors[site] - guessed) * resolved
         return gains
+
+
+def _guess(estimates: AnnotatorEstimates | None, shares: Floats, n_annotators: int) -> Floats:
+    """A lone answer becomes the label, so one who favours a rare label does worse than guess."""
+    accuracy = np.ones(n_annotators)
+    if estimates is not None:
+        accuracy[: len(estimates.accuracy)] = estimates.accuracy
+    return accuracy.clip(max=shares.max())
 
 
 def _once_per_span(errors: Floats, opens: Bools) -> Floats:
