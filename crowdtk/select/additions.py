@@ -7,6 +7,8 @@ from crowdtk.models.queries import Candidates
 from crowdtk.numeric.arrays import Floats, sums
 from crowdtk.tasks.interface.selection import Gains
 
+_LEAST = 0.05  # so that good annotators who agree still come before those who know nothing
+
 
 class Additions:
     """The chance that an annotator's answer to a query would repeat none of the others.
@@ -29,7 +31,7 @@ class Additions:
 
     def of(self, pairs: Candidates) -> Floats:
         share: Floats = np.exp(self._logs[pairs.query, self._column[pairs.annotator]])
-        return share
+        return share.clip(min=_LEAST)
 
     def add(self, pairs: Candidates) -> None:
         """The queries must be distinct."""

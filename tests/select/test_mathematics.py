@@ -47,7 +47,7 @@ def test_competence_is_the_fits_accuracy_beyond_chance_and_a_newcomer_gets_the_m
     np.testing.assert_allclose(found, [0.8, 0.2, 1, 0.5], atol=0.002)
 
 
-def test_competence_does_not_depend_on_which_label_an_annotator_guesses():
+def test_guessing_either_label_earns_no_competence():
     shares, knows, n_sites = np.array([0.8, 0.2]), np.array([0.1, 0.5, 0.5]), 20_000
     rng = np.random.default_rng(0)
     truth = rng.choice(2, (n_sites, 1), p=shares)
@@ -56,7 +56,8 @@ def test_competence_does_not_depend_on_which_label_an_annotator_guesses():
     evidence = Evidence(LabelSet(("common", "rare")), ("ann", "bo", "cy"), votes)
     estimates = AnnotatorEstimates((given == truth).mean(axis=0))
     found = competence(evidence, estimates, shares, np.zeros(3, bool))
-    np.testing.assert_allclose(found, knows, atol=0.02)
+    np.testing.assert_allclose(found[:2], knows[:2], atol=0.02)
+    assert found[2] < knows[2]
 
 
 def test_a_batch_is_the_plain_greedy_one_within_every_limit():

@@ -38,14 +38,15 @@ def competence(
 def _chance(votes: Votes, shares: Floats, n_annotators: int) -> Floats:
     """[annotators] The accuracy that their labels would have on random sites, as in Cohen's kappa.
 
-    Whatever labels an annotator guesses, their accuracy exceeds this by c (1 - Σ shares²). So one
-    who always gives the commonest label has no competence. Like the fit's accuracy, it leaves out
-    lone votes and is drawn toward the crowd's.
+    So one who always gives the commonest label has no competence. One who favours rare labels gets
+    no credit for that, since the fit may take their answers as given. Like the fit's accuracy, it
+    leaves out lone votes and is drawn toward the crowd's.
     """
     checked = votes.where(sums(votes.site, 0, votes.share)[votes.site] > 1.5)
     lucky = sums(checked.annotator, n_annotators, checked.weighted(shares[checked.label]))
     total = sums(checked.annotator, n_annotators, checked.share)
-    return shrunk_accuracy(lucky, total, float(shares @ shares))
+    usual = float(shares @ shares)
+    return shrunk_accuracy(lucky, total, usual).clip(min=usual)
 
 
 def resolved_share(
