@@ -33,6 +33,7 @@ SECTIONS = {
     "cluster": "crowdtk.cluster.settings:ClusterSettings",
     "report": "crowdtk.report.settings:ReportSettings",
 }
+_ALIASES = {alias: name for task in TASKS.values() for alias, name in task.section_aliases.items()}
 
 
 @dataclass(frozen=True)
@@ -92,7 +93,7 @@ class Config:
         top = _names(RunSettings)
         run = updated(self.run, {key: given[key] for key in given if key in top}, "")
         sections = dict(self.sections)
-        for key, value in given.items():
+        for key, value in _unaliased(given, run.method):
             if key in top:
                 continue
             name = str(key) if key in SECTIONS else _owner(key, [*home, run.method])
@@ -103,10 +104,23 @@ class Config:
 
     def resolved(self, *sections: str) -> dict[str, Any]:
         """Plain data for the top level, the method, every changed section and `sections`."""
-        names = dict.fromkeys([self.run.method, *sections, *self.sections])
-        return asdict(self.run) | {
-            name: asdict(self.named(name)) for name in names if name in SECTIONS
-        }
+        names = dict.fromkeys([*sections_of(self.run.method), *sections, *self.sections])
+        return asdict(self.run) | {name: asdict(self.named(name)) for name in names}
+
+
+def sections_of(method: str) -> list[str]:
+    """The sections that hold the method's settings, for any task."""
+    paths = (task.methods[method].section for task in TASKS.values() if method in task.methods)
+    return list(dict.fromkeys(path.partition(".")[0] for path in paths if path))
+
+
+def _unaliased(given: Mapping[str, Any], method: str) -> Iterator[tuple[str, Any]]:
+    """Each section under its own name. What stands under the method's name comes last, and wins."""
+    for key, value in sorted(given.items(), key=lambda pair: pair[0] == method):
+        if isinstance(value, Mapping) and (moved := [k for k in value if f"{key}.{k}" in _ALIASES]):
+            yield from ((_ALIASES[f"{key}.{each}"], value[each]) for each in moved)
+            value = {inner: each for inner, each in value.items() if inner not in moved}
+        yield _ALIASES.get(f"{method}.{key}", key), value
 
 
 def section_type(section: str) -> type[Any]:

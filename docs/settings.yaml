@@ -11,7 +11,7 @@ covers: {}
 # A pretrained encoder: its name on the hub, or a folder.
 encoder: null
 
-# The default method.
+# The default method. On tags and spans it takes the settings of sembler.
 auto:
   # For classes and choices.
   classes:
@@ -27,93 +27,6 @@ auto:
     contested_items: true
     # The most steps in each round of the fit.
     iterations: 20
-  # For tags and spans: Sembler's model, given more time and each word's other mentions.
-  sequences:
-    # Token features: word, lower, shape, prefixN or suffixN at an [offset], joined by |.
-    templates:
-      - "lower[-2]"
-      - "lower[-1]"
-      - "lower[0]"
-      - "lower[1]"
-      - "lower[2]"
-      - "shape[-1]"
-      - "shape[0]"
-      - "shape[1]"
-      - "prefix1[0]"
-      - "prefix2[0]"
-      - "prefix3[0]"
-      - "prefix4[0]"
-      - "suffix1[0]"
-      - "suffix2[0]"
-      - "suffix3[0]"
-      - "suffix4[0]"
-      - "word[0]"
-      - "suffix3[-1]"
-      - "suffix3[1]"
-      - "lower[-1]|lower[0]"
-      - "lower[-1]|shape[0]"
-      - "shape[-1]|shape[0]"
-      - "lower[0]|lower[1]"
-      - "shape[0]|lower[1]"
-      - "shape[0]|shape[1]"
-      - "shape[-1]|shape[0]|shape[1]"
-    # Leave out the features that occur less often than this.
-    min_count: 2
-    # The L2 penalty on the CRF's weights.
-    penalty: 2.0
-    # Each sentence's prior comes from a CRF trained on the other folds, so that it cannot echo the
-    # sentence's own votes. 1 trains on everything, as the paper does.
-    folds: 4
-    # Tell the CRF how each word's other mentions are labelled.
-    pool_mentions: true
-    # Learn which label follows which.
-    transitions: true
-    # The log odds against a span that begins where another of its type ends.
-    touching: 1.0
-    # moves: judge where annotators begin, continue and end spans, and judge the type once per span.
-    # confusion: the paper's confusion matrix over tags, which plain tags always use.
-    annotators: moves
-    # What an O says. learned: the votes show how often each annotator misses each type, and so how
-    # far their silence means no. against: it means no in the vote that the fit starts from, for
-    # every type that `covers` allows. abstain: it means that the annotator does not know, as it
-    # does for rules.
-    silence: learned
-    # The pseudo-votes that draw each annotator toward the whole crowd.
-    shrinkage: 4.0
-    # The pseudo-votes in each cell of a confusion matrix.
-    smoothing: 0.001
-    # How far annotators share mistakes: n votes count as n / (1 + correlation * (n - 1)). At 0,
-    # near-copies are not looked for either.
-    correlation: 0.25
-    # How far a confusion matrix over tags gives way to a single accuracy per annotator. This keeps
-    # a rare tag from coming to mean that a token is contested.
-    one_coin: 0.5
-    # The log odds that a unanimous vote adds to its label in a tiny corpus. They fade as the corpus
-    # grows. 0 leaves everything to the model.
-    anchor: 6.0
-    # The paper's pruning: a token's candidates are the labels with this many votes, or else those
-    # with the most. 0 keeps all.
-    min_votes: 0
-    # The most rounds of EM.
-    iterations: 4
-    # Stop when the objective's relative change is below this.
-    tolerance: 0.0001
-    # The steps of L-BFGS on the CRF per round.
-    crf_steps: 6
-    # The updates of the annotator model per round.
-    annotator_steps: 2
-    # A larger corpus is fitted on a sample of this many tokens (fewer with over 16 tags), and then
-    # labelled in batches.
-    fit_tokens: 2000000
-    # spans: keep the spans likelier than `threshold`, or each token's likeliest plain tag. path:
-    # the likeliest sequence. crf: the CRF alone relabels the text, as in the paper.
-    decode: spans
-    # The least confidence of a span under `decode: spans`. Raise it for precision, and lower it for
-    # recall. Unset, the fit chooses the one with the best expected F1.
-    threshold: null
-    # Lower the confidences as far as annotators share mistakes, and recalibrate them on the
-    # experts' answers.
-    calibrate: true
 
 # The per-annotator normal measurement model.
 pan:
@@ -213,8 +126,8 @@ sembler:
   # Each sentence's prior comes from a CRF trained on the other folds, so that it cannot echo the
   # sentence's own votes. 1 trains on everything, as the paper does.
   folds: 4
-  # Tell the CRF how each word's other mentions are labelled.
-  pool_mentions: false
+  # Tell the CRF how each word's other mentions are labelled. If null, only auto does.
+  pool_mentions: null
   # Learn which label follows which.
   transitions: true
   # The log odds against a span that begins where another of its type ends.
@@ -243,8 +156,8 @@ sembler:
   # The paper's pruning: a token's candidates are the labels with this many votes, or else those
   # with the most. 0 keeps all.
   min_votes: 0
-  # The most rounds of EM.
-  iterations: 2
+  # The most rounds of EM. If null, they are 2 for sembler and 4 for auto.
+  iterations: null
   # Stop when the objective's relative change is below this.
   tolerance: 0.0001
   # The steps of L-BFGS on the CRF per round.

@@ -9,6 +9,7 @@ from crowdtk.api.idle_settings import FIT, METHOD_SECTIONS
 from crowdtk.api.inputs import Input
 from crowdtk.api.records import Experiment, Part
 from crowdtk.api.run import Options, Run
+from crowdtk.config import sections_of
 from crowdtk.errors import UsageError, about
 from crowdtk.experiments import comparison, presentation
 from crowdtk.experiments.settings import CompareSettings
@@ -44,7 +45,8 @@ def compare(
     experiment = cheapest_sets if settings.subsets else comparison.compare
     named = {name.lower() for name in settings.methods}
     if named and named <= METHODS.keys():  # a config among them may choose any method
-        left_out = {"method", *METHODS} - named
+        read = (section for name in named for section in sections_of(name))
+        left_out = {"method", *METHODS}.difference(read)
         run.used = [each for each in run.used if each.partition(".")[0] not in left_out]
     readings, parts = run.read(inputs), {}
     for reading, truth in zip(readings, run.gold(gold, readings), strict=True):

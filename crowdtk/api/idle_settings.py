@@ -65,9 +65,8 @@ def idle_notes(config: Config, used: Sequence[str], datasets: Sequence[Dataset])
         elif datasets and only not in kinds:
             yield f"{key} has no effect on this run; that is for {only}"
     for scope, keys in idle.items():
-        twins = [twin for key in keys for twin in _twins(config, key, scope, used)]
         cause = f"{_some(keys)} {'has' if len(keys) == 1 else 'have'} no effect on this run"
-        remedy = f"use {_some(twins)}" if twins else f"that is for {_SCOPES.get(scope, scope)}"
+        remedy = f"that is for {_SCOPES.get(scope, scope)}"
         if not fits and scope in METHOD_SECTIONS:
             remedy = f"that is for {_FOR_A_FIT}"
         yield f"{cause}; {remedy}"
@@ -91,14 +90,6 @@ def _kinds(dataset: Dataset) -> Iterator[str]:
 
 def _is_under(key: str, scope: str) -> bool:
     return key == scope or key.startswith(f"{scope}.")
-
-
-def _twins(config: Config, key: str, scope: str, used: Sequence[str]) -> Iterator[str]:
-    """The setting of the same name in the method that does run."""
-    name = key.removeprefix(f"{scope}.")
-    for section in dict.fromkeys(used) if scope in METHOD_SECTIONS else ():
-        if section in METHOD_SECTIONS and hasattr(config.named(section), name):
-            yield f"{section}.{name}"
 
 
 def _some(keys: Sequence[str]) -> str:

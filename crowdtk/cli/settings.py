@@ -26,7 +26,7 @@ def command(sections: tuple[str, ...], output: str | None, **flags: Any) -> None
       crowdtk settings sembler -o mine.yaml
       crowdtk settings pan --config pan-paper
     """
-    from crowdtk.config import SECTIONS, load_config
+    from crowdtk.config import SECTIONS, load_config, sections_of
     from crowdtk.files import atomic_write
     from crowdtk.settings_text import commented
     from crowdtk.tasks import METHODS
@@ -39,6 +39,7 @@ def command(sections: tuple[str, ...], output: str | None, **flags: Any) -> None
     given = options.keywords(flags | {"method": methods[0] if methods else None})
     config = load_config(given.get("config"), given["settings"], home=sections)
     blocks = [commented(config.run)] if methods or not sections else []
-    blocks += [commented(config.named(name), name) for name in dict.fromkeys(sections or SECTIONS)]
+    shown = [each for name in sections for each in (sections_of(name) or [name])]
+    blocks += [commented(config.named(name), name) for name in dict.fromkeys(shown or SECTIONS)]
     with atomic_write(output) as stream:
         stream.write(printable("\n".join(blocks)).encode())

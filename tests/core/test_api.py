@@ -194,7 +194,7 @@ def test_requests_are_a_list_with_notes_and_take_a_pool():
 @pytest.mark.parametrize(
     ("options", "note"),
     [
-        ({"settings": {"sembler.threshold": 0.99}}, "use auto.sequences.threshold"),
+        ({"settings": {"ir.iterations": 9}}, "that is for --method ir"),
         ({"settings": {"mv.ties": "random"}}, "that is for --method mv"),
         ({"settings": {"auto.classes.text": False}}, "on classes, choices"),
         ({"settings": {"select.batch": 3}}, "active-select"),

@@ -118,3 +118,14 @@ def test_quiet_leaves_only_warnings(run, samples, words):
     assert any("is also an input" in line for line in lines)
     assert all(line.startswith("warning: ") for line in lines)
     assert "no config file" in run(*words, *arguments, "--config", "none", code=2).stderr
+
+
+def test_the_sequence_model_has_one_section_under_two_names(write):
+    for key in ("sembler.folds", "auto.sequences.folds", "sequences.folds"):
+        assert load_config(settings={key: 3}).named("sembler").folds == 3
+    both = write(
+        "c.yaml", "auto: {sequences: {folds: 3}, classes: {text: no}}\nsembler: {folds: 4}"
+    )
+    assert load_config(both).named("sembler").folds == 3
+    assert not load_config(both).named("auto.classes").text
+    assert load_config(both, flags={"method": "sembler"}).named("sembler").folds == 4

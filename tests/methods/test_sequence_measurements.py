@@ -88,7 +88,7 @@ def test_a_trusted_proportion_sets_the_expected_share(method, share):
         for record in answers(f"s{n}", [f"w{n}"], [str(tag)], who)
     ]
     records += [{"annotator": "expert", "proportion": share, "label": "N"}]
-    uncalibrated = {"sembler.calibrate": False, "auto.sequences.calibrate": False}
+    uncalibrated = {"sembler.calibrate": False}
     result = crowdtk.aggregate(records, method=method, trust="expert", settings=uncalibrated)
     of_noun = [r["confidence"] if r["labels"] == ["N"] else 1 - r["confidence"] for r in result]
     assert np.mean(of_noun) == pytest.approx(share, abs=0.03)

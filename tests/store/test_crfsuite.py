@@ -29,7 +29,7 @@ def exported(run, tmp_path):
 
 @pytest.mark.parametrize("method", ["mv", "sembler", "auto"])
 def test_crfsuite_tags_as_predict_does(run, samples, exported, method):
-    by_path = ["--set", "sembler.decode=path", "--set", "auto.sequences.decode=path"]
+    by_path = ["--set", "sembler.decode=path"]
     path, tagger = exported(samples / "ann.conll", "--method", method, *by_path)
     model = load_model(path)
     predicted = rows(run("predict", path, samples / "new.txt"))

@@ -23,7 +23,7 @@ CLASSES = Task(
         "rs": RANDOM,
     },
     sections={
-        "auto": "crowdtk.tasks.auto:AutoSettings",
+        "auto": f"{__name__}.auto_settings:AutoSettings",
         "pan": f"{__name__}.pan:PanSettings",
         "mv": "crowdtk.models.majority:MajoritySettings",
         "ir": f"{__name__}.item_response:ItemResponseSettings",

@@ -42,6 +42,7 @@ class Task:
     answer: str  # what one answer is, as a message would say it
     methods: Mapping[str, Method]  # by name; every task has `auto` and `mv`
     sections: Mapping[str, str] = field(default_factory=dict)  # of the config, as "module:Class"
+    section_aliases: Mapping[str, str] = field(default_factory=dict)  # other names of sections
     advice: str = ""  # for a user who asks for another task's method
     is_sequence: bool = False  # whether an item has a label for each of its tokens
     # The task as which its answers are read, with a warning, where their relations are not wanted.

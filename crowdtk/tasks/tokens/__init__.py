@@ -16,7 +16,7 @@ TOKENS = Task(
     "tokens",
     "a tag per token",
     methods={
-        "auto": _SEMBLER._replace(about=BEST, section="auto.sequences"),
+        "auto": _SEMBLER._replace(about=BEST, fit=f"{__name__}.sembler:fit_thoroughly"),
         "sembler": _SEMBLER,
         **{name: CLASSES.methods[name] for name in ("mv", "ir", "rs")},
     },
@@ -24,5 +24,6 @@ TOKENS = Task(
         "sembler": f"{__name__}.model.settings:SemblerSettings",
         "train": f"{__name__}.model.tagger:TaggerSettings",
     },
+    section_aliases={"auto.sequences": "sembler"},
     is_sequence=True,
 )

@@ -22,8 +22,6 @@ from crowdtk.tasks.tokens.model.finishing import finish
 from crowdtk.tasks.tokens.model.model import SequenceModel, joined
 from crowdtk.tasks.tokens.model.settings import SemblerSettings
 
-__all__ = ["SemblerSettings", "fit"]
-
 _USUAL_TAGS = 16  # memory goes with tokens times tags, so more tags make the sample smaller
 
 
@@ -45,13 +43,22 @@ def fit(
     return replace(sampled, posterior=_infer_in_batches(model, corpus, evidence, most // 4 + 1))
 
 
+def fit_thoroughly(
+    corpus: Corpus, evidence: Evidence, settings: SemblerSettings, rng: np.random.Generator
+) -> Fit:
+    """`auto` gives the same model more rounds, and each word's other mentions."""
+    pools = settings.pool_mentions is not False
+    settings = replace(settings, pool_mentions=pools, iterations=settings.iterations or 4)
+    return fit(corpus, evidence, settings, rng)
+
+
 def _fit_whole(corpus: Corpus, evidence: Evidence, settings: SemblerSettings) -> Fit:
     blocks = sequence_blocks(corpus, evidence) if settings.correlation else ()
     em = Em(corpus, evidence, with_copies(evidence.family, blocks), settings)
     state, trace = iterate(
         em.step,
         em.start(),
-        iterations=settings.iterations,
+        iterations=settings.rounds,
         tolerance=settings.tolerance,
         name="sembler",
     )

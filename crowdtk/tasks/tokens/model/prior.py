@@ -85,7 +85,7 @@ class PriorTrainer:
         self.start, self.end = starts[:-1][is_example], starts[1:][is_example]
         self._is_sampled = ~is_marked[is_example] & (self._stride > 1)
         cells = int((self.end - self.start).sum()) * len(labels) * (settings.folds > 1)
-        self._n_turns = min(cells // _ROUND_CELLS + 1, settings.iterations, _MOST_TURNS)
+        self._n_turns = min(cells // _ROUND_CELLS + 1, settings.rounds, _MOST_TURNS)
         rank = corpus.hash_rank[corpus.item_of[self.start]]
         self._turn = np.argsort(np.argsort(rank, kind="stable")) % self._n_turns
         self.folds = Folds.even(corpus, self.start, settings.folds)

@@ -24,8 +24,8 @@ class SemblerSettings:
         least=1,
         most=20,
     )
-    pool_mentions: bool = setting(
-        False, "Tell the CRF how each word's other mentions are labelled."
+    pool_mentions: bool | None = setting(
+        None, "Tell the CRF how each word's other mentions are labelled. If null, only auto does."
     )
     transitions: bool = setting(True, "Learn which label follows which.")
     touching: float = setting(
@@ -82,7 +82,12 @@ class SemblerSettings:
         least=0,
     )
 
-    iterations: int = setting(2, "The most rounds of EM.", least=1, most=10**6)
+    iterations: int | None = setting(
+        None,
+        "The most rounds of EM. If null, they are 2 for sembler and 4 for auto.",
+        least=1,
+        most=10**6,
+    )
     tolerance: float = setting(
         1e-4, "Stop when the objective's relative change is below this.", least=0
     )
@@ -115,6 +120,10 @@ class SemblerSettings:
         "Lower the confidences as far as annotators share mistakes, and recalibrate them on the "
         "experts' answers.",
     )
+
+    @property
+    def rounds(self) -> int:
+        return self.iterations or 2
 
     def __post_init__(self) -> None:
         for template in self.templates:
