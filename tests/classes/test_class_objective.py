@@ -1,4 +1,4 @@
-"""The default model's mathematics, against a slow and literal statement of docs/class-models.md."""
+"""The default model's mathematics, against a slow and literal statement of docs/models.md."""
 
 from dataclasses import replace
 

@@ -1,4 +1,4 @@
-"""The fitted model of the votes. docs/class-models.md has its equations."""
+"""The fitted model of the votes. docs/models.md has its equations."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
