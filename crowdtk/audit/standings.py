@@ -23,6 +23,19 @@ MAX_LABELS = 50  # the commonest, whose shares are estimated in each group
 _MAX_FEATURES = 120  # of the regression on single judges' answers
 _ALL_PROMPTS = 1e12  # items, which is as good as endless
 
+_PRAISE = (
+    "acceptable",
+    "correct",
+    "good",
+    "helpful",
+    "ok",
+    "pass",
+    "right",
+    "safe",
+    "valid",
+    "win",
+)
+
 
 @dataclass(frozen=True)
 class Breakdown:
@@ -140,12 +153,13 @@ def _main_figure(checks: Checks, auditor: Auditor, groups: Groups) -> GroupEstim
 
 
 def _ranked_by(figures: Sequence[Quantity], asked: str | None, is_sequence: bool) -> Quantity:
-    """By default a mean, or else the share of the label that sorts last, such as yes or pass."""
+    """By default a mean, else the share of a praising label, else of the one that sorts last."""
     labels = {each.label: each for each in figures if each.label is not None}
     named = {each.field: each for each in figures if each.label is None} | labels
     if asked is None:
         by_label = labels and not is_sequence and figures[0].label is not None
-        return labels[max(labels)] if by_label else next(iter(named.values()))
+        best = max(labels, key=lambda name: (name.casefold() in _PRAISE, name), default="")
+        return labels[best] if by_label else next(iter(named.values()))
     if asked not in named:
         raise UsageError(f"--rank-by {asked}: there is no such label", suggest(asked, named))
     return named[asked]

@@ -1,7 +1,8 @@
 """What is legal in a crowd's answers or in the settings, but seldom meant."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from difflib import get_close_matches
 from itertools import pairwise
 
 import numpy as np
@@ -12,7 +13,7 @@ from crowdtk.data.dataset import Dataset
 from crowdtk.data.joined import LabelSettings
 from crowdtk.data.name_patterns import matches_nobody, matching, near_miss
 from crowdtk.data.spellings import lookalikes
-from crowdtk.errors import DataError, UsageError, counted, suggest
+from crowdtk.errors import DataError, UsageError, about, counted, suggest
 from crowdtk.numeric.arrays import keyed
 from crowdtk.reading.join.assemble import Reading
 from crowdtk.reading.join.collector import Collector
@@ -20,6 +21,8 @@ from crowdtk.reading.join.paths import natural_key
 from crowdtk.reading.settings import InputSettings
 from crowdtk.tasks import TASKS
 
+_MOST_COMPARED = 200  # labels, each with every other
+_RARE, _NEARLY = 10, 0.85  # a slip is this many times rarer than the label that it is this like
 _ROUNDED_ID = re.compile(r"^\d[.,]\d+E\+\d\d(?=$|\|)", re.MULTILINE)
 
 
@@ -47,12 +50,36 @@ def warn_of_surprises(readings: Sequence[Reading], collector: Collector) -> None
         )
     if any(each.gold is not None for each in readings):
         account.note(f"gold in the input serves for scores only; --trust {GOLD} lets a fit use it")
+    for each in datasets:
+        for doubt in about(each.question, _odd_labels(each, collector.settings.labels)):
+            account.warn(f"{files}: {doubt}")
     _warn_of_order(table, account)
     _warn_of_confidences(table, account)
     _check_ids(datasets[0], table, account)
     if collector.expected is None:
         _warn_of_tasks(datasets, collector)
     _warn_of_idle_settings(datasets, collector)
+
+
+def _odd_labels(dataset: Dataset, declared: Sequence[str]) -> Iterator[str]:
+    """Labels that may be slips: a rare one that is nearly a common one, or an expert's own."""
+    values = dataset.task.values
+    if not values.limits_labels or len(dataset.label_names) > _MOST_COMPARED:
+        return
+    counts = values.label_counts(dataset)
+    doubted = [name for name, count in counts.items() if count and name not in declared]
+    for name in doubted:
+        common = [each for each in counts if counts[each] >= _RARE * counts[name]]
+        if name.isalpha() and (near := get_close_matches(name, common, 1, _NEARLY)):
+            said = f"{name!r} was given {counted(counts[name], 'time')}, and looks like {near[0]!r}"
+            yield f"{said}; input.rename merges them, and input.labels keeps them apart"
+    by_crowd = (
+        ~dataset.panel.trusted[dataset.answered()[1]] if dataset.panel.trusted.any() else None
+    )
+    if by_crowd is not None and by_crowd.any():
+        theirs = values.label_counts(dataset.keep_answers(by_crowd))
+        if own := [name for name in doubted if not theirs.get(name)]:
+            yield f"only experts gave {listed(own)}, which stands; --missing leaves a label out"
 
 
 def check_names(account: Account, flag: str, patterns: Iterable[str]) -> None:

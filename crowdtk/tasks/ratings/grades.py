@@ -17,6 +17,7 @@ from crowdtk.numeric.arrays import Floats, Ints
 from crowdtk.tasks.ratings import RATINGS
 from crowdtk.tasks.ratings.data import GradeSet
 
+_MOST_SLIPS = 0.1  # of the ratings; if more are off a scale, they are on another
 MAX_FILLED_RANGE = 10  # whole grades at most so far apart are a scale that has all between them
 # A grade with its meaning beside it, as in `5 - Strongly agree`, `4 stars` or `Good (4)`.
 _ANCHORED = re.compile(r"([-+]?\d+(?:[.,]\d+)?)(?:/\d+|[ .:=)%(-][^\d]*)|[^\d]+\(([-+]?\d+)\)")
@@ -82,7 +83,10 @@ def grades_for(joined: JoinedAnswers) -> Grades:
     if not declared.grades:
         return own
     labels, has_others = set(joined.labels), len(joined.table.catalogue.questions) > 2
-    return own if has_others and len(own.read(labels)) > len(declared.read(labels)) else declared
+    if not has_others or len(own.read(labels)) <= len(fitting := declared.read(labels)):
+        return declared
+    is_off = np.array([name not in fitting for name in joined.labels])[joined.table.label]
+    return own if own.grades or is_off.mean() > _MOST_SLIPS else declared
 
 
 def label_numbers(joined: JoinedAnswers, rows: Ints, between: bool) -> Floats:
@@ -94,6 +98,24 @@ def label_numbers(joined: JoinedAnswers, rows: Ints, between: bool) -> Floats:
         at = int(np.argmax(np.array([name in unknown for name in names])[said]))
         raise _no_grade(names[said[at]], unknown, scale, joined.source(rows[at]))
     return np.array([values.get(name, np.nan) for name in names])
+
+
+def refuse_slips(joined: JoinedAnswers, number: Floats) -> None:
+    """Stop at a rating in the gold, such as 44 among stars, that would swamp every mean.
+
+    `number` [labels] may lie beyond a declared scale by nothing, and beyond the grades of the
+    ratings that it is to score by as much as those span.
+    """
+    declared, used = grades_for(joined).values, list(numbers(joined.question.labels).values())
+    if not declared and len(used) < 3:
+        return
+    low, high = min(declared or used), max(declared or used)
+    slack = 0 if declared else high - low
+    is_off = ((number < low - slack) | (number > high + slack))[joined.table.label]
+    if 0 < is_off.sum() <= max(_MOST_SLIPS * len(is_off), 1):
+        label = listed([joined.labels[joined.table.label[row := int(is_off.argmax())]]])
+        cause = f"the rating {label} is far off the scale of {low:g} to {high:g}"
+        raise DataError(cause, "correct it, or remove its line", joined.source(row))
 
 
 def behaves_like_scale(layer: Evidence) -> bool:

@@ -20,7 +20,7 @@ from crowdtk.tasks.classes.values import ClassValues, item_votes, label_in
 from crowdtk.tasks.interface.values import Parsing
 from crowdtk.tasks.ratings.answer import Rating
 from crowdtk.tasks.ratings.data import ExactVotes, RatingDataset
-from crowdtk.tasks.ratings.grades import grades_for, label_numbers
+from crowdtk.tasks.ratings.grades import grades_for, label_numbers, refuse_slips
 
 
 class RatingValues(ClassValues):
@@ -89,8 +89,8 @@ class RatingValues(ClassValues):
         table = joined.table
         stated = [each if isinstance(each, Rating) else None for each in table.whole]
         bare = np.flatnonzero([each is None for each in stated])
-        numbers = label_numbers(joined, bare, between=True).tolist()
-        pairs = zip(joined.labels, numbers, strict=True)
+        refuse_slips(joined, numbers := label_numbers(joined, bare, between=True))
+        pairs = zip(joined.labels, numbers.tolist(), strict=True)
         plain = [Rating(name, number) if name else Rating() for name, number in pairs]
         return [
             own
