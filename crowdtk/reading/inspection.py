@@ -49,7 +49,8 @@ def in_brief(readings: Sequence[Reading]) -> str:
         counted(len(readings), "question"),
         counted(used.get("answers", 0), "answer"),
     ]
-    return f"{', '.join(said)}; {counted(len(labels), 'label')}: {listed(labels, 5)}"
+    shown = f"; {counted(len(labels), 'label')}: {listed(labels, 5)}" if labels else ""
+    return ", ".join(said) + shown
 
 
 def _input(name: str, account: Account) -> dict[str, Any]:

@@ -2,6 +2,7 @@
 
 import json
 import random
+import zipfile
 from collections import Counter
 
 import pytest
@@ -284,3 +285,71 @@ def test_a_stray_space_does_not_make_a_trait_vary(table, seen):
         [i, WORDS[coin(i)] + " " * (w == i == 0), w, vote(w, i, labels="xy")] for i, w in ANSWERS
     ]
     assert seen(table("id,venue,rater,mood", rows)).questions == [None]
+
+
+def test_numbered_items_that_look_like_the_grades(table, seen):
+    rows = [[i, who, vote(who, i, labels=range(1, 9))] for who in "ABCD" for i in range(1, 9)]
+    found = seen(table("Cheese,Judge,Scores", rows))
+    assert found.votes == {(str(i), who): str(grade) for i, who, grade in rows}
+
+
+def test_a_wide_reading_leaves_no_column_of_annotators_unread(table, offered):
+    rows = [[vote(0, i), "ABC"[i % 3], vote(1, i)] for i in range(60)]
+    assert offered(table("maria,judge,jon", rows))
+
+
+def test_a_box_on_which_nobody_differs_is_still_a_label(table, seen):
+    """Only the first ten posts have two annotators, and neither ticked the rare boxes there."""
+    pairs = [(i, i % 4) for i in range(200)] + [(i, (i + 1) % 4) for i in range(10)]
+    rows = [
+        [who, i, *(coin(who, i, box) * (box < 10 or i > 150) for box in range(12))]
+        for i, who in pairs
+    ]
+    boxes = [f"topic_{box}" for box in range(12)]
+    found = seen(table(",".join(["user_id,post_id", *boxes]), rows))
+    assert len(found.annotators) == 4
+    assert {label for each in found.answers for label in each["label"]} == set(boxes)
+
+
+def test_a_condition_is_offered_as_a_part_of_the_item(table, offered):
+    rows = [[w, i, ("few", "many")[coin(w, i)], (w * i) % 97 + 0.5] for i, w in ANSWERS]
+    readings = offered(table("participant,image,quantifier,value", rows))
+    assert len({(i, shown) for _, i, shown, _ in rows}) in [len(e.items) for e in readings]
+
+
+def test_headers_with_one_prefix_are_the_same_kind_of_answer(table, seen, offered):
+    rows = [[w, i, (w * i) % 97, (w + 3 * i) % 89, 1 + coin(w, i)] for i, w in ANSWERS]
+    named = seen(table("rater_id,filename,taste_sweet,taste_salty,taste_known", rows))
+    likeliest = offered(table("anon_id,filename,human_sweet,human_salty,human_known", rows))[0]
+    for found in (named, likeliest):
+        assert (len(found.annotators), len(found.items), len(found.questions)) == (4, 60, 3)
+
+
+def test_first_rows_with_an_empty_cell_are_data_where_there_is_no_header(write, seen):
+    turns = [
+        f"USER\tthis is what I said in turn {i}\tOTHER\t{','.join(votes(i))}"
+        if i % 2
+        else f"SYSTEM\tand this was the reply in turn {i}\tOTHER\t"
+        for i in range(60)
+    ]
+    found = seen(write("t.tsv", "\n".join(turns)))
+    assert (len(found.items), len(found.answers)) == (60, 90)
+
+
+def test_a_closing_markdown_fence_is_no_item(table, seen):
+    found = seen(table("id,rater1,rater2,rater3", [*([i, *votes(i)] for i in range(20)), ["```"]]))
+    assert len(found.items) == 20
+    assert "Markdown fences left out" in found.notes
+
+
+def test_fields_of_an_export_that_share_their_labels_are_questions(table, seen):
+    rows = [[f"h{i}", f"w{w}", f"text {i}", vote(w, i), vote(w, i, 1)] for i, w in ANSWERS]
+    found = seen(table("HITId,WorkerId,Input.text,Answer.title,Answer.body", rows))
+    assert sorted(found.questions) == ["body", "title"]
+
+
+def test_an_opendocument_file_is_refused_with_a_remedy(tmp_path, seen):
+    with zipfile.ZipFile(tmp_path / "t.ods", "w") as archive:
+        archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+    with pytest.raises(DataError, match="OpenDocument"):
+        seen(tmp_path / "t.ods")

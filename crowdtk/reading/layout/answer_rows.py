@@ -1,5 +1,6 @@
 """Tables in which a row is one person's answer: the long and the one-hot shape."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -102,9 +103,12 @@ def _crossed(sheet: Sheet, who: _Who, key: Key, apart: tuple[str, ...]) -> Candi
     if who.columns:
         is_sure = who.score == 4 and (is_shared or not _votes(sheet, who.columns[0]))
         is_idle = sheet.count(who.columns) == len(sheet) > FEW_ROWS
-        if not is_sure and (is_idle or not is_shared or repeats > _MANY_REPEATS + (who.score > 1)):
+        # Often only a few items are given to several people, to measure their agreement.
+        is_crossed = who.score > 2 and repeats < keys.repeats(sheet, key.columns) / FEW_ROWS
+        is_apart = not (is_shared or is_crossed)
+        if not is_sure and (is_idle or is_apart or repeats > _MANY_REPEATS + (who.score > 1)):
             return None
-        score = who.score if is_shared else 1 + 3 * sheet.purpose.one_author
+        score = 1 + 3 * sheet.purpose.one_author if is_apart else who.score
         if who.score < 2 > key.score and sheet.count(key.item) > sheet.count(who.columns):
             # Items usually outnumber annotators, and always in the benchmarks' bare triples.
             score += 1 + (sheet.grid.is_headless and len(sheet.columns) == 3)
@@ -126,10 +130,9 @@ def _with_answers(
     flags = sheet.flags
     if flags.answers:
         shape = "one-hot" if flags.wide else "long"
-        if shape == "long" or flags.shape == "one-hot" or _are_ticks(sheet, found):
-            yield _answered(
-                found, [sheet[name] for name in flags.answers], shape, bool(flags.asked)
-            )
+        fits = shape == "long" or flags.shape == "one-hot" or _are_ticks(sheet, found)
+        stated = [sheet[name] for name in flags.answers]
+        yield from [_answered(found, stated, shape, bool(flags.asked))] if fits else ()
         return
     columns = sheet.may_answer(found.layout.used)
     if sheet.purpose.one_author and not flags.name_answers:
@@ -143,8 +146,7 @@ def _with_answers(
         yield found._replace(score=found.score + 1)
         return
     if flags.shape == "one-hot" or (flags.shape is None and _are_boxes(found.layout, open_)):
-        boxes = [each for each in open_ if each.is_box]
-        yield from [_answered(found, boxes, "one-hot")] * bool(boxes)
+        yield from _ticked(sheet, found, [each for each in open_ if each.is_box], columns)
         return
     is_crowd = keys.is_shared(sheet, key.columns, who) or found.layout.is_anonymous
     chosen, doubt = _chosen(sheet, found.layout, open_, fixed, is_crowd)
@@ -157,6 +159,8 @@ def _with_answers(
         [*open_, *fixed],
         *coded_alike(open_)[:2],
     ]
+    if doubt and is_crowd and found.layout.item:
+        yield from (e._replace(score=best.score - 2) for e in _by_condition(found, open_, chosen))
     for loss, own in [
         (2 - bool(doubt), open_),
         *((2, e) for e in rivals),
@@ -164,6 +168,31 @@ def _with_answers(
     ]:
         if own and own != chosen:
             yield _answered(found, own)._replace(score=best.score - loss)
+
+
+def _by_condition(
+    found: Candidate, open_: list[Column], chosen: list[Column]
+) -> Iterator[Candidate]:
+    """A column of words may be no answer, but a condition under which the item was shown."""
+    for column in (each for each in open_ if each.span is None and not _is_called(each)):
+        if rest := [each for each in chosen if each is not column]:
+            yield _answered(found.but(0, item=(*found.layout.item, column.name)), rest)
+
+
+def _ticked(
+    sheet: Sheet, found: Candidate, boxes: list[Column], columns: list[Column]
+) -> Iterator[Candidate]:
+    """The boxes, with those among them or of their series on which people never differ."""
+    if not boxes:
+        return
+    among = range(sheet.place[boxes[0].name], sheet.place[boxes[-1].name] + 1)
+    stem, size = Counter(names.stem_of(each.name) for each in boxes).most_common(1)[0]
+    series = [e for e in columns if e.is_box and size > 1 and names.stem_of(e.name) == stem]
+    boxes = [e for e in columns if e.is_box and (sheet.place[e.name] in among or e in series)]
+    if len(series) < len(boxes) < 2 * len(series):
+        doubt = f"{listed(named(e for e in boxes if e not in series))} may be no label"
+        yield _answered(found, series, "one-hot")._replace(doubt=doubt)
+    yield _answered(found, boxes, "one-hot")
 
 
 def _sorted_out(
@@ -209,7 +238,8 @@ def _sorted_out(
     def may_be_agreed(column: Column) -> bool:
         """Whether it is named as an answer, or is coded like one and stands among them."""
         is_alike, is_late = any(map(column.is_coded_like, open_)), sheet.place[column.name] > start
-        is_label = column.kind is Kind.ANSWER and column.distinct <= FEW_LABELS
+        names_items = column.distinct == sheet.count(key.item) > FEW_ROWS
+        is_label = column.kind is Kind.ANSWER and column.distinct <= FEW_LABELS and not names_items
         if is_label or (column.kind in _CALLED and is_alike):
             return True
         is_personal = is_many and column.distinct > 1 and _describes_people(sheet, who, column)
@@ -263,6 +293,8 @@ def _chosen(
     if not called:
         alike = next((each for each in coded_alike(alike) if len(each) > 1), [])
     chosen = [e for e in [*open_, *fixed] if e in called or e in alike] or open_
+    affixes = _affixes(named(chosen)) if len(chosen) > 1 else set()
+    chosen += [e for e in open_ if e not in chosen and affixes & _affixes([e.name])]
     chosen.sort(key=lambda each: sheet.place[each.name])
     if len(sheet.grids) > 1 and not layout.annotator and len(alike) == len(open_) > 1 > len(called):
         return chosen, f"{listed(named(alike))} may be questions or annotators"
@@ -272,6 +304,12 @@ def _chosen(
         return chosen, f"{listed(named(ticks), 6)} may be ticks, where an empty cell is an answer"
     unread = [each for each in [*open_, *fixed] if each not in chosen]
     return chosen, _unread(unread)
+
+
+def _affixes(columns: Sequence[str]) -> set[tuple[int, str]]:
+    """The first and the last word of the headers, where all have the same."""
+    words = [names.words_of(names.own_name(each)) or ("",) for each in columns]
+    return set.intersection(*({(0, each[0]), (-1, each[-1])} for each in words))
 
 
 def _is_only_ticked(column: Column) -> bool:
@@ -301,9 +339,13 @@ def _answered(
         return Candidate(layout, found.score + 1 - 9 * (len(answers) < 2))
     questions = headers.own_names(answers) if are_questions or len(answers) > 1 else ()
     layout = replace(found.layout, answers=answers, questions=questions)
-    if len(answers) > 1 and sum(map(names.is_someones, map(names.own_name, answers))) > 1:
+    # A word that all the headers have, as `human_taste` and `human_smell` do, tells nobody apart.
+    is_shared = any(word in names.PERSON for _, word in _affixes(answers))
+    is_shared &= not any(map(names.is_numbered, answers))
+    are_people = sum(map(names.is_someones, map(names.own_name, answers))) > 1
+    if are_people and not (is_shared and layout.annotator):
         return Candidate(layout, found.score - 3)
-    stems = {tuple(w for w in names.words_of(name) if not w.isdecimal()) for name in answers}
+    stems = set(map(names.stem_of, answers))
     are_votes = len(answers) > 1 == len(stems) and all(e.kind is Kind.ANSWER for e in columns)
     is_sure = any(names.kind_of(name) is Kind.ANNOTATOR for name in layout.annotator)
     if are_votes and not is_sure:  # `score1` and `score2` are more likely two people's

@@ -11,8 +11,8 @@ def lacks_header(grid: Grid, header: list[str], settings: InputSettings) -> bool
     """Whether each cell of the first row is like those below it, and some recur there."""
     flagged = ",".join([*settings.columns.values(), *settings.wide_columns]).split(",")
     numbers = [str(number) for number in range(len(header) + 1)]
-    is_named = any(each in header and each not in numbers for each in flagged)
-    if is_named or names.known_roles(header) or not len(grid) or len(header) < 2:
+    is_named = any(each in header and each not in ("", *numbers) for each in flagged)
+    if is_named or not len(grid) or len(header) < 2 or not header[0]:  # as above row names
         return False
     columns = [
         Column(name, cells, names.Kind.UNKNOWN)
@@ -23,8 +23,9 @@ def lacks_header(grid: Grid, header: list[str], settings: InputSettings) -> bool
     counting = (numbers[:-1], numbers[1:], numbers[:-2], numbers[1:-1])
     is_counted = len(recurring) > 1 and (header in counting or header[1:] in counting)
     is_numbered = is_counted and columns[-2].distinct <= columns[-1].distinct + 1
-    others = [each for each in columns if each.name not in recurring]
-    return bool(recurring) and not is_numbered and all(map(_is_like_its_cells, others))
+    others = [each for each in columns if each.name not in each.cells.names]
+    is_header = is_numbered or names.known_roles([each.name for each in others])
+    return bool(recurring) and not is_header and all(map(_is_like_its_cells, others))
 
 
 def _has_few_values(column: Column) -> bool:

@@ -323,9 +323,8 @@ def _checked(
 
 def _is_a_peer(column: Column, other: Column) -> bool:
     """Whether it is named for someone, or is numbered as the other is."""
-    stems = [[w for w in names.words_of(e.name) if not w.isdecimal()] for e in (column, other)]
-    is_numbered = names.is_numbered(column.name) and stems[0] == stems[1]
-    return is_numbered or (
+    is_alike = names.stem_of(column.name) == names.stem_of(other.name)
+    return (is_alike and names.is_numbered(column.name)) or (
         names.is_someones(column.name) and column.kind not in (*_PEOPLE, *_UNCLEAR)
     )
 

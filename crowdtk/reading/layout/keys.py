@@ -175,7 +175,13 @@ def _starts(sheet: Sheet, free: list[Column], who: tuple[str, ...]) -> list[Key]
     others = [e for e in free if e.kind in unclear and e.name not in called and e.distinct > 1]
     last = named(sheet.may_answer(who))[-1:]
     others = [e for e in others if e.name not in last and (not called or e.distinct > FEW_ROWS)]
-    others = [each for each in others if not sheet.has_peer(each)]
+    # Numbered items may look like grades, but nobody gives each grade exactly once.
+    is_crossed = len(sheet) > FEW_ROWS and sheet.count(who) > 1
+    others = [
+        e
+        for e in others
+        if not sheet.has_peer(e) or (is_crossed and not repeats(sheet, [e.name, *who]))
+    ]
     others.sort(key=lambda each: -each.distinct if each.distinct < len(sheet) else 0)
     starts = [Key((name,), None, 2 + 2 * (name == "item")) for name in called]
     starts += [Key((each.name,), None, int(not called)) for each in others[: _MOST_STARTS // 2]]

@@ -49,7 +49,8 @@ def _words(text: str) -> frozenset[str]:
 ANNOTATOR = _words(
     "annotator annotater worker rater coder labeler labeller judge contributor assessor turker "
     "turk evaluator grader tagger scorer annot ann anno participant respondent prolific listener "
-    "anotador annotateur annotatore avaliador evaluador anotator bewerter kodierer juez"
+    "anotador annotateur annotatore avaliador evaluador anotator bewerter kodierer juez "
+    "transcriber translator"
 )
 MAYBE_ANNOTATOR = _words(
     "user username reviewer subject subj observer reader ppt person voter member volunteer "
@@ -92,7 +93,7 @@ TOKEN = _words("token tok word form")
 GOLD = _words("gold golden truth groundtruth gt expected intended actual")
 FINAL = _words(
     "final majority maj consensus adjudicated adjudication adjudicator agreed resolved resolution "
-    "reconciled aggregate aggregated agg comb combined merged mv hard both joint"
+    "reconciled reconciliation aggregate aggregated agg comb combined merged mv hard both joint"
 )
 COUNT = _words("count n num number total sum cnt nb freq counter")
 FIGURE = COUNT - {"number"} | _words(
@@ -168,6 +169,11 @@ def words_of(name: str) -> tuple[str, ...]:
         if word.isdecimal() and words[-2:-1] in (["n"], ["num"]):  # n1 is numbered, and no count
             words[-2] = "#"
     return tuple(words)
+
+
+def stem_of(name: str) -> tuple[str, ...]:
+    """The words that a numbered series of columns shares."""
+    return tuple(word for word in words_of(name) if not word.isdecimal())
 
 
 def own_name(column: str) -> str:
@@ -255,7 +261,7 @@ def _kind_of_a_person(name: str, kept: list[str]) -> Kind | None:
         return Kind.ANNOTATOR
     is_address = kept == ["address"] and has(name, MAYBE_ANNOTATOR)
     is_own_name = kept in (["your"], ["full"], ["first"]) and has(name, MAYBE_ANNOTATOR)
-    is_person = kept[-1] in MAYBE_ANNOTATOR | {"llm"} or is_address or is_own_name
+    is_person = kept[-1] in MAYBE_ANNOTATOR | {"llm", "anon"} or is_address or is_own_name
     return Kind.PERSON if is_person else None
 
 

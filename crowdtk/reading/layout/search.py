@@ -88,11 +88,13 @@ def _ranked(sheet: Sheet) -> list[Candidate]:
 
 
 def _with_unread_people(sheet: Sheet, found: list[Candidate]) -> list[Candidate]:
-    """A reading in which nobody is named is doubtful beside a column of annotators."""
+    """A reading without a column of annotators is doubtful if it leaves one unread."""
     best = found[0]
     people = [e for e in sheet.free(best.layout.used) if e.kind is names.Kind.ANNOTATOR]
     people = [e for e in people if e.distinct > 1 and not e.name.endswith("s")]
-    is_unnamed = not best.layout.annotator and best.layout.shape != "wide" and best.layout.answers
+    are_people = sheet.flags.wide or any(map(names.is_someones, best.layout.answers))
+    is_named = best.layout.annotator or (best.layout.shape == "wide" and are_people)
+    is_unnamed = best.layout.answers and not is_named
     if people and is_unnamed and sheet.flags.annotator is None and not sheet.purpose.one_author:
         best = best._replace(doubt=best.doubt or f"{people[0].name!r} may say who answered")
     return [best, *found[1:]]

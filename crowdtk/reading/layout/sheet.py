@@ -101,7 +101,7 @@ class Sheet:
         """Whether it is one of a series or has another column's few labels, unlike an id."""
         if column.kind not in (Kind.UNKNOWN, Kind.ANNOTATOR, Kind.PERSON):
             return False
-        if self._stems[_stem(column.name)] > 2 and column.holds_labels:
+        if self._stems[names.stem_of(column.name)] > 2 and column.holds_labels:
             return True
         return column.distinct <= FEW_LABELS and any(
             2 * len(each.labels.keys() & column.labels.keys()) > len(each.labels | column.labels)
@@ -111,7 +111,7 @@ class Sheet:
 
     @cached_property
     def _stems(self) -> Counter[tuple[str, ...]]:
-        return Counter(map(_stem, self.columns)) if not self.grid.is_headless else Counter()
+        return Counter(map(names.stem_of, () if self.grid.is_headless else self.columns))
 
     def count(self, columns: Iterable[str]) -> int:
         """How many combinations of cells the columns have."""
@@ -174,10 +174,6 @@ def _correct_kinds(columns: list[Column]) -> None:
     for first, second in pairwise([each for each in columns if each.kind is Kind.OPTION]):
         if first.distinct <= FEW_LABELS and first.coincides_with(second):
             first.kind = second.kind = Kind.UNKNOWN
-
-
-def _stem(name: str) -> tuple[str, ...]:
-    return tuple(word for word in names.words_of(name) if not word.isdecimal())
 
 
 def _counted(codes: Ints) -> Coded:

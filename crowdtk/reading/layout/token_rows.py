@@ -19,15 +19,17 @@ _SURE = 9
 
 
 def candidates(sheet: Sheet) -> Iterator[Candidate]:
-    flags, task = sheet.flags, sheet.settings.task
-    if flags.shape is not None or flags.asked or task not in ("auto", "tokens", "spans"):
+    flags, task = sheet.flags, sheet.task
+    on_tokens = task is not None and task.values.on_tokens
+    on_text = task is not None and task.values.fields == ("spans",)
+    if flags.shape is not None or flags.asked or not (task is None or on_tokens or on_text):
         return
     yield from _sequences_in_cells(sheet)
     called = [name for wanted in _TOKENS for name in sheet.columns if plain(name) == wanted]
-    token = flags.text if task == "tokens" and flags.text else next(iter(called), None)
+    token = flags.text if on_tokens and flags.text else next(iter(called), None)
     if (
         token is None
-        or task == "spans"
+        or on_text
         or sheet[token].is_prose
         or any(cell[:2] in ('["', "['") for cell in sheet[token].sample[:1])
     ):
@@ -47,13 +49,13 @@ def candidates(sheet: Sheet) -> Iterator[Candidate]:
     # Words that recur for one annotator are running text, and not the items.
     is_running = plain(token) != "word" or keys.repeats(sheet, [token, *who, FILE]) > keys.SLIPS
     is_running &= bool(item) or all(e.kind is not Kind.ID for e in free)
-    is_running &= plain(token).startswith("tok") or (task == "auto" and not people and not item)
+    is_running &= plain(token).startswith("tok") or (task is None and not people and not item)
     groups = coded_alike(tags) if not who else [[each] for each in tags]
     groups = [[each] for each in spans] if spans and who else [spans] if spans else groups
     if flags.answers:
         groups = [[sheet[name] for name in flags.answers]]
     for group in groups:
-        is_sure = task == "tokens" or all(map(_has_spans, group))
+        is_sure = on_tokens or all(map(_has_spans, group))
         if is_sure or is_running:
             is_named = len(group) > 1 or group[0].kind in (Kind.ANSWER, Kind.CRITERION)
             is_token = plain(token).startswith("tok")

@@ -56,13 +56,12 @@ def _two_levels(rows: list[list[str]]) -> list[str] | None:
     return names if len(set(named)) == len(named) and names != lower else None
 
 
-def _has_names_above(rows: list[list[str]], position: int) -> bool:
-    """Whether the row is like those below it, under a header that leaves some columns unnamed."""
+def _begins_above(rows: list[list[str]], position: int) -> bool:
+    """Whether the row is like those below it, and the one above is too full to be a title."""
     if not position or 3 * sum(map(bool, rows[position - 1])) < 2 * len(rows[position]):
         return False
     below = {pair for row in rows[position + 1 :] for pair in enumerate(row) if pair[1]}
-    above, own = (len(below.intersection(enumerate(rows[at]))) for at in (position - 1, position))
-    return not above and own > 1
+    return len(below.intersection(enumerate(rows[position]))) > 1
 
 
 def _header_position(rows: list[list[str]]) -> int | None:
@@ -80,5 +79,5 @@ def _header_position(rows: list[list[str]]) -> int | None:
         # pandas and R leave the corner above the row names empty.
         corner = count > 0 and not row[0].strip()
         if count + corner >= common and not is_note:
-            return position - _has_names_above(rows, position)
+            return next(at for at in range(position, -1, -1) if not _begins_above(rows, at))
     return next(position for position, count in enumerate(filled) if count)

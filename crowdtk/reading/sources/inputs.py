@@ -212,6 +212,8 @@ def unpacked(file: File) -> Folder | None:
     files = zip_members(file) if is_zip else tar_members(file)
     if any(each.parts == ("xl", "workbook.xml") for each in files):
         return None
+    if b"mimetypeapplication/vnd.oasis.opendocument" in file.start[:100]:
+        raise DataError("an OpenDocument file", "save it as xlsx or CSV", file.source())
     visible = (each for each in files if not any(map(_is_hidden, each.parts)))
     return Folder(file.name, sorted(visible, key=lambda each: each.parts))
 

@@ -40,10 +40,12 @@ def table_grid(table: Table) -> Grid:
     columns = {name: _as_meant(each, grid, table) for name, each in grid.columns.items()}
     grid = replace(grid, columns=columns)
     for _ in range(_MOST_TOTALS):
-        if not _ends_in_totals(grid):
+        is_fence = len(grid) > 1 and "".join(_row(grid, -1).values()) == "```"
+        if not (is_fence or _ends_in_totals(grid)):
             break
         short = {cells: line for cells, line in short.items() if line != grid.lines[-1]}
-        table.file.account.repair("rows of totals left out", grid.source(-1))
+        what = "Markdown fences" if is_fence else "rows of totals"
+        table.file.account.repair(f"{what} left out", grid.source(-1))
         grid = replace(grid.take(np.arange(len(grid) - 1)), short_rows=short)
     return grid
 

@@ -14,6 +14,7 @@ from crowdtk.data.account import Interpretation, listed
 from crowdtk.data.answers import Revision
 from crowdtk.errors import DataError, Source
 from crowdtk.reading.join.collector import Collector
+from crowdtk.reading.layout.column import FEW_LABELS
 from crowdtk.reading.sources.nested import found_at, joined_id
 from crowdtk.tasks import CLASSES, COMPARISONS, RATINGS
 from crowdtk.tasks.comparisons.answer import Comparison
@@ -153,7 +154,21 @@ class Export:
             return [by_name[named]]
         if self._collector.stated_task() is COMPARISONS:
             controls = [each for each in controls if self._compares(each)] or controls
+        main = [each for each in controls if each.priority is Priority.MAIN]
+        if len(main) > 1 and QUESTION_FIELD not in self.fields and self._share_labels(main):
+            self._has_questions = True
+            return main
         return likeliest(controls, settings.task, source)
+
+    def _share_labels(self, controls: Sequence[Control]) -> bool:
+        """Whether they offer the same few labels, as the rows of a grid of questions do."""
+        try:
+            given = [[self._value(each, own) for each in self.submissions] for own in controls]
+        except DataError:
+            return False
+        labels = [{e for each in own if isinstance(each, list) for e in each} for own in given]
+        most = max(labels, key=len)
+        return 1 < len(most) <= FEW_LABELS and all(each and each <= most for each in labels)
 
     def _compares(self, control: Control) -> bool:
         """Whether its first answer is a comparison, and not a remark or a rating beside one."""
