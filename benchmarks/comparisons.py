@@ -196,7 +196,7 @@ def selection(sets: list[Path], repeats: int = 6) -> None:
     def row(name: str, crowd: Any, gold: Any, budget: int) -> list[str]:
         replay = {"steps": 10, "repeats": repeats, "strategies": ["gain", "random"]}
         settings = {"input.task": "comparisons", "select": {"budget": budget, "replay": replay}}
-        rows = crowdtk.replay(crowd, gold=gold, settings=settings).to_dict()["rows"]
+        rows = crowdtk.replay(crowd, gold=gold, settings=settings)["rows"]
         ours, random = (
             np.array([(x["answers"], x["spearman"]) for x in rows if x["strategy"] == each]).T
             for each in replay["strategies"]
@@ -207,7 +207,7 @@ def selection(sets: list[Path], repeats: int = 6) -> None:
 
     def rows() -> Any:
         for systems, budget in ((30, 1500), (100, 2000), (100, 6000)):
-            frame, truth = arena(0, 60_000, systems, prompts=0)
+            frame, truth = arena(0, 30_000, systems, prompts=0)
             gold = [{"option": name, "value": value} for name, value in truth.items()]
             yield row(f"{systems} simulated systems", frame, gold, budget)
         for folder in sets[:-1]:  # the last one's parts can't be compared

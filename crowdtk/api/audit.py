@@ -215,8 +215,12 @@ def _read(
         for flag, value in with_groups.items():
             if value is not None:
                 raise UsageError(f"{flag} is about groups", "name their column with --by")
-        return run.read(inputs)
-    return read_grouped(run, inputs, by, with_groups["--paired-by"])
+    paired_by = with_groups["--paired-by"]
+    readings = run.read(inputs) if by is None else read_grouped(run, inputs, by, paired_by)
+    for task in (each.dataset.task for each in readings if not each.dataset.is_by_item):
+        cause = f"answers of the task {task} cannot be audited, as their result is not by item"
+        raise UsageError(cause, "use crowdtk rank --trust NAME, or leave out --task")
+    return readings
 
 
 def _check_numbers(target: float | None, epsilon: float | None, patterns: Sequence[str]) -> None:

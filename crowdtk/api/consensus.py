@@ -104,6 +104,8 @@ class Consensus:
 
     def split(self, min_confidence: float) -> tuple["Consensus", "Consensus"]:
         """The items whose confidence reaches `min_confidence`, and the others."""
+        for task in (each.dataset.task for each in self._parts if not each.dataset.is_by_item):
+            raise UsageError(f"a result on {task} has no items to accept", "read its intervals")
         sure = [each.confidence.round(consensus.DECIMALS) >= min_confidence for each in self._parts]
         pairs = list(zip(self._parts, sure, strict=True))
         accepted = [part.take(np.flatnonzero(keep)) for part, keep in pairs]

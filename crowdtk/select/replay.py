@@ -68,7 +68,10 @@ def replay_own(dataset: Dataset, selection: OwnSelection, config: Config) -> Ite
     if settings.strategy == "paper" or settings.replay.expert is not None:
         cause = f"the task {dataset.task} has no replay with an expert or the paper's strategy"
         raise UsageError(cause, "leave that flag out")
-    price, unsold = settings.costs.item or settings.costs.token, market.available[annotator]
+    # Its requests go to anyone, so anonymous answers are on offer too.
+    is_slot = np.array([name in dataset.anonymous for name in dataset.annotators], bool)
+    price = settings.costs.item or settings.costs.token
+    unsold = (market.available[: len(is_slot)] | (is_slot & (not settings.available)))[annotator]
     schedule, bought = _Schedule(settings, price * unsold.sum()), 0
     order = np.random.default_rng(config.run.seed).permutation(len(item))
     if settings.strategy == "even":

@@ -200,3 +200,23 @@ def test_the_next_pairs_are_those_of_a_newcomer_and_its_neighbours():
     requests = crowdtk.active_select(frame, new, settings=TASK | {"select.batch": 10})
     asked = Counter(each[side] for each in requests for side in ("left", "right"))
     assert asked["new"] >= 9
+
+
+def test_a_replay_buys_anonymous_answers_too():
+    frame, truth = arena(0, 300, prompts=0)
+    gold = [{"option": name, "value": value} for name, value in truth.items()]
+    settings = TASK | {"select.replay": {"steps": 1, "repeats": 1}}
+    rows = crowdtk.replay(frame, gold=gold, settings=settings)["rows"]
+    assert {each["answers"] for each in rows} == {0, 300}
+
+
+@pytest.mark.parametrize(
+    "words", [("audit", "--trust", "ann"), ("aggregate", "--min-confidence", 1)]
+)
+def test_commands_about_items_refuse_a_leaderboard(run, samples, words):
+    error = run(*words, samples / "battles.csv", "--task", "comparisons", code=2).stderr
+    assert "comparisons" in error.splitlines()[-1]
+
+
+def test_options_that_look_alike_are_told_of():
+    assert "look alike" in crowdtk.rank(pairs(("Oak", "elm"), ("elm", "oak"))).notes[0]

@@ -7,14 +7,21 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from crowdtk.data.answers import Answer
-from crowdtk.data.columns import ObjectColumn, Rows
+from crowdtk.data.columns import FieldType, ObjectColumn, Rows
 from crowdtk.data.consensus import DECIMALS
 from crowdtk.numeric.arrays import Ints
+from crowdtk.tasks.comparisons.answer import Form
 from crowdtk.tasks.interface.columns import Columns
 
 if TYPE_CHECKING:
+    from crowdtk.tasks.comparisons.data import ComparisonDataset
     from crowdtk.tasks.comparisons.leaderboard import OptionValues
 
+_FIELDS: dict[int, dict[str, FieldType]] = {
+    Form.PAIR: {"left": str, "right": str, "winner": str},
+    Form.RANKING: {"ranking": [str]},
+    Form.BEST_WORST: {"options": [str], "best": str, "worst": str},
+}
 _ELO_MEAN, _ELO_SCALE = 1000, 400 / np.log(10)
 
 
@@ -39,6 +46,16 @@ class ComparisonColumns(Columns):
         }
         yield Rows(written, None)
 
+    def of_dataset(self, dataset: "ComparisonDataset") -> Iterator[Rows]:
+        """Only the fields of the forms that occur."""
+        forms = np.unique(dataset.form).tolist() or [Form.PAIR]
+        wanted = {name for form in forms for name in _FIELDS[form]}
+        for rows in super().of_dataset(dataset):
+            columns = {name: each for name, each in rows.columns.items() if name in wanted}
+            yield Rows(
+                columns, rows.item, {x: own for x, own in rows.stated.items() if x in wanted}
+            )
+
     def of_votes(self, answers: Sequence[Answer], item: Ints) -> Rows:
         """Where some ranking has a tie, each place of every ranking is a list."""
         rows = super().of_votes(answers, item)
@@ -57,11 +74,7 @@ class ComparisonColumns(Columns):
 
 
 COLUMNS = ComparisonColumns(
-    said={
-        **dict.fromkeys(("left", "right", "winner"), str),
-        **{name: [str] for name in ("ranking", "options")},
-        **dict.fromkeys(("best", "worst"), str),
-    },
+    said={name: kind for own in _FIELDS.values() for name, kind in own.items()},
     scored={
         "option": str,
         "value": float,

@@ -18,13 +18,16 @@ from crowdtk.tasks.interface.selection import OwnSelection, Request, Selection
 
 _LANDMARKS = 100  # options by which the crowding around each value is judged
 _MOST_CANDIDATES = 200_000
+# Offers are drawn by lot, as the best alone would set the same few options against each other.
+_GREED, _LEAST_GAIN = 3, 0.25  # the power of an offer's gain in its chance, and its least share
 _PICKS_PER_ROUND = 0.125  # of the options; the gains are reckoned anew after each round
 
 
 class _Outlook:
     """The expected error of the ranks, in places, and what more comparisons would take from it."""
 
-    def __init__(self, result: Aggregation) -> None:
+    def __init__(self, result: Aggregation, seed: int = 0) -> None:
+        self.rng = np.random.default_rng(seed)
         assert isinstance(result.consensus, OptionValues)
         self.values = values = result.consensus
         value, self.variance = values.value, values.uncertainty.variance.clip(min=1e-9)
@@ -64,11 +67,11 @@ class _Outlook:
             gain = stake[one] * (1 - np.sqrt(kept[0])) + stake[other] * (1 - np.sqrt(kept[1]))
             gain = sums(offer, len(is_open), gain)
             most = min(size - len(chosen), int(_PICKS_PER_ROUND * len(variance)) + 1)
-            ranked = np.flatnonzero(is_open & (gain >= gain[is_open].max() / 2))
-            if len(ranked) > 20 * most:
-                ranked = ranked[np.argpartition(-gain[ranked], 20 * most)[: 20 * most]]
+            ranked = np.flatnonzero(is_open & (gain >= _LEAST_GAIN * gain[is_open].max()))
+            wait = self.rng.exponential(size=len(ranked)) / (gain[ranked] + 1e-30) ** _GREED
+            soonest = np.argpartition(wait, min(4 * most, len(wait) - 1))[: 4 * most]
             busy: set[int] = set()
-            for at in ranked[np.argsort(-gain[ranked], kind="stable")].tolist():
+            for at in ranked[soonest[np.argsort(wait[soonest])]].tolist():
                 own = slice(starts[at], starts[at + 1])
                 if most and busy.isdisjoint(options := {*one[own].tolist(), *other[own].tolist()}):
                     busy |= options
@@ -92,23 +95,19 @@ class PairSelection(OwnSelection):
 
     def requests(self, result: Aggregation, size: int, config: Config) -> list[Request]:
         """Each option is offered rivals at every distance in rank. The sides are drawn by lot."""
-        outlook, rng = _Outlook(result), np.random.default_rng(config.run.seed)
+        outlook = _Outlook(result, config.run.seed)
         names, count = outlook.values.dataset.options, len(outlook.variance)
         if count < 2:
             return []
-        order = np.lexsort((rng.random(count), outlook.values.rank))
+        order = np.lexsort((outlook.rng.random(count), outlook.values.rank))
         steps = np.unique(
             np.geomspace(1, count - 1, max(_MOST_CANDIDATES // count, 5)).round()
         ).astype(np.int64)
         place = ranges(0 * steps, count - steps)
-        shuffled = rng.permutation(len(place))
-        one, other = (
-            order[place][shuffled],
-            order[place + np.repeat(steps, count - steps)][shuffled],
-        )
+        one, other = order[place], order[place + np.repeat(steps, count - steps)]
         starts, supply = np.arange(len(one) + 1), np.full(len(one), size)
         chosen, gains = outlook.best(one, other, starts, supply, size)
-        sides = rng.permuted(np.column_stack([one[chosen], other[chosen]]), axis=1).tolist()
+        sides = outlook.rng.permuted(np.column_stack([one[chosen], other[chosen]]), axis=1).tolist()
         requests: list[Request] = [
             {"left": names[left], "right": names[right], "gain": gain}
             for (left, right), gain in zip(sides, gains.round(DECIMALS).tolist(), strict=True)
@@ -127,7 +126,8 @@ class PairSelection(OwnSelection):
         _, first, supply = np.unique(np.sort(same), return_index=True, return_counts=True)
         offer = order[first]
         slots, starts = ranges(start[offer], start[offer + 1] - 1), offsets(offered.size[offer] - 1)
-        chosen, _ = _Outlook(result).best(option[slots], option[slots + 1], starts, supply, size)
+        outlook = _Outlook(result, len(option))
+        chosen, _ = outlook.best(option[slots], option[slots + 1], starts, supply, size)
         times = np.bincount(chosen, minlength=len(first))
         chosen[np.argsort(chosen, kind="stable")] = ranges(first, first + times)
         return order[chosen]

@@ -5,12 +5,14 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from crowdtk.data.account import listed
 from crowdtk.data.answer_table import AnswerValues
 from crowdtk.data.answers import Answer, Value
 from crowdtk.data.corpus import Corpus
 from crowdtk.data.dataset import Dataset
 from crowdtk.data.joined import JoinedAnswers
 from crowdtk.data.panel import Panel
+from crowdtk.data.spellings import lookalikes
 from crowdtk.data.table_columns import NameColumn
 from crowdtk.errors import DataError
 from crowdtk.numeric.arrays import Floats, Ints, keyed, offsets, ranges
@@ -65,6 +67,11 @@ class ComparisonValues(Values):
         if "" in options or len(options) < outcomes.count(None):
             cause = "input.rename cannot drop or merge options, as they may have met"
             raise DataError(cause, "edit the input instead")
+        if alike := lookalikes(options):
+            joined.account.warn(
+                f"{table.places.files[0]}: these options' names look alike and were kept apart: "
+                f"{listed(alike)}; if they are one option, spell them alike"
+            )
         number = {name: at for at, name in enumerate(options)}
         end = table.starts[1:][rows] - 1
         size, outcome = table.size[rows] - 1, table.label[end]
