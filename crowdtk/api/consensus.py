@@ -64,7 +64,10 @@ class Consensus:
         parts = []
         for dataset in (each.dataset for each in self._parts):
             name = "" if dataset.question is None else f"{dataset.question!r} with "
-            sizes = counted(len(dataset.corpus), "item"), counted(len(dataset.label_names), "label")
+            sizes = (
+                counted(len(dataset.result_ids), "item"),
+                counted(len(dataset.label_names), "label"),
+            )
             parts.append(f"{name}{sizes[0]} ({dataset.task.name}, {sizes[1]})")
         shown = ", ".join(parts[:3]) + (", ..." if parts[3:] else "")
         return f"<Consensus: {shown}; {counted(len(self.notes), 'note')}>"

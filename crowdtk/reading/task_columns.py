@@ -21,7 +21,7 @@ from crowdtk.reading.sources.grid import Grid, first_rows, joint
 from crowdtk.reading.sources.inputs import File, Records
 from crowdtk.reading.sources.json_values import objects as objects_in
 from crowdtk.reading.sources.nested import Record, Run, joined_id, records_grid
-from crowdtk.reading.sources.questions import Company
+from crowdtk.reading.sources.questions import Company, names_questions
 from crowdtk.tasks import TASKS, Task
 from crowdtk.tasks.interface.values import Parsing
 
@@ -156,10 +156,8 @@ def _roles(grid: Grid, columns: list[str], collector: Collector) -> dict[str, li
     """The other columns' roles, by their names as in any table, unless the settings name them."""
     settings, spelled = collector.settings, {plain(each): each for each in reversed(columns)}
     roles = {role: [spelled[role]] for role in _BY_NAME if role in spelled}
-    if "question" in columns:
-        is_named = Company.of(collector).vouches_for(set(grid.columns["question"].names) - {""})
-        if is_named or "item" in columns:
-            roles["question"] = [columns.pop(columns.index("question"))]
+    if "question" in columns and _names_questions(grid, collector):
+        roles["question"] = [columns.pop(columns.index("question"))]
     for role in ("annotator", "text"):
         roles[role] = names.ranked(columns, role)[:1]
     prompts = [spelled[x] for x in ("promptid", "prompt", "query", "text") if x in spelled]
@@ -172,6 +170,15 @@ def _roles(grid: Grid, columns: list[str], collector: Collector) -> dict[str, li
             parts = [given] if given in grid.columns else filter(None, given.split(","))
             roles[role] = [_called(each.strip(), role, grid) for each in parts]
     return {role: own for role, own in roles.items() if own}
+
+
+def _names_questions(grid: Grid, collector: Collector) -> bool:
+    """Otherwise the column `question` holds the prompts."""
+    own = [name for name in ("item", "question") if name in grid.columns]
+    first = first_rows(joint(*(grid.columns[name] for name in own))[0])[0]
+    rows = zip(*(_cells(grid, [name]).take(first).cells() for name in own), strict=True)
+    records = (dict(zip(own, row, strict=True)) for row in rows)
+    return names_questions(records, Company.of(collector))
 
 
 def _called(given: str, role: str, grid: Grid) -> str:

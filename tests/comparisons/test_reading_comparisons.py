@@ -168,3 +168,10 @@ def test_argillas_ranking_with_a_tie(write):
         "responses": {"order": [{"user_id": "u", "value": ranks, "status": "submitted"}]},
     }
     assert said(write("a.jsonl", [record]))[0]["ranking"] == [["y"], ["x", "z"]]
+
+
+@pytest.mark.parametrize(("items", "boards"), [("pq", 0), ("pp", 2)])
+def test_a_question_is_a_prompt_unless_an_item_has_several(items, boards):
+    asked = zip(items, ("Why?", "How?"), strict=True)
+    records = [PAIRS[0] | {"item": item, "question": question} for item, question in asked]
+    assert len(crowdtk.rank(records).questions) == boards

@@ -84,10 +84,10 @@ def _reliability(model: Model, whose: Ints, guess: float) -> Floats:
         chance = expit(rest + slope[whose] * gap)
         held = sums(whose, size, weight * chance * (1 - chance) * gap**2)
         step = sums(whose, size, weight * (pairs.won - chance) * gap) / held.clip(min=1e-9)
-        own, trust = slope + step.clip(-WIDE, WIDE), held / (held + 1 / variance)
+        own, trust = slope + step, held / (held + 1 / variance)
         if not trust.any():
             return np.ones(size)
         mean = trust @ own / trust.sum()
-        slope = mean + trust * (own - mean)
+        slope = slope + (mean + trust * (own - mean) - slope).clip(-_MODEST, _MODEST)
         variance = (((slope - mean) ** 2).sum() + guess) / max(trust.sum(), 1)
     return np.where(held > 0, slope / abs(slope[held > 0]).mean(), 1)

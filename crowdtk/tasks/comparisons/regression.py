@@ -17,7 +17,7 @@ from crowdtk.numeric.convergence import Trace, iterate
 _MOST_STEPS, _MOST_DIRECTIONS, _MOST_HALVINGS = 100, 500, 20
 _ROUGH = 0.03  # the share of its residual that a linear solve may leave
 _MOST_ROUNDS, _SETTLED = 15, 0.02  # of learning the widths, and the change at which that ends
-_MOST_DRAWS = 8
+_MOST_DRAWS, _GUESSED = 8, 4
 _LEARNING_PAIRS = 3_000_000  # summed over rounds and draws; more pairs need fewer of both
 
 Coefficients = Mapping[str, Floats]
@@ -69,7 +69,7 @@ class Regression:
     def learn_widths(self, rng: np.random.Generator) -> None:
         """MacKay's updates, in which simulation counts the levels that the data determine.
 
-        The first guess counts as one more level, which keeps a width from collapsing.
+        The first guess counts as a few more levels, which steadies a width that rests on few.
         """
         is_learned = np.array([each.is_learned for each in self.effects])
         guess, work = self.widths, _LEARNING_PAIRS // max(len(self.won), 1)
@@ -84,7 +84,7 @@ class Regression:
             found = self._solve(curvature, score)
             determined = np.add.reduceat((found**2).mean(1), self._starts) / before**2
             squares = np.add.reduceat(self._point**2, self._starts)
-            learned = np.sqrt((squares + guess**2) / (determined + 1))
+            learned = np.sqrt((squares + _GUESSED * guess**2) / (determined + _GUESSED))
             self.widths = np.where(is_learned, learned, guess)
             if abs(np.log(self.widths / before)).max() < _SETTLED:
                 break
