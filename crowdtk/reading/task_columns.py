@@ -128,7 +128,7 @@ def _read(
         places = Places.of([grid.source(row) for row in range(len(grid))])
     cells = {role: _cells(grid, columns) for role, columns in roles.items()}
     parsing = Parsing(settings.missing, collector.asked, collector.one_author, account, places)
-    parsing.has_items = "item" in cells
+    parsing.has_items, parsing.rename = "item" in cells, settings.rename
     said = {field: _cells(grid, [column]) for field, column in own.items()}
     value = task.values.parse_columns(said, parsing)
     is_empty = (value.task.codes < 0) & ~_is_text(cells, said, len(grid))

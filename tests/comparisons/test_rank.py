@@ -218,5 +218,15 @@ def test_commands_about_items_refuse_a_leaderboard(run, samples, words):
     assert "comparisons" in error.splitlines()[-1]
 
 
-def test_options_that_look_alike_are_told_of():
-    assert "look alike" in crowdtk.rank(pairs(("Oak", "elm"), ("elm", "oak"))).notes[0]
+def test_an_option_has_one_spelling():
+    board = crowdtk.rank(pairs(("Oak", "elm"), ("elm", "oak"), ("oak", "elm.")))
+    assert (set(board.ids), "look alike" in " ".join(board.notes)) == ({"oak", "elm", "elm."}, True)
+    with pytest.raises(crowdtk.DataError, match=":2: 'b' is compared with itself"):
+        crowdtk.rank(pairs("ab", "bc"), settings={"input.rename": {"c": "b"}})
+
+
+def test_numbers_can_be_mapped_to_sides():
+    records = [{"left": "a", "right": "b", "winner": each} for each in (1, 1, 0, 0.5)]
+    sides = {"1": "left", "0": "right", "0.5": "tie"}
+    board = crowdtk.rank(records, settings={"input.rename": sides})
+    assert (board["a"]["win_rate"], board.notes) == (0.625, ())

@@ -74,11 +74,16 @@ def _pairs(
     one, other = left.numbers_in(options), right.numbers_in(options)
     names, is_pair = list(options), (one >= 0) | (other >= 0)
     is_said = winner.mapped(np.array([*(w not in parsing.missing for w in winner.names), False]))
+    parsing.account.given_labels.update(parsing.rename.keys() & set(winner.names))
     named = winner.mapped(np.array([*(options.get(w, _NONE) for w in winner.names), _NONE]))
-    spelled = winner.mapped(np.array([*map(side_of, winner.names), _NONE]))
+    mapped = spelled = winner.mapped(
+        np.array([*(side_of(parsing.rename.get(w, w)) for w in winner.names), _NONE])
+    )
     # Where some option is called A, the winner A of B and C is a slip, and not the left side.
     spelled = np.where((named >= 0) & (spelled != TIE), _NONE, spelled)
     outcome = np.where(named == one, 0, np.where(named == other, 1, spelled))
+    is_mapped = winner.mapped(np.array([*(w in parsing.rename for w in winner.names), False]))
+    outcome = np.where(is_mapped & (mapped >= 0), mapped, outcome)
     outcome = np.where(is_said, outcome, _ticked(cells, parsing.places))
     is_answer = is_pair & (is_said | (outcome >= 0))
 
@@ -90,7 +95,7 @@ def _pairs(
     for row in _first(is_answer & (outcome < 0)):
         said, both = winner.names[winner.codes[row]], (names[one[row]], names[other[row]])
         cause = f"the winner {said!r} is neither {both[0]!r} nor {both[1]!r}"
-        remedy = "write one of them, left, right or tie; --missing names what means no answer"
+        remedy = "write one of them, left, right or tie, or map it to a side with input.rename"
         raise DataError(cause, remedy, parsing.places[row])
 
     labels = np.column_stack([one, other, len(names) + outcome])[is_answer].ravel()

@@ -12,7 +12,7 @@ from crowdtk.data.corpus import Corpus
 from crowdtk.data.dataset import Dataset
 from crowdtk.data.joined import JoinedAnswers
 from crowdtk.data.panel import Panel
-from crowdtk.data.spellings import lookalikes
+from crowdtk.data.spellings import lookalikes, with_one_spelling
 from crowdtk.data.table_columns import NameColumn
 from crowdtk.errors import DataError
 from crowdtk.numeric.arrays import Floats, Ints, keyed, offsets, ranges
@@ -41,7 +41,7 @@ class ComparisonValues(Values):
     fields = tuple(dict.fromkeys(["winner", *sum(columns, ()), *ONE_HOT]))
     columns_remedy = (
         "give it the columns left, right and winner, or model_a, model_b and winner, "
-        "or ranking, or options, best and worst"
+        "or ranking, or options, best and worst; --label-column names another winner's column"
     )
     is_declared = is_ordered = True
     limits_labels = False
@@ -59,18 +59,20 @@ class ComparisonValues(Values):
     def fields_to_read(self, config: "Config") -> Sequence[str]:
         return config.section(RankSettings).columns
 
+    def prepared(self, joined: JoinedAnswers, corpus: Corpus) -> JoinedAnswers:
+        return with_one_spelling(joined)
+
     def dataset(self, joined: JoinedAnswers, corpus: Corpus) -> tuple[Dataset, Ints]:
         table, labels = joined.table, joined.labels
         rows, share = _in_order(joined, *joined.counted())
         outcomes = list(map(Outcome.of_label, labels))
         options = sorted({x for x, outcome in zip(labels, outcomes, strict=True) if not outcome})
-        if "" in options or len(options) < outcomes.count(None):
-            cause = "input.rename cannot drop or merge options, as they may have met"
-            raise DataError(cause, "edit the input instead")
+        if "" in options:
+            raise DataError("input.rename cannot drop an option", "remove its rows instead")
         if alike := lookalikes(options):
             joined.account.warn(
                 f"{table.places.files[0]}: these options' names look alike and were kept apart: "
-                f"{listed(alike)}; if they are one option, spell them alike"
+                f"{listed(alike)}; if they are one option, merge them with input.rename"
             )
         number = {name: at for at, name in enumerate(options)}
         end = table.starts[1:][rows] - 1
@@ -91,6 +93,8 @@ class ComparisonValues(Values):
             np.array([number.get(each, -1) for each in labels], np.int32)[table.label[slots]],
             every_tier[slots + np.repeat(first - end + size, size)],
         )
+        if len(options) < outcomes.count(None):
+            _refuse_merged_rivals(dataset, joined, rows)
         return dataset, rows
 
     def labelling(self, joined: JoinedAnswers, corpus: Corpus) -> Sequence[Value]:
@@ -115,6 +119,14 @@ class ComparisonValues(Values):
 
     def totals(self, dataset: Dataset) -> dict[str, int]:
         return {"options": len(dataset.label_names)}
+
+
+def _refuse_merged_rivals(dataset: ComparisonDataset, joined: JoinedAnswers, rows: Ints) -> None:
+    slots = np.sort(keyed(np.repeat(rows, dataset.size), dataset.option))
+    for row, option in (divmod(int(x), 1 << 32) for x in slots[1:][np.diff(slots) == 0][:1]):
+        cause = f"{dataset.options[option]!r} is compared with itself under another name"
+        remedy = "remove the row, or list both spellings in input.labels to keep them apart"
+        raise DataError(cause, remedy, joined.source(row))
 
 
 def _in_order(joined: JoinedAnswers, rows: Ints, share: Floats | None) -> tuple[Ints, Floats]:

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Mapping, Sequence, Set
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from crowdtk.data.account import Account
@@ -30,6 +30,7 @@ class Parsing:
     account: Account
     places: Places
     row: int = 0
+    rename: Mapping[str, str] = field(default_factory=dict)  # for `parse_columns`
     has_items: bool = True  # if not, no answer can repeat another, and none needs a subject
 
     @property
