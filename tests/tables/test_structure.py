@@ -353,3 +353,15 @@ def test_an_opendocument_file_is_refused_with_a_remedy(tmp_path, seen):
         archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
     with pytest.raises(DataError, match="OpenDocument"):
         seen(tmp_path / "t.ods")
+
+
+def test_an_array_of_arrays_is_a_table(write, seen, offered):
+    rows = [[i, *votes(i)] for i in range(40)]
+    headed = json.dumps([["id", "rater1", "rater2", "rater3"], *rows], indent=1)
+    assert seen(write("t.json", headed)).votes[("7", "rater2")] == vote(1, 7)
+    assert len(offered(write("t.json", json.dumps(rows)))[0].answers) == 120
+
+
+def test_lists_of_votes_that_are_called_gold_are_offered(lines, offered):
+    readings = offered(lines({"id": i, "gold": votes(i)} for i in range(40)))
+    assert readings[0].said("7") == sorted(votes(7))

@@ -36,7 +36,8 @@ def candidates(sheet: Sheet) -> Iterator[Candidate]:
     # Columns such as `gold1` and `gold2` are annotators' after all, if no others could be.
     is_last_resort = len(pool) < 2 and not (sheet.purpose.has_company or sheet.purpose.one_author)
     if is_last_resort:
-        pool += [e for e in sheet.may_answer(named(pool)) if e.kind in (Kind.GOLD, Kind.FINAL)]
+        rest = [each for each in sheet.may_answer(named(pool)) if not each.repeats_labels]
+        pool += [each for each in rest if each.kind in (Kind.GOLD, Kind.FINAL)]
     if flags.wide:
         found = _stated(sheet, [sheet[name] for name in flags.wide])
     elif flags.stems or (flags.within and not flags.within[0].startswith(f"{_label(sheet)}.")):

@@ -14,8 +14,9 @@ from crowdtk.reading.layout.objects import Opened, open_flat, open_frame, open_j
 from crowdtk.reading.layout.row_shapes import shape_of
 from crowdtk.reading.layout.tables import Tables
 from crowdtk.reading.settings import InputSettings
+from crowdtk.reading.sources import json_values
 from crowdtk.reading.sources.grid import Grid
-from crowdtk.reading.sources.inputs import File, Records
+from crowdtk.reading.sources.inputs import File, Records, Worksheet
 from crowdtk.reading.sources.parquet import arrow_table, has_own_choices, parquet_records
 from crowdtk.reading.sources.table_grid import table_grid
 from crowdtk.reading.sources.tables import Table
@@ -50,7 +51,9 @@ def _open(source: File | Records, kind: str, collector: Collector) -> Opened:
         return own or open_records(
             source.name, [record for record, _ in source.located()], collector
         )
-    if kind == "jsonl":
+    if kind == "jsonl" and (cells := json_values.table_in(source)):
+        source = replace(source, sheet=Worksheet("", cells))
+    elif kind == "jsonl":
         return record_reader(source, collector) or open_json(source, collector)
     if kind == "parquet" and has_own_choices(source):
         return open_records(source.name, parquet_records(source), collector)

@@ -142,6 +142,9 @@ def _lists(sheet: Sheet) -> Iterator[Candidate]:
         if e.has(names.ANSWER) or (e.kind not in _NO_VOTES and not e.has(names.PERSON))
     ]
     free = [e for e in free if e.kind not in (Kind.GOLD, Kind.FINAL) and not e.has(names.FIGURE)]
+    golden = [each for each in sheet.free() if each.kind is Kind.GOLD and each.repeats_labels]
+    if golden and not (sheet.purpose.has_company or sheet.purpose.one_author):
+        yield _listed(sheet, golden, 0)._replace(doubt=f"{listed(named(golden))} may hold votes")
     free = [
         e for e in free if e.kind is not Kind.RECORD and not e.sample[0].startswith(("[{", "{"))
     ]

@@ -57,6 +57,20 @@ def is_line_delimited(file: File) -> bool:
     return not re.match(rb'\[\s*(\{|\]|$)|\{[ \t]*[\r\n]|\{[^\r\n]*[,\[{]\s*[\r\n]\s+["{]', start)
 
 
+def table_in(file: File) -> list[list[str]]:
+    """The cells of an array of arrays of one length, as text; no rows for any other JSON."""
+    if not re.match(rb"(\xef\xbb\xbf)?\s*\[\s*\[\s*[^\s\[{]", file.start):
+        return []
+    rows = parse(b"".join(file.blocks()), file.source())
+    if not all(isinstance(row, list) and len(row) == len(rows[0]) for row in rows):
+        return []
+    return [[_as_cell(each) for each in row] for row in rows]
+
+
+def _as_cell(value: object) -> str:
+    return value if isinstance(value, str) else "" if value is None else line(value).decode()[:-1]
+
+
 def parse(text: str | bytes, source: Source) -> Any:
     try:
         return orjson.loads(text)

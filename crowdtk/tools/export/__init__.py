@@ -15,6 +15,7 @@ from crowdtk.data.answers import Revision
 from crowdtk.errors import DataError, Source
 from crowdtk.reading.join.collector import Collector
 from crowdtk.reading.layout.column import FEW_LABELS
+from crowdtk.reading.layout.names import Kind, kind_of
 from crowdtk.reading.sources.nested import found_at, joined_id
 from crowdtk.tasks import CLASSES, COMPARISONS, RATINGS
 from crowdtk.tasks.comparisons.answer import Comparison
@@ -155,13 +156,15 @@ class Export:
         if self._collector.stated_task() is COMPARISONS:
             controls = [each for each in controls if self._compares(each)] or controls
         main = [each for each in controls if each.priority is Priority.MAIN]
-        if len(main) > 1 and QUESTION_FIELD not in self.fields and self._share_labels(main):
+        if len(main) > 1 and QUESTION_FIELD not in self.fields and self._are_alike(main):
             self._has_questions = True
             return main
         return likeliest(controls, settings.task, source)
 
-    def _share_labels(self, controls: Sequence[Control]) -> bool:
-        """Whether they offer the same few labels, as the rows of a grid of questions do."""
+    def _are_alike(self, controls: Sequence[Control]) -> bool:
+        """Whether all are named as criteria, or have the same few labels, as a grid's rows do."""
+        if all(kind_of(each.name) is Kind.CRITERION for each in controls):
+            return True
         try:
             given = [[self._value(each, own) for each in self.submissions] for own in controls]
         except DataError:
