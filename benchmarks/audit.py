@@ -14,7 +14,7 @@ import numpy as np
 from benchmarks.harness import table
 from crowdtk.api.audit import audit_labels
 from crowdtk.audit.auditing import audit
-from crowdtk.audit.checks import Checks
+from crowdtk.audit.checks import GoldChecks
 from crowdtk.audit.cuts import vouch
 from crowdtk.audit.tallies import Tallies
 from crowdtk.config import load_config
@@ -77,14 +77,14 @@ def _population(dataset: Dataset, gold: Labelling) -> tuple[Auditor, Tallies]:
     return auditor, Tallies.of(auditor, consensus, np.arange(len(truth)), truth)
 
 
-def _draws(population: Tallies, size: int, draws: int) -> Iterator[Checks]:
+def _draws(population: Tallies, size: int, draws: int) -> Iterator[GoldChecks]:
     rng = np.random.default_rng(size)
     population = population.take(np.argsort(population.confidence))
     total, nothing = population.predicted.sum(axis=0), population.take(np.arange(0))
     for _ in range(draws):
         drawn = rng.choice(len(population), size, replace=False)
         sample, rest = population.take(drawn), np.delete(population.confidence, drawn)
-        yield Checks(sample, nothing, sample, rest, total - sample.predicted.sum(axis=0))
+        yield GoldChecks(sample, nothing, sample, rest, total - sample.predicted.sum(axis=0))
 
 
 def _true(population: Tallies, name: str, cut: float = 0) -> float:

@@ -5,12 +5,10 @@ import signal
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from statistics import median
 from typing import NamedTuple, TypeVar
-from unittest.mock import patch
 
 CROWDTK = (sys.executable, "-m", "crowdtk")
 
@@ -86,16 +84,6 @@ def in_child(function: Callable[..., None], *arguments: object) -> tuple[str, Co
 
 def crowdtk(*arguments: str | Path) -> tuple[str, Cost]:
     return measure([*CROWDTK, *arguments])
-
-
-@contextmanager
-def changed(changes: Mapping[str, object]) -> Iterator[dict[str, object]]:
-    """Replace some names in crowdtk.models, and give the changes that are settings of `auto`."""
-    flags = {name: value for name, value in changes.items() if name.startswith("auto.")}
-    with ExitStack() as stack:
-        for name in changes.keys() - flags:
-            stack.enter_context(patch(f"crowdtk.models.{name}", changes[name]))
-        yield flags
 
 
 def table(title: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

@@ -13,7 +13,7 @@ from pathlib import Path
 from statistics import fmean
 
 from benchmarks.harness import crowdtk
-from crowdtk.experiments.comparison import Comparison
+from crowdtk.experiments.comparison import MethodComparison
 from crowdtk.experiments.plots import Line, line_plot
 from crowdtk.experiments.presentation import curves
 
@@ -188,9 +188,9 @@ def _simulated_genes(
     return scores
 
 
-def _compare(result: Path, *arguments: str | Path) -> Comparison:
+def _compare(result: Path, *arguments: str | Path) -> MethodComparison:
     crowdtk("compare", *arguments, "-o", result)
-    return Comparison(**json.loads(result.read_text()))
+    return MethodComparison(**json.loads(result.read_text()))
 
 
 def _with_words(line: Line, words: int) -> Line:

@@ -16,7 +16,7 @@ from crowdtk.metrics.scores import score
 from crowdtk.pipeline import aggregate
 from crowdtk.reading.read import read, read_answers, read_labelling
 from crowdtk.reading.settings import InputSettings
-from crowdtk.select.replay import Step, replay
+from crowdtk.select.replay import ReplayStep, replay
 from crowdtk.select.sellers import GoldExpert, RecordedCrowd
 from crowdtk.tasks import CLASSES
 from crowdtk.tasks.classes.answer import Label
@@ -163,11 +163,11 @@ def _config(strategy, budget, steps, seed, ask="items", trust=()):
     return load_config(flags={"seed": seed, "trust": trust, "select": select})
 
 
-def _replay(dataset: Dataset, *settings, **more) -> Iterator[Step]:
+def _replay(dataset: Dataset, *settings, **more) -> Iterator[ReplayStep]:
     return replay(RecordedCrowd(dataset, _config(*settings, **more)))
 
 
-def _last(dataset: Dataset, *settings) -> Step:
+def _last(dataset: Dataset, *settings) -> ReplayStep:
     *_, last = _replay(dataset, *settings)
     return last
 

@@ -26,7 +26,7 @@ MAX_ITEMS = 50_000_000
 
 
 @dataclass(frozen=True, eq=False)
-class Simulation:
+class SimulatedProject:
     """A simulated crowd's answers, and the truth behind them."""
 
     dataset: Dataset
@@ -65,7 +65,7 @@ class Simulation:
 
 def simulate_questions(
     golds: Sequence[Labelling], config: Config, rng: np.random.Generator
-) -> tuple[list[Simulation], list[str]]:
+) -> tuple[list[SimulatedProject], list[str]]:
     """One crowd answers each question about the same items. It also returns notes."""
     settings = config.section(SimulateSettings)
     if settings.like is not None and settings.difficulty is None:
@@ -79,14 +79,16 @@ def simulate_questions(
     return made, notes
 
 
-def simulate(gold: Labelling, settings: SimulateSettings, rng: np.random.Generator) -> Simulation:
+def simulate(
+    gold: Labelling, settings: SimulateSettings, rng: np.random.Generator
+) -> SimulatedProject:
     """Have a simulated crowd label the gold's items."""
     return simulate_questions([gold], Config(sections={"simulate": settings}), rng)[0][0]
 
 
 def _simulate(
     gold: Labelling, config: Config, rng: np.random.Generator, people: int | None
-) -> Simulation:
+) -> SimulatedProject:
     """Questions with the same seed `people` share their annotators, and who gets which item."""
     hiring, dealing = (
         rng if people is None else np.random.default_rng([people, n]) for n in (0, 1)
@@ -102,7 +104,7 @@ def _simulate(
     dealt = assign(answering.n_items * settings.copies, crowd.workload, per_item, dealing)
     origin = {"notice": {"crowd": "simulated"}}
     dataset = replace(answering.answers(crowd, *dealt, rng), origin=origin, question=gold.question)
-    return Simulation(dataset, answering, crowd, gold)
+    return SimulatedProject(dataset, answering, crowd, gold)
 
 
 def _as_one_annotator(gold: Labelling) -> Dataset:

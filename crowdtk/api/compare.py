@@ -7,7 +7,7 @@ from typing_extensions import Unpack
 
 from crowdtk.api.idle_settings import FIT, METHOD_SECTIONS
 from crowdtk.api.inputs import Input
-from crowdtk.api.records import Experiment, Part
+from crowdtk.api.records import Experiment, QuestionShare
 from crowdtk.api.run import Options, Run
 from crowdtk.config import sections_of
 from crowdtk.errors import UsageError, about
@@ -54,7 +54,7 @@ def compare(
             result = experiment(reading.dataset, truth, run.config)
             run.warn(about(reading.dataset.question, result.notes))
             drawn = presentation.table(result), presentation.plot(result)
-            parts[reading.dataset.question] = Part(asdict(result), *drawn)
+            parts[reading.dataset.question] = QuestionShare(asdict(result), *drawn)
     if not parts:
         raise UsageError("there is no gold to compare against", "give --gold FILE")
     return Experiment(parts, run.notes)

@@ -29,7 +29,7 @@ def per_question(result: Record | None) -> list[Record]:
     return [] if result is None else list(result.get("questions", [result]))
 
 
-class Part(NamedTuple):
+class QuestionShare(NamedTuple):
     """One question's share of an experiment."""
 
     figures: Record
@@ -40,7 +40,7 @@ class Part(NamedTuple):
 class Experiment(Record):
     """The result of `compare` or `replay`: a dict that can also draw itself."""
 
-    def __init__(self, parts: Mapping[str | None, Part], notes: Sequence[str]) -> None:
+    def __init__(self, parts: Mapping[str | None, QuestionShare], notes: Sequence[str]) -> None:
         """With several questions, `rows` holds all of theirs."""
         content = by_question(list(parts), [each.figures for each in parts.values()])
         if None not in parts:

@@ -8,7 +8,7 @@ from typing_extensions import Unpack
 
 from crowdtk.api.idle_settings import FIT, KEEP
 from crowdtk.api.inputs import FilePath, Input, readable
-from crowdtk.api.records import Experiment, Part, Record, by_question, plain
+from crowdtk.api.records import Experiment, QuestionShare, Record, by_question, plain
 from crowdtk.api.run import Options, Run
 from crowdtk.data.account import Account
 from crowdtk.data.dataset import Dataset
@@ -83,7 +83,9 @@ def replay(*inputs: Input, gold: Input | None = None, **options: Unpack[Options]
         if truth is not None:
             result = curves(reading.dataset, truth, run.config)
             run.warn(about(reading.dataset.question, result.notes))
-            parts[reading.dataset.question] = Part(asdict(result), result.table(), result.plot())
+            parts[reading.dataset.question] = QuestionShare(
+                asdict(result), result.table(), result.plot()
+            )
     if not parts:
         raise UsageError("there is no gold to score the steps against", "give --gold FILE")
     return Experiment(parts, run.notes)

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from crowdtk.audit.checks import Checks, Design
+from crowdtk.audit.checks import GoldChecks, SampleDesign
 from crowdtk.audit.cross_fitting import held_out
 from crowdtk.audit.cuts import candidate_cuts, more_answers, vouch
 from crowdtk.audit.expert_answers import ExpertAnswers, NoSampleError, expert_answers
@@ -118,7 +118,7 @@ def _audit(
     return replace(found, target=target, accepted=cut, more_answers=more)
 
 
-def _notes(consensus: Consensus, checks: Checks, truth: ExpertAnswers) -> Iterator[str]:
+def _notes(consensus: Consensus, checks: GoldChecks, truth: ExpertAnswers) -> Iterator[str]:
     dataset, auditor, strata = consensus.dataset, truth.auditor, truth.strata
     if unseen := int((~np.isin(strata.group, strata.group[truth.sample])).sum()):
         yield Caution(
@@ -139,7 +139,9 @@ def _has_crowd(consensus: Consensus) -> bool:
     return bool(dataset.measurements) or not dataset.panel.trusted[dataset.answered()[1]].all()
 
 
-def _checks(consensus: Consensus, config: Config, truth: ExpertAnswers) -> tuple[Checks, Floats]:
+def _checks(
+    consensus: Consensus, config: Config, truth: ExpertAnswers
+) -> tuple[GoldChecks, Floats]:
     """The checks, and [items, quantities] predictions that saw no expert's answer to the item.
 
     Under cross-fitting, the unchecked items' predictions are the mean of the folds' fits. That
@@ -162,6 +164,6 @@ def _checks(consensus: Consensus, config: Config, truth: ExpertAnswers) -> tuple
     is_sample, strata = truth.sample[unseen.item], truth.strata
     sample, apart = unseen.take(is_sample), unseen.take(~is_sample)
     confidence = np.sort(consensus.confidence[unchecked].round(DECIMALS))
-    design = Design(strata.weights(sample.item), strata.block[sample.item])
+    design = SampleDesign(strata.weights(sample.item), strata.block[sample.item])
     total = predicted[unchecked].sum(axis=0)
-    return Checks(sample, apart, delivered, confidence, total, design), predicted
+    return GoldChecks(sample, apart, delivered, confidence, total, design), predicted

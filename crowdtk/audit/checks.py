@@ -11,7 +11,7 @@ from crowdtk.metrics.resampling import share
 from crowdtk.numeric.arrays import Floats, Ints, distinct
 
 
-class Design(NamedTuple):
+class SampleDesign(NamedTuple):
     """[sample] each: how a sample that was drawn group by group stands for the other items."""
 
     weight: Floats  # with a mean of one
@@ -19,7 +19,7 @@ class Design(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Checks:
+class GoldChecks:
     """What is known of a consensus.
 
     `sample` and `apart` hold the checked items as labelled by a fit that did not see their
@@ -33,13 +33,13 @@ class Checks:
     delivered: Tallies
     unchecked_confidence: Floats  # [unchecked items] ascending
     unchecked_predicted: Floats  # [quantities] their total
-    design: Design | None = None  # None for a simple random sample
+    design: SampleDesign | None = None  # None for a simple random sample
 
     @property
     def n_items(self) -> int:
         return len(self.delivered) + len(self.unchecked_confidence)
 
-    def without_expert(self) -> "Checks":
+    def without_expert(self) -> "GoldChecks":
         """The checks of the consensus in which the expert has settled no item."""
         return replace(self, delivered=Tallies.joined([self.sample, self.apart]))
 
@@ -84,7 +84,9 @@ def _at_least(ascending: Floats, cuts: Floats) -> Floats:
     return (len(ascending) - np.searchsorted(ascending, cuts)).astype(np.float64)
 
 
-def _moments(tallies: Tallies, name: str, cuts: Floats, design: Design | None = None) -> Moments:
+def _moments(
+    tallies: Tallies, name: str, cuts: Floats, design: SampleDesign | None = None
+) -> Moments:
     order = np.argsort(tallies.confidence)
     down = order[::-1]
     weight, block = (None, None) if design is None else (design.weight[down], design.block[down])

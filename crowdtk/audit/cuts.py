@@ -11,7 +11,7 @@ import numpy as np
 from numpy.fft import irfft, rfft
 from scipy.special import bdtr
 
-from crowdtk.audit.checks import Checks
+from crowdtk.audit.checks import GoldChecks
 from crowdtk.audit.result import Cut
 from crowdtk.data.consensus import DECIMALS
 from crowdtk.numeric.arrays import Floats, Ints
@@ -22,7 +22,7 @@ _LEVELS = RISK * 0.85 ** np.arange(24)  # the last is below Bonferroni's
 _GROWTHS = (1.25, 1.5, 2, 3, 4, 6, 10, 20)  # of the sample, that are tried where no cut holds
 
 
-def candidate_cuts(checks: Checks) -> Floats:
+def candidate_cuts(checks: GoldChecks) -> Floats:
     """Descending confidences that accept even shares of the items, the last of them all."""
     confidence = np.concatenate([checks.unchecked_confidence, checks.sample.confidence])
     doubt = 1 - np.quantile(confidence, np.arange(_CUTS) / _CUTS, method="lower")
@@ -32,7 +32,7 @@ def candidate_cuts(checks: Checks) -> Floats:
     return np.unique([0.0, *cuts[1:]])[::-1]
 
 
-def vouch(checks: Checks, name: str, target: float, growth: float = 1) -> Cut | None:
+def vouch(checks: GoldChecks, name: str, target: float, growth: float = 1) -> Cut | None:
     """The lowest cut at which the figure `name` reaches `target`, with 95% assurance.
 
     It must do so without the items that a trusted expert settled, which could hide poor labels.
@@ -47,7 +47,7 @@ def vouch(checks: Checks, name: str, target: float, growth: float = 1) -> Cut | 
     return Cut(float(cuts[holds[-1]]), items, checks.n_items - items)
 
 
-def more_answers(checks: Checks, name: str, target: float) -> int | None:
+def more_answers(checks: GoldChecks, name: str, target: float) -> int | None:
     """How many more random answers would vouch for a cut, if they were like those so far."""
     for growth in _GROWTHS:
         more = int(np.ceil((growth - 1) * len(checks.sample)))

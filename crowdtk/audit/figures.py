@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from crowdtk.audit.checks import Checks
+from crowdtk.audit.checks import GoldChecks
 from crowdtk.audit.groups import Groups
 from crowdtk.audit.intervals import Moments, moment_terms, whole_ratio
 from crowdtk.audit.result import AnnotatorFigure, Audit, CurvePoint, Figure
@@ -15,14 +15,14 @@ from crowdtk.numeric.arrays import Floats, Ints, keyed, sums
 from crowdtk.tasks.interface.scoring import Auditor
 
 
-def overall(checks: Checks, auditor: Auditor) -> dict[str, Figure]:
+def overall(checks: GoldChecks, auditor: Auditor) -> dict[str, Figure]:
     return {
         name: _figure(checks.ratio(name, np.zeros(1))[:, 0] * auditor.range_of(name))
         for name in checks.sample.ratios
     }
 
 
-def curve(checks: Checks, auditor: Auditor, cuts: Floats) -> tuple[CurvePoint, ...]:
+def curve(checks: GoldChecks, auditor: Auditor, cuts: Floats) -> tuple[CurvePoint, ...]:
     """The main figure at each cut that accepts some of the sample."""
     estimates = checks.ratio(auditor.metric.name, cuts).T * auditor.range_of(auditor.metric.name)
     shares = checks.accepted(cuts) / checks.n_items
@@ -34,7 +34,7 @@ def curve(checks: Checks, auditor: Auditor, cuts: Floats) -> tuple[CurvePoint, .
     )
 
 
-def quantities(audit: Audit, checks: Checks, auditor: Auditor, consensus: Consensus) -> Audit:
+def quantities(audit: Audit, checks: GoldChecks, auditor: Auditor, consensus: Consensus) -> Audit:
     """The audit with the true shares, span counts or mean rating, and the consensus's own."""
     totals, own = checks.totals(), auditor.predicted(consensus, chosen=True).sum(axis=0)
     seen, found, in_consensus = checks.sample.true.sum(axis=0), {}, {}

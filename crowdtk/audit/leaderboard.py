@@ -6,7 +6,7 @@ from typing import Any
 
 from crowdtk.audit.result import Figure, Leaderboard, Standing
 from crowdtk.errors import UsageError, counted
-from crowdtk.experiments.plots import Estimate, interval_plot
+from crowdtk.experiments.plots import PlottedFigure, interval_plot
 from crowdtk.metrics.figures import Unit, written, written_interval
 from crowdtk.metrics.glossary import metrics
 from crowdtk.metrics.score_tables import aligned
@@ -54,7 +54,7 @@ def rows(board: Leaderboard) -> list[dict[str, Any]]:
 def plot(board: Leaderboard) -> str:
     """SVG: each group's figure on its interval, from the first rank down."""
     figures = {name: each.figures[board.ranked_by] for name, each in board.standings.items()}
-    estimates = [Estimate(name, *figure) for name, figure in figures.items() if figure]
+    estimates = [PlottedFigure(name, *figure) for name, figure in figures.items() if figure]
     if not estimates:
         raise UsageError("no group has enough checked items to be plotted", "check more of them")
     title, shown = figure_title(board.ranked_by), estimates[:_MOST_GROUPS]

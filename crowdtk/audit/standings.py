@@ -6,7 +6,7 @@ from math import isnan
 
 import numpy as np
 
-from crowdtk.audit.checks import Checks
+from crowdtk.audit.checks import GoldChecks
 from crowdtk.audit.contrasts import Contrasts, GroupEstimates
 from crowdtk.audit.group_means import group_means
 from crowdtk.audit.groups import Groups
@@ -53,7 +53,7 @@ class Breakdown:
 
 
 def leaderboard(
-    asked: Breakdown, checks: Checks, predicted: Floats, auditor: Auditor
+    asked: Breakdown, checks: GoldChecks, predicted: Floats, auditor: Auditor
 ) -> Leaderboard:
     """`predicted` [items, quantities] saw no expert's answer to the item."""
     groups = asked.groups
@@ -102,7 +102,7 @@ def leaderboard_notes(board: Leaderboard, auditor: Auditor) -> Iterator[str]:
 
 
 def _quantities(
-    checks: Checks, predicted: Floats, auditor: Auditor, groups: Groups
+    checks: GoldChecks, predicted: Floats, auditor: Auditor, groups: Groups
 ) -> Iterator[tuple[Quantity, GroupEstimates]]:
     sample, corpus = checks.sample, auditor.dataset.corpus
     kept = np.sort(np.argsort(-np.abs(predicted.sum(axis=0)), kind="stable")[:MAX_LABELS])
@@ -132,7 +132,7 @@ def _judged(auditor: Auditor, quantities: Ints, predicted: Floats) -> Floats:
     return np.array(features).reshape(-1, n_items).T
 
 
-def _main_figure(checks: Checks, auditor: Auditor, groups: Groups) -> GroupEstimates:
+def _main_figure(checks: GoldChecks, auditor: Auditor, groups: Groups) -> GroupEstimates:
     """How good the consensus is in each group, reckoned as for the whole data set."""
     name = auditor.metric.name
 

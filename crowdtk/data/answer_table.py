@@ -18,7 +18,7 @@ from crowdtk.data.evidence import Measurement
 from crowdtk.data.items import ItemVersions
 from crowdtk.data.table_columns import (
     NameColumn,
-    Names,
+    Numbering,
     Objects,
     Places,
     compacted,
@@ -182,12 +182,12 @@ class Catalogue:
     """What the numbers in an answer table stand for, and what is known of each."""
 
     parts: list[InputPart] = field(default_factory=list)
-    annotators: Names = field(default_factory=Names)
+    annotators: Numbering = field(default_factory=Numbering)
     # "" is the question of the answers that name none.
     questions: dict[str, AskedQuestion] = field(default_factory=lambda: {"": AskedQuestion(0)})
-    annotations: Names = field(default_factory=Names)
-    subjects: Names = field(default_factory=Names)
-    batches: Names = field(default_factory=Names)
+    annotations: Numbering = field(default_factory=Numbering)
+    subjects: Numbering = field(default_factory=Numbering)
+    batches: Numbering = field(default_factory=Numbering)
     kept: dict[str, dict[int, Any]] = field(default_factory=dict)  # column: version: value
     parts_with_ids: set[int] = field(default_factory=set)
 
@@ -291,7 +291,7 @@ class AnswerTable(AnswerRows):
 
     def take(self, rows: Ints) -> "AnswerTable":
         """The table of those answers alone, and of the labels that they use."""
-        labels = Names()
+        labels = Numbering()
         label = NameColumn(self.label[self.positions(rows)], self.labels).numbers_in(labels)
         return replace(
             self,

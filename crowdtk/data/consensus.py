@@ -3,9 +3,9 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from typing import Self
 
 import numpy as np
-from typing_extensions import Self
 
 from crowdtk.data.answers import Answer, Labelling
 from crowdtk.data.dataset import Dataset

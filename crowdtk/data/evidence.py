@@ -3,10 +3,9 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, Self
 
 import numpy as np
-from typing_extensions import Self
 
 from crowdtk.data.corpus import Corpus
 from crowdtk.data.labels import LabelSet, Spans

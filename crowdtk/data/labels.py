@@ -6,7 +6,7 @@ Whatever scheme a file uses, span labels are held as BIO. Id 0 is O. That type k
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from enum import Enum
+from enum import StrEnum
 from functools import cached_property
 from typing import NamedTuple
 
@@ -17,7 +17,7 @@ from crowdtk.numeric.arrays import Bools, Ints, ranges
 OUTSIDE = "O"
 
 
-class Scheme(str, Enum):
+class Scheme(StrEnum):
     """How a file spells spans as tags. PLAIN labels (classes, parts of speech) form no spans."""
 
     PLAIN = "plain"

@@ -7,10 +7,9 @@ have one for each choice, and spans have one for each depth of nesting.
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Generic
+from typing import Generic, Self
 
 import numpy as np
-from typing_extensions import Self
 
 from crowdtk.data.consensus import Consensus
 from crowdtk.data.dataset import Dataset

@@ -1,10 +1,10 @@
 """What a model believes about one layer's true labels."""
 
 from dataclasses import dataclass, replace
-from typing import Protocol
+from typing import Protocol, Self
 
 import numpy as np
-from typing_extensions import Self, TypeVar
+from typing_extensions import TypeVar
 
 from crowdtk.numeric.arrays import Bools, Floats, Ints
 

@@ -15,7 +15,7 @@ from crowdtk.numeric.arrays import Bools, Ints
 Objects = NDArray[np.object_]
 
 
-class Names(dict[str, int]):
+class Numbering(dict[str, int]):
     """Numbers each name when it is first looked up."""
 
     def __missing__(self, name: str) -> int:
@@ -59,7 +59,7 @@ class NameColumn(NamedTuple):
         """[rows] Each row's name, or None."""
         return self.mapped(objects([*self.names, None]))
 
-    def numbers_in(self, names: Names) -> Ints:
+    def numbers_in(self, names: Numbering) -> Ints:
         """[rows] Each name's number in `names`, which gains those that some row has; or -1."""
         table = np.full(len(self.names) + 1, -1, np.int32)
         used = [code for code in present(self.codes, len(table)) if code < len(self.names)]
@@ -88,7 +88,7 @@ class Places:
 
     @classmethod
     def stacked(cls, runs: Sequence["Places"]) -> "Places":
-        files = Names()
+        files = Numbering()
         file = stacked([NameColumn(each.file, each.files).numbers_in(files) for each in runs])
         line, within = stacked([x.line for x in runs]), stacked([x.within for x in runs])
         return cls(list(files), file, line, within)

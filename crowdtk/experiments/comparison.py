@@ -22,7 +22,7 @@ CURVE_POINTS = 8
 
 
 @dataclass(frozen=True)
-class Comparison:
+class MethodComparison:
     """One row of plain data for each point and method. The first method is the baseline."""
 
     metric: str
@@ -32,7 +32,7 @@ class Comparison:
     notes: tuple[str, ...]
 
 
-def compare(dataset: Dataset, gold: Labelling, config: Config) -> Comparison:
+def compare(dataset: Dataset, gold: Labelling, config: Config) -> MethodComparison:
     """Every method sees the same answers at a point, so their differences are paired."""
     settings, seed = config.section(CompareSettings), config.run.seed
     # The vote is the baseline and the default method comes last. `rs` is only a floor.
@@ -68,7 +68,7 @@ def compare(dataset: Dataset, gold: Labelling, config: Config) -> Comparison:
     last = [each[-1] for each in runs.values()]
     notes += [note for run in last for note in run.notes]
     axis = None if len(points) == 1 else "per_item" if settings.per_item else "answers"
-    return Comparison(
+    return MethodComparison(
         last[0].metric.name, len(last[0].terms), axis, tuple(rows), tuple(dict.fromkeys(notes))
     )
 

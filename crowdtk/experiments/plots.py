@@ -37,7 +37,7 @@ class Line(NamedTuple):
     intervals: Sequence[Sequence[float]] = ()
 
 
-class Estimate(NamedTuple):
+class PlottedFigure(NamedTuple):
     name: str
     value: float
     interval: Sequence[float]
@@ -114,7 +114,7 @@ def line_plot(
 
 
 def interval_plot(
-    estimates: Sequence[Estimate], title: str, x_label: str, subtitle: str = ""
+    estimates: Sequence[PlottedFigure], title: str, x_label: str, subtitle: str = ""
 ) -> str:
     """One row an estimate: a dot on its interval."""
     left = _MARGIN + _room([each.name for each in estimates]) + 14

@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from crowdtk.errors import counted
-from crowdtk.experiments.comparison import Comparison
-from crowdtk.experiments.plots import Estimate, Line, interval_plot, line_plot
+from crowdtk.experiments.comparison import MethodComparison
+from crowdtk.experiments.plots import Line, PlottedFigure, interval_plot, line_plot
 from crowdtk.metrics.glossary import title_of
 from crowdtk.metrics.score_tables import aligned, between, shortened
 
@@ -13,7 +13,7 @@ _AXES = {"answers": "answers", "per_item": "answers per item", "cost": "cost per
 _MOST_NAMES = 7  # of a set, in the table
 
 
-def table(comparison: Comparison) -> str:
+def table(comparison: MethodComparison) -> str:
     rows, metric, axis = comparison.rows, comparison.metric, comparison.axis
     header = ["method", title_of(metric), "95% interval", "difference", "95% interval", "p"]
     lines = [header]
@@ -52,7 +52,7 @@ def _named(members: Sequence[str]) -> str:
     return ", ".join(map(shortened, members[:_MOST_NAMES])) + (f" and {rest} more" * (rest > 0))
 
 
-def plot(comparison: Comparison) -> str:
+def plot(comparison: MethodComparison) -> str:
     """SVG: learning curves, or at a single point each method's interval."""
     metric = title_of(comparison.metric)
     title = metric[0].upper() + metric[1:]
@@ -60,7 +60,7 @@ def plot(comparison: Comparison) -> str:
     if comparison.axis is None:
         rows = comparison.rows
         estimates = [
-            Estimate(row["method"], row[comparison.metric], _interval(row)) for row in rows
+            PlottedFigure(row["method"], row[comparison.metric], _interval(row)) for row in rows
         ]
         return interval_plot(estimates, f"{title} by method", metric, subtitle)
     axis = _AXES[comparison.axis]
@@ -68,7 +68,7 @@ def plot(comparison: Comparison) -> str:
     return line_plot(curves(comparison), f"{title} by {over}", axis, metric, subtitle)
 
 
-def curves(comparison: Comparison) -> list[Line]:
+def curves(comparison: MethodComparison) -> list[Line]:
     """One line per method."""
     lines = []
     for method in dict.fromkeys(row["method"] for row in comparison.rows):

@@ -17,7 +17,7 @@ from crowdtk.data.answers import Labelling
 from crowdtk.data.dataset import Dataset
 from crowdtk.data.name_patterns import matches_nobody, matching
 from crowdtk.errors import DataError, UsageError, counted
-from crowdtk.experiments.comparison import Comparison
+from crowdtk.experiments.comparison import MethodComparison
 from crowdtk.experiments.runs import ScoredFit, figure_columns, method_configs, scored_fit
 from crowdtk.experiments.settings import CompareSettings
 from crowdtk.metrics.pairing import gold_within
@@ -36,7 +36,7 @@ Members = frozenset[int]
 Rated = Callable[[Members], float]
 
 
-def cheapest_sets(dataset: Dataset, gold: Labelling, config: Config) -> Comparison:
+def cheapest_sets(dataset: Dataset, gold: Labelling, config: Config) -> MethodComparison:
     """One row for each set that beats all cheaper ones, and last the whole panel."""
     settings = config.section(CompareSettings)
     ((method, own),) = method_configs(dataset.task, config, [config.run.method]).items()
@@ -95,7 +95,7 @@ def cheapest_sets(dataset: Dataset, gold: Labelling, config: Config) -> Comparis
         baseline = None if members == everyone else whole
         rows.append(row | figure_columns(terms[members], baseline, metric, own))
     notes += fit(everyone).notes
-    return Comparison(metric.name, len(whole), "cost", tuple(rows), tuple(notes))
+    return MethodComparison(metric.name, len(whole), "cost", tuple(rows), tuple(notes))
 
 
 def _prices(dataset: Dataset, given: Mapping[str, float], notes: list[str]) -> Floats:

@@ -43,7 +43,7 @@ class AnswerSpans(NamedTuple):
         return total
 
 
-class Comparison(NamedTuple):
+class MarkComparison(NamedTuple):
     """One row for each mark that an annotator gave or missed, beside the consensus's."""
 
     outcome: Ints  # an index into OUTCOMES
@@ -51,7 +51,7 @@ class Comparison(NamedTuple):
     expected: AnswerSpans
 
     @classmethod
-    def of_labels(cls, given: AnswerSpans, best: Ints) -> "Comparison":
+    def of_labels(cls, given: AnswerSpans, best: Ints) -> "MarkComparison":
         """Where each site has one label, which in the consensus is `best`."""
         expected = given._replace(type=best[given.start])
         outcomes = np.array([OUTCOMES.index("exact"), OUTCOMES.index("wrong_type")], np.int8)
@@ -94,7 +94,7 @@ class MarkVotes:
         """[candidates] Whether the consensus has it."""
         return np.bincount(self.chosen, minlength=len(self.candidates.start)) > 0
 
-    def compared(self) -> Comparison:
+    def compared(self) -> MarkComparison:
         """Judge each mark, and find the misses. An exact match explains no other mark."""
         yes, chosen = self.votes.label == 1, self.is_chosen[self.votes.site]
         exact = self._marks(yes & chosen)
@@ -112,7 +112,7 @@ class MarkVotes:
                 np.full(len(missed.start), OUTCOMES.index("missed")),
             ]
         )
-        return Comparison(
+        return MarkComparison(
             outcome,
             AnswerSpans(*np.hstack([exact, wrong, extra, _blank(missed)])),
             AnswerSpans(*np.hstack([exact, meant, _blank(extra), missed])),

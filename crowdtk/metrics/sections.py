@@ -13,16 +13,16 @@ View = Literal["questions", "overview", "audit", "agreement", "annotators", "gro
 Style = Literal["plain", "name", "label", "quote", "code", "warning", "remark", "flag"]
 
 
-class Link(NamedTuple):
+class PageLink(NamedTuple):
     """A view of the page, with the values of its address."""
 
     view: View | Literal["review"]
     values: Mapping[str, object] = {}
 
 
-def to_items(count: int | None = None, **filters: object) -> Link | None:
+def to_items(count: int | None = None, **filters: object) -> PageLink | None:
     """The items that pass the review's filters, in which there are `count` hits."""
-    return None if count == 0 else Link("review", filters | {"count": count})
+    return None if count == 0 else PageLink("review", filters | {"count": count})
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class Words:
 
     text: str
     style: Style = "plain"
-    link: Link | None = None
+    link: PageLink | None = None
 
 
 @dataclass(frozen=True)
@@ -41,10 +41,10 @@ class Amount:
     value: float | None
     unit: Unit = "count"
     interval: Sequence[float] | None = None
-    link: Link | None = None
+    link: PageLink | None = None
 
     @classmethod
-    def of(cls, figure: Figure, measure: Measure, link: Link | None = None) -> "Amount":
+    def of(cls, figure: Figure, measure: Measure, link: PageLink | None = None) -> "Amount":
         return cls(figure["value"], measure.unit, figure["interval"], link)
 
 
@@ -52,7 +52,7 @@ Piece = str | Words | Amount
 Text = Piece | Sequence[Piece]  # one sentence, or one cell
 
 
-class Sentences(NamedTuple):
+class Paragraph(NamedTuple):
     lines: Sequence[Text]
     minor: bool = False
 
@@ -72,7 +72,7 @@ class Tiles(NamedTuple):
     minor: bool = False
 
 
-class Column(NamedTuple):
+class Heading(NamedTuple):
     title: str
     has_bars: bool = False
     minor: bool = False
@@ -83,7 +83,7 @@ class Table:
     """The rows that matter most come first, since a renderer may have room for only some."""
 
     name: str  # in the page's address
-    columns: Sequence[str | Column]
+    columns: Sequence[str | Heading]
     rows: Sequence[Sequence[Text]]
     _: KW_ONLY
     sorted_by: str | None = None  # a column's title; its highest amount is shown first
@@ -133,7 +133,7 @@ class Histogram(NamedTuple):
     minor: bool = True
 
 
-Part = Sentences | Tiles | Table | HeatMap | IntervalPlot | Curve | Histogram
+Part = Paragraph | Tiles | Table | HeatMap | IntervalPlot | Curve | Histogram
 
 
 @dataclass(frozen=True)
@@ -154,5 +154,5 @@ def label_name(label: str | None) -> str:
     return "nothing" if label is None else label or "span"
 
 
-def label_words(label: str | None, link: Link | None = None) -> Words:
+def label_words(label: str | None, link: PageLink | None = None) -> Words:
     return Words(label_name(label), "label", link)

@@ -13,7 +13,7 @@ from crowdtk.models.decisions import legalised
 from crowdtk.numeric.arrays import Bools, Floats, keyed, mid_ranks, normalised
 
 
-class Sample(Enum):
+class ExpertSampling(Enum):
     """How the experts' items seem to have been chosen."""
 
     RANDOM = "random"
@@ -28,7 +28,7 @@ def judge_sample(
     *,
     chance: float = 0.5,
     standard_errors: float = 3.0,
-) -> Sample:
+) -> ExpertSampling:
     """Compare the experts' items with the rest, by a rank-sum test.
 
     All three arrays have one entry for each item that the crowd answered. `confidence` is any
@@ -38,13 +38,13 @@ def judge_sample(
     """
     n_checked, n_others = np.count_nonzero(checked), np.count_nonzero(~checked)
     if not n_checked:
-        return Sample.RANDOM
+        return ExpertSampling.RANDOM
     if confirmed[checked].mean() < chance / 2:
-        return Sample.CORRECTIONS
+        return ExpertSampling.CORRECTIONS
     rank = mid_ranks(confidence.round(9))
     error = rank.std() * np.sqrt(n_others / n_checked / max(len(rank) - 1, 1))
     is_usual = abs(rank[checked].mean() - rank.mean()) <= standard_errors * error + 1e-9
-    return Sample.RANDOM if is_usual else Sample.SELECTED
+    return ExpertSampling.RANDOM if is_usual else ExpertSampling.SELECTED
 
 
 def obey_experts(corpus: Corpus, evidence: Evidence, posterior: Posterior) -> Posterior:

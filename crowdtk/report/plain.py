@@ -7,16 +7,16 @@ from urllib.parse import urlencode
 from crowdtk.metrics.figures import written, written_interval
 from crowdtk.metrics.sections import (
     Amount,
-    Column,
     Curve,
+    Heading,
     HeatMap,
     Histogram,
     IntervalPlot,
-    Link,
+    PageLink,
+    Paragraph,
     Part,
     Piece,
     Section,
-    Sentences,
     Table,
     Text,
     Tiles,
@@ -41,13 +41,13 @@ def pieces(text: Text) -> list[Piece]:
     return [each for each in ([text] if isinstance(text, str | Words | Amount) else text) if each]
 
 
-def columns_of(table: Table) -> list[Column]:
-    return [Column(each) if isinstance(each, str) else each for each in table.columns]
+def columns_of(table: Table) -> list[Heading]:
+    return [Heading(each) if isinstance(each, str) else each for each in table.columns]
 
 
 def _part(part: Part, fitting: Fitting = list) -> Plain:
     match part:
-        case Sentences(lines):
+        case Paragraph(lines):
             return {"kind": "sentences", "lines": [_text(each) for each in lines]}
         case Tiles(tiles):
             listed = [
@@ -115,6 +115,6 @@ def _piece(piece: Piece) -> str | Plain:
     return amount | ends | {"unit": piece.unit}
 
 
-def _address(link: Link) -> str:
+def _address(link: PageLink) -> str:
     values = {name: value for name, value in link.values.items() if value is not None}
     return f"{link.view}?{urlencode(values, errors='replace')}"

@@ -12,9 +12,9 @@ from crowdtk.metrics.sections import (
     HeatMap,
     Histogram,
     IntervalPlot,
+    Paragraph,
     Part,
     Section,
-    Sentences,
     Table,
     Text,
     Tiles,
@@ -67,7 +67,7 @@ def _section(section: Section) -> Iterator[str]:
 
 def _part(part: Part) -> Iterator[str]:
     match part:
-        case Sentences(lines):
+        case Paragraph(lines):
             yield from (_INDENT + as_text(each) for each in lines)
         case Tiles(tiles):
             for title, amount, detail, warnings, _ in (each for each in tiles if not each.minor):

@@ -15,7 +15,7 @@ _WEIGHT = 10.0  # it buys a few dozen checks for each of the busiest annotators
 _ANSWERS_PER_ERROR = 3.0  # the future answers that each expected error will take
 
 
-class Checks:
+class ReliabilityChecks:
     """A check is an answer that can be compared with another.
 
     After n of them, the next lowers the variance of an annotator's skill in proportion to 1 / n².

@@ -19,7 +19,7 @@ from crowdtk.metrics.glossary import title_of
 from crowdtk.metrics.score_tables import aligned, between
 from crowdtk.metrics.scores import score
 from crowdtk.select.kinds import unused_answers
-from crowdtk.select.replay import Step, replay, replay_own
+from crowdtk.select.replay import ReplayStep, replay, replay_own
 from crowdtk.select.sellers import GoldExpert, RecordedCrowd, Seller
 from crowdtk.select.settings import SelectSettings
 from crowdtk.tasks.interface.selection import OwnSelection
@@ -89,7 +89,7 @@ def curves(dataset: Dataset, gold: Labelling, config: Config) -> Curves:
 
 def _replayer(
     dataset: Dataset, gold: Labelling, config: Config
-) -> tuple[Config, Callable[[Config], Iterator[Step]]]:
+) -> tuple[Config, Callable[[Config], Iterator[ReplayStep]]]:
     """The config that the replays share, and what runs one of them."""
     if isinstance(selection := dataset.task.selection, OwnSelection):
         return config, partial(replay_own, dataset, selection)

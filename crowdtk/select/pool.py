@@ -16,7 +16,7 @@ from crowdtk.reading.sources import json_values
 from crowdtk.reading.sources.columns import plain
 from crowdtk.reading.sources.inputs import File, Records, open_input
 from crowdtk.reading.sources.probe import Probe
-from crowdtk.reading.sources.tables import Table
+from crowdtk.reading.sources.tables import DelimitedText
 
 _SYNONYMS = {"task": "item", "worker": "annotator"}
 _PATTERN_KINDS: tuple[MeasurementKind, ...] = ("word", "phrase")
@@ -59,7 +59,7 @@ def _records(given: Given) -> Iterable[tuple[Mapping[str, Any], Source]]:
     file = open_input(given, Account())
     if not isinstance(file, File):
         raise DataError("a pool is one file", "give a JSONL or CSV file", Source(str(given)))
-    return json_values.objects(file) if Probe(file).is_json else Table(file).records()
+    return json_values.objects(file) if Probe(file).is_json else DelimitedText(file).records()
 
 
 def _rows(given: Given) -> Iterator[tuple[dict[str, Any], Source]]:

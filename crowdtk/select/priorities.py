@@ -6,7 +6,7 @@ from crowdtk.models.queries import Candidates
 from crowdtk.numeric.arrays import Bools, Floats, Ints, sums
 from crowdtk.select.additions import Additions
 from crowdtk.select.batch import Limits, Priority, places
-from crowdtk.select.checks import Checks
+from crowdtk.select.checks import ReliabilityChecks
 from crowdtk.select.market import Market
 from crowdtk.select.mentions import mention_gains
 from crowdtk.tasks.interface.selection import Gains
@@ -36,7 +36,7 @@ class GainPriority(Priority):
         self._pairs, self._groups, self._direct = pairs, market.groups, gains.direct(pairs)
         self._additions, self._mentions = Additions(gains, pairs), mention_gains(gains)
         self._reach = np.where(market.trusted, _EXPERT_REACH, _CROWD_REACH)
-        self._checks = Checks(gains, pairs)
+        self._checks = ReliabilityChecks(gains, pairs)
         self._checks_left = _CHECK_SHARE * min(limits.size, limits.budget / cost.mean(), len(cost))
         # Annotators who seem alike get requests in proportion to what each of them can be asked.
         offered = sums(pairs.annotator, len(market.annotators)).clip(min=1)

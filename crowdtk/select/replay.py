@@ -22,7 +22,7 @@ from crowdtk.tasks.interface.selection import OwnSelection
 _GROWTH = 1.5  # early answers teach the most about what to ask next, so early batches are small
 
 
-class Step(NamedTuple):
+class ReplayStep(NamedTuple):
     """All that has been bought so far, and the consensus on it."""
 
     cost: float
@@ -31,7 +31,7 @@ class Step(NamedTuple):
     errors: float  # expected in that consensus
 
 
-def replay(seller: Seller, config: Config | None = None) -> Iterator[Step]:
+def replay(seller: Seller, config: Config | None = None) -> Iterator[ReplayStep]:
     """Each step chooses as `active-select` would, with the seller's unsold answers as its pool.
 
     `config` may differ from the seller's in its seed and strategy.
@@ -48,7 +48,7 @@ def replay(seller: Seller, config: Config | None = None) -> Iterator[Step]:
         selector.offers = here.renumbered(offers, market)
         result = aggregate(known, config)
         gains = market.selection.gains(here, result)
-        yield Step(spent, bought, result.consensus, gains.errors)
+        yield ReplayStep(spent, bought, result.consensus, gains.errors)
         limits = schedule.limits(step, spent, capacity[market.numbers(here.annotators)])
         if limits is None:
             return
@@ -61,7 +61,7 @@ def replay(seller: Seller, config: Config | None = None) -> Iterator[Step]:
         spent, bought = spent + float(batch.cost.sum()), bought + len(batch.cost)
 
 
-def replay_own(dataset: Dataset, selection: OwnSelection, config: Config) -> Iterator[Step]:
+def replay_own(dataset: Dataset, selection: OwnSelection, config: Config) -> Iterator[ReplayStep]:
     """For a task that chooses its own requests. Each answer costs as much as an item."""
     market = Market(dataset, config)
     settings, (item, annotator) = market.settings, dataset.answered()
@@ -78,7 +78,7 @@ def replay_own(dataset: Dataset, selection: OwnSelection, config: Config) -> Ite
         order = order[np.argsort(places(item[order]), kind="stable")]
     for step in count():
         result = aggregate(dataset.keep_answers(~unsold), config)
-        yield Step(price * bought, bought, result.consensus, selection.errors(result))
+        yield ReplayStep(price * bought, bought, result.consensus, selection.errors(result))
         if (limits := schedule.limits(step, price * bought, market.capacity)) is None:
             return
         size = int(min(limits.size, round(limits.budget / price, DECIMALS), unsold.sum()))

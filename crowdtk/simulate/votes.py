@@ -4,10 +4,9 @@ from abc import abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from itertools import pairwise
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
-from typing_extensions import Self
 
 from crowdtk import progress
 from crowdtk.config import Config
@@ -27,7 +26,7 @@ from crowdtk.tasks.interface.training import QuestionModel
 _BATCH_VOTES = 1 << 20
 
 
-class Sheet(NamedTuple):
+class Ballots(NamedTuple):
     """The votes to be cast, answer by answer and site by site."""
 
     site: Ints
@@ -60,7 +59,7 @@ class Voting(Answering):
 
     @abstractmethod
     def votes(
-        self, rows: Ints, sheet: Sheet, crowd: SimulatedCrowd, rng: np.random.Generator
+        self, rows: Ints, sheet: Ballots, crowd: SimulatedCrowd, rng: np.random.Generator
     ) -> Sequence[Ints]:
         """Each layer's labels on the sheet, whose true ones are `true[:, rows]`."""
 
@@ -98,7 +97,7 @@ class Voting(Answering):
 
     def _sheets(
         self, item: Ints, annotator: Ints, rng: np.random.Generator
-    ) -> tuple[int, Iterator[tuple[Ints, Sheet]]]:
+    ) -> tuple[int, Iterator[tuple[Ints, Ballots]]]:
         """The number of votes, and batches of whole items: the gold's, once for each answer."""
         corpus, votes = self.truth.corpus, self.truth.evidence.votes
         first = np.searchsorted(votes.site, corpus.starts)
@@ -107,7 +106,7 @@ class Voting(Answering):
         fillers = np.searchsorted(before, np.arange(0, before[-1], _BATCH_VOTES), side="right") - 1
         bounds = np.unique([*np.searchsorted(item, item[fillers]), len(item)])
 
-        def batches() -> Iterator[tuple[Ints, Sheet]]:
+        def batches() -> Iterator[tuple[Ints, Ballots]]:
             for start, end in pairwise(bounds.tolist()):
                 copy, original = np.divmod(item[start:end], len(corpus))
                 rows = ranges(first[original], first[original + 1])
@@ -115,7 +114,7 @@ class Voting(Answering):
                 site = votes.site[rows] + np.repeat(copy * corpus.n_sites, lengths)
                 who = np.repeat(annotator[start:end], lengths)
                 hard = np.repeat(hardness[item[start:end]], lengths)
-                yield rows, Sheet(site, who, opens[rows], hard)
+                yield rows, Ballots(site, who, opens[rows], hard)
 
         return int(before[-1]), batches()
 

@@ -2,7 +2,7 @@
 
 import math
 import re
-from datetime import datetime, timedelta, timezone
+from datetime import UTC, datetime, timedelta, timezone
 
 from crowdtk.data.answers import Revision
 
@@ -30,7 +30,7 @@ def timestamp(value: object, month_first: bool = False) -> float | None:
     if isinstance(value, str) and value[4:5] == "-":
         value = _parsed(value)
     if isinstance(value, datetime):
-        return (value if value.tzinfo else value.replace(tzinfo=timezone.utc)).timestamp()
+        return (value if value.tzinfo else value.replace(tzinfo=UTC)).timestamp()
     if value is None or value == "":
         return None
     if (number := duration(value)) is not None:

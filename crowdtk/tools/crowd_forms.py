@@ -7,7 +7,7 @@ from crowdtk.data import records
 from crowdtk.errors import Source
 from crowdtk.tasks import CHOICES, RATINGS, SPANS, Task
 from crowdtk.tools.export import Submission
-from crowdtk.tools.export.controls import Control, Priority, priority_of
+from crowdtk.tools.export.controls import Control, ControlOrder, priority_of
 from crowdtk.tools.export.fields import label_names, split_choices
 from crowdtk.tools.export.responses import Marked
 
@@ -50,9 +50,9 @@ def controls(submissions: Sequence[Submission], separator: str | None = None) ->
                 return [name] if answer.get(BUTTONS) else []
             return _value(answer, separator, source)
 
-        priority = priority_of(name, given) if given else Priority.UNLIKELY
+        priority = priority_of(name, given) if given else ControlOrder.UNLIKELY
         if 2 * len(given) < len(forms):  # an optional field, or one that follows up on another
-            priority = max(priority, Priority.SIDE)
+            priority = max(priority, ControlOrder.SIDE)
         return Control(name, value, priority, CHOICES if len(options) == 1 else _task(given))
 
     return [control(name) for name in {name: None for form in forms for name in form}]

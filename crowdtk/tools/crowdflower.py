@@ -15,10 +15,10 @@ from crowdtk.reading.join.collector import Collector
 from crowdtk.reading.sources import json_values
 from crowdtk.reading.sources.inputs import File
 from crowdtk.reading.sources.probe import Probe
-from crowdtk.reading.sources.tables import Table
+from crowdtk.reading.sources.tables import DelimitedText
 from crowdtk.tools.export import Export, Submission
 from crowdtk.tools.export.assignments import ColumnMap, Content, assignments
-from crowdtk.tools.export.controls import Control, Priority, priority_of
+from crowdtk.tools.export.controls import Control, ControlOrder, priority_of
 from crowdtk.tools.export.fields import (
     Rows,
     folded,
@@ -70,7 +70,7 @@ def read(file: File, collector: Collector) -> None:
             _COLUMNS.item,
         )
     else:
-        table = Table(file)
+        table = DelimitedText(file)
         header, rows = file.source(table.header_line), _table_rows(table)
         unit = table.named(_COLUMNS.item)
     own = list(_job_fields({name: None for row, _ in rows for name in row}))
@@ -98,7 +98,7 @@ def read(file: File, collector: Collector) -> None:
         export.deliver(responses, control)
 
 
-def _table_rows(table: Table) -> Rows:
+def _table_rows(table: DelimitedText) -> Rows:
     if _COLUMNS.worker not in folded(table.columns):
         remedy = "download the full report, not the aggregated one"
         source = table.file.source(table.header_line)
@@ -138,7 +138,7 @@ def _control(name: str, is_likely: bool, rows: Rows, separator: str) -> Control:
         )
 
     cells = (row.get(name) for row, _ in rows)
-    return Control(name, value, priority_of(name, cells) if is_likely else Priority.OTHER)
+    return Control(name, value, priority_of(name, cells) if is_likely else ControlOrder.OTHER)
 
 
 def _drop_ambiguous_gold(responses: Sequence[Response], collector: Collector) -> None:

@@ -6,7 +6,7 @@ from crowdtk.reading.join.collector import Collector
 from crowdtk.reading.layout.names import known_roles
 from crowdtk.reading.sources.inputs import File
 from crowdtk.reading.sources.probe import Probe
-from crowdtk.reading.sources.tables import Table
+from crowdtk.reading.sources.tables import DelimitedText
 from crowdtk.tools.export.fields import split_choices
 from crowdtk.tools.export.responses import Response, deliver
 from crowdtk.tools.subjects import Subject
@@ -20,7 +20,7 @@ def is_export(probe: Probe) -> bool:
         return all(len(line.split()) < 2 and "," not in line for line in probe.lines)
     if probe.records or len(probe.columns) < 2 or len(known_roles(probe.columns)) > 1:
         return False
-    sample = Table(probe.file, header=False).sample
+    sample = DelimitedText(probe.file, header=False).sample
     rows = [[cell.strip() for cell in row] for row in sample if len(row) > 1 or row[0].strip()]
     if len(rows) < 2 or any(len(row) != len(rows[0]) for row in rows):
         return False
@@ -56,7 +56,7 @@ def read(file: File, collector: Collector) -> None:
         _read_key(file, collector)
         return
     responses, width = [], 0
-    for row, source in Table(file, header=False).rows():
+    for row, source in DelimitedText(file, header=False).rows():
         if len(row) < 2 and not "".join(row).strip():
             continue
         width = width or len(row)

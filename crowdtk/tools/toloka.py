@@ -11,11 +11,11 @@ from crowdtk.reading.join.collector import Collector
 from crowdtk.reading.sources import json_values
 from crowdtk.reading.sources.inputs import File
 from crowdtk.reading.sources.probe import Probe
-from crowdtk.reading.sources.tables import Table
+from crowdtk.reading.sources.tables import DelimitedText
 from crowdtk.tasks import SPANS
 from crowdtk.tools.export import Export
 from crowdtk.tools.export.assignments import ColumnMap, Content, assignments
-from crowdtk.tools.export.controls import Control, Priority, priority_of
+from crowdtk.tools.export.controls import Control, ControlOrder, priority_of
 from crowdtk.tools.export.fields import (
     folded,
     label_names,
@@ -51,7 +51,7 @@ def is_export(probe: Probe) -> bool:
 
 
 def read(file: File, collector: Collector) -> None:
-    table = Table(file)
+    table = DelimitedText(file)
     table.named(_COLUMNS.worker)
     header, task_id = file.source(table.header_line), optional_column(table, _COLUMNS.item)
     outputs = prefixed({name: name for name in table.columns}, "OUTPUT:")
@@ -101,7 +101,7 @@ def _control(name: str, cells: Sequence[str], separator: str | None) -> Control:
             return [cell.strip()]
         return split_at_commas(cell, separator)
 
-    priority = priority_of(name, texts) if any(cells) else Priority.UNLIKELY
+    priority = priority_of(name, texts) if any(cells) else ControlOrder.UNLIKELY
     return Control(name, value, priority, SPANS if has_spans else None)
 
 

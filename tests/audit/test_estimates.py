@@ -5,7 +5,7 @@ import pytest
 from scipy.stats import binom
 from statsmodels.stats.proportion import proportion_confint
 
-from crowdtk.audit.checks import Checks
+from crowdtk.audit.checks import GoldChecks
 from crowdtk.audit.cuts import RISK, _level, more_answers, vouch
 from crowdtk.audit.groups import Groups
 from crowdtk.audit.intervals import Moments, moment_terms, prediction_powered, ratio_interval
@@ -34,7 +34,7 @@ def draws(whole, size, times):
         chosen = rng.permutation(len(whole)) < size
         sample, rest = whole.take(chosen), whole.take(~chosen)
         none = whole.take(np.arange(0))
-        yield Checks(sample, none, sample, np.sort(rest.confidence), rest.predicted.sum(axis=0))
+        yield GoldChecks(sample, none, sample, np.sort(rest.confidence), rest.predicted.sum(axis=0))
 
 
 def coverage(estimates, truth):

@@ -5,7 +5,7 @@ from scipy.sparse import csr_array
 from scipy.special import expit
 from scipy.stats import norm
 
-from crowdtk.models.experts import Sample, judge_sample
+from crowdtk.models.experts import ExpertSampling, judge_sample
 from crowdtk.tasks.classes.model.expert_sample import _regress
 from tests.classes.crowds import accuracy, alternating, answers, echoed, fitted, labels_of, noisy
 
@@ -76,9 +76,9 @@ def test_few_random_samples_are_taken_for_chosen_ones():
     rng = np.random.default_rng(0)
     confidence, confirmed = rng.integers(5, size=500) / 5, np.ones(500, bool)
     draws = [judge_sample(confidence, rng.permutation(500) < 40, confirmed) for _ in range(200)]
-    assert draws.count(Sample.RANDOM) >= 197
-    assert judge_sample(confidence, confidence == 0, confirmed) is Sample.SELECTED
-    assert judge_sample(confidence, confidence == 0, ~confirmed) is Sample.CORRECTIONS
+    assert draws.count(ExpertSampling.RANDOM) >= 197
+    assert judge_sample(confidence, confidence == 0, confirmed) is ExpertSampling.SELECTED
+    assert judge_sample(confidence, confidence == 0, ~confirmed) is ExpertSampling.CORRECTIONS
 
 
 def test_the_marginal_likelihood_agrees_with_quadrature():

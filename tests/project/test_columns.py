@@ -4,7 +4,7 @@ import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from crowdtk.data.table_columns import NameColumn, Names, constant, is_constant, stacked
+from crowdtk.data.table_columns import NameColumn, Numbering, constant, is_constant, stacked
 from crowdtk.reading.sources.splitting import split_words
 
 RUNS = st.lists(st.tuples(st.booleans(), st.integers(0, 1), st.integers(0, 3)), min_size=1)
@@ -21,7 +21,7 @@ def test_stacked_runs_keep_their_cells_and_one_constant_takes_no_memory(runs):
 
 
 def test_a_column_of_names_adds_only_those_that_a_row_has():
-    names, column = Names(b=0), NameColumn(np.array([3, -1, 0, 2]), ["a", "unused", "b", "a"])
+    names, column = Numbering(b=0), NameColumn(np.array([3, -1, 0, 2]), ["a", "unused", "b", "a"])
     assert (column.numbers_in(names).tolist(), list(names)) == ([1, -1, 1, 0], ["b", "a"])
 
 

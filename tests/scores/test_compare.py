@@ -5,7 +5,7 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 
-from crowdtk.experiments.plots import Estimate, Line, interval_plot, line_plot
+from crowdtk.experiments.plots import Line, PlottedFigure, interval_plot, line_plot
 from crowdtk.experiments.thinning import Thinning
 from crowdtk.reading.read import read
 
@@ -88,6 +88,6 @@ def test_bad_requests_are_refused(run, samples, flags, message):
 def test_plots_keep_names_as_text_whatever_the_range(values):
     name = "<script>&\x00"
     lines = [Line(name, [1, 2], values), Line("one point", [1], values[:1], [values])]
-    estimates = [Estimate(name, values[0], values)]
+    estimates = [PlottedFigure(name, values[0], values)]
     for svg in (line_plot(lines, name, "x", "y"), interval_plot(estimates, name, "x")):
         assert texts(svg).count("<script>& ") == 2

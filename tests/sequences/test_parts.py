@@ -11,8 +11,8 @@ from scipy.stats import betabinom
 
 from crowdtk.data.labels import tag_spans
 from crowdtk.tasks.tokens.model import moves
-from crowdtk.tasks.tokens.model.calibration import Calibration
-from crowdtk.tasks.tokens.model.confusions import Confusions
+from crowdtk.tasks.tokens.model.calibration import SpanCalibration
+from crowdtk.tasks.tokens.model.confusions import TagConfusions
 from crowdtk.tasks.tokens.model.decoding import Decoder
 from crowdtk.tasks.tokens.model.em import Em
 from crowdtk.tasks.tokens.model.hit_rates import hit_rates
@@ -110,7 +110,7 @@ def test_confusions_are_the_counts_drawn_toward_the_crowds():
     counts = np.array([[8.0, 1], [2, 5], [3, 4], [0, 0]])  # two annotators, by given label
     crowd = np.array([[11 + 2, 5 + 0.5], [2 + 0.5, 5 + 2]]) / [15.5, 12.5]
     expected = [(counts[0] + 10 * crowd[0]) / [20, 16], 10 * crowd[1] / [13, 14], crowd[1]]
-    found = Confusions(csr_array(counts), 10).probabilities(np.arange(3), np.array([0, 1, 1]))
+    found = TagConfusions(csr_array(counts), 10).probabilities(np.arange(3), np.array([0, 1, 1]))
     np.testing.assert_allclose(found, expected)
 
 
@@ -123,7 +123,7 @@ def test_span_confidences_agree_with_enumeration(power, share, reliance):
     logs = [
         scores[range(4), p].sum() + sum(transitions[m] for m in pairwise((6, *p))) for p in paths
     ]
-    decoder = Decoder("spans", 0.02, Calibration(1 - power, share, reliance))
+    decoder = Decoder("spans", 0.02, SpanCalibration(1 - power, share, reliance))
     (part,) = em.observed.parts
     posterior = decoder(part, scores, transitions, scores, np.zeros(4, bool))
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from crowdtk.metrics.agreement.bootstrap import coefficient
 from crowdtk.metrics.figures import Estimate, Measure
-from crowdtk.metrics.sections import Amount, HeatMap, IntervalPlot, Section, Sentences, Shade
+from crowdtk.metrics.sections import Amount, HeatMap, IntervalPlot, Paragraph, Section, Shade
 from crowdtk.tasks.interface.agreement import Assessment, Coefficients, Crowd
 
 EVENNESS, LEAN = Measure("evenness", "evenness"), Measure("lean", "position lean", "difference")
@@ -51,4 +51,4 @@ class LeastAssessment(Assessment):
             "Strength", [("A", Amount(1.5, "number", (1, 2))), ("B", Amount(0, "number", (-1, 1)))]
         )
         wins = HeatMap(["A", "B"], ["A", "B"], {(0, 1): Shade(Amount(0.8, "share"), 0.8)})
-        return [Section("Leaderboard", [Sentences(["A leads."]), plot, wins])]
+        return [Section("Leaderboard", [Paragraph(["A leads."]), plot, wins])]

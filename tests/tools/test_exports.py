@@ -1,7 +1,7 @@
 """What every tool's export shares: its questions, its text, its fields and its times."""
 
 import json
-from datetime import datetime, timezone
+from datetime import UTC, datetime
 
 import pytest
 
@@ -12,7 +12,7 @@ from crowdtk.tasks import CLASSES, RATINGS
 from crowdtk.text.times import timestamp
 from crowdtk.tools.export.literals import printed_list
 
-NOON = datetime(2024, 3, 14, 12, tzinfo=timezone.utc).timestamp()
+NOON = datetime(2024, 3, 14, 12, tzinfo=UTC).timestamp()
 ISO = "2024-03-14T12:00:00Z"
 TEXT = "Oslo hires Ida"
 

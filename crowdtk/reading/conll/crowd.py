@@ -18,7 +18,7 @@ from crowdtk.reading.sources.inputs import BLOCK_BYTES, File
 from crowdtk.tasks import TOKENS
 
 
-class Block(NamedTuple):
+class AnnotatorBlock(NamedTuple):
     file: File
     sentences: Sentences
     columns: ColumnChoice
@@ -31,14 +31,16 @@ def read(file: File, collector: Collector) -> None:
         add_block(block, collector)
 
 
-def blocks(file: File, settings: InputSettings, size: int = BLOCK_BYTES) -> Iterator[Block]:
+def blocks(
+    file: File, settings: InputSettings, size: int = BLOCK_BYTES
+) -> Iterator[AnnotatorBlock]:
     parser, columns = Parser(file), None
     for sentences in parser.blocks(size):
         columns = columns or choose(parser, sentences, settings)
-        yield Block(file, sentences, columns, parser.heading, settings)
+        yield AnnotatorBlock(file, sentences, columns, parser.heading, settings)
 
 
-def add_block(block: Block, collector: Collector) -> None:
+def add_block(block: AnnotatorBlock, collector: Collector) -> None:
     file, sentences, columns, _, settings = block
     if (short := sentences.widths <= max(columns.token, columns.label or 0, *columns.voters)).any():
         source = file.source(int(sentences.lines[np.argmax(short)]))
@@ -62,7 +64,7 @@ def add_block(block: Block, collector: Collector) -> None:
     collector.add_columns(AnswerColumns(first_version + sentence, annotator, value, lines))
 
 
-def _add_tokens(block: Block, collector: Collector) -> int:
+def _add_tokens(block: AnnotatorBlock, collector: Collector) -> int:
     sentences = block.sentences
     if any(sentences.ids):
         collector.saw_ids()
@@ -77,7 +79,7 @@ def _add_tokens(block: Block, collector: Collector) -> int:
     return collector.add_items(ids, sentences.lines, tokens=(sentences.lengths, words))
 
 
-def _answers(block: Block) -> tuple[Ints, Ints, list[str]]:
+def _answers(block: AnnotatorBlock) -> tuple[Ints, Ints, list[str]]:
     """[answers] The sentence, the column and the annotator. An answer is one column of a sentence.
 
     A single column that was picked out has an empty name, and is named after the file.

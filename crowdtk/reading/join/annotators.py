@@ -12,7 +12,7 @@ from crowdtk.data.account import listed
 from crowdtk.data.answer_table import ANONYMOUS, GOLD_NAME, InputPart
 from crowdtk.data.fingerprints import mixed
 from crowdtk.data.joined import JoinedAnswers
-from crowdtk.data.table_columns import Names
+from crowdtk.data.table_columns import Numbering
 from crowdtk.errors import Source
 from crowdtk.numeric.arrays import Ints, keyed
 from crowdtk.reading.join.paths import (
@@ -49,7 +49,7 @@ def identify(joined: JoinedAnswers, mode: str, trust: Sequence[str]) -> JoinedAn
     if nameless:
         own_name = own_names(Files(joined, nameless), mode, len(nameless) < len(spans))
         own_name |= {part: own_name[first] for part, first in renamed.items()}
-        names, resolved = Names(), np.empty(len(joined), np.int32)
+        names, resolved = Numbering(), np.empty(len(joined), np.int32)
         number = {name: position for position, name in enumerate(stated)}
         for part, each in spans.items():
             table = np.zeros(len(stated), np.int32)

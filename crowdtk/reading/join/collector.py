@@ -25,7 +25,7 @@ from crowdtk.data.evidence import Measurement
 from crowdtk.data.label_names import MAX_LABELS
 from crowdtk.data.table_columns import (
     NameColumn,
-    Names,
+    Numbering,
     Objects,
     Places,
     constant,
@@ -86,7 +86,7 @@ class Collector:
             expected = max(expected.values(), key=lambda each: each.values.on_tokens, default=None)
         self.expected = self.stated_task() or expected
         self.numbered = 0  # the items of this part that had no id
-        self._versions, self._labels = VersionList(), Names()
+        self._versions, self._labels = VersionList(), Numbering()
         self._runs: list[tuple[AnswerRows, Ints, Places, dict[str, Objects]]] = []
         self._buffer: list[tuple[Answer, str | None]] = []
 
@@ -364,7 +364,7 @@ def _as_column(given: NameColumn | str, size: int) -> NameColumn:
     return NameColumn(constant(0, size), [given]) if isinstance(given, str) else given
 
 
-def _numbers(given: NameColumn | None, names: Names, size: int) -> Ints:
+def _numbers(given: NameColumn | None, names: Numbering, size: int) -> Ints:
     """An empty name is none."""
     return constant(-1, size) if given is None else given.without_blanks().numbers_in(names)
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from crowdtk.data.corpus import Corpus, Tokens
 from crowdtk.data.items import Items, ItemVersions
-from crowdtk.data.table_columns import Names
+from crowdtk.data.table_columns import Numbering
 from crowdtk.numeric.arrays import offsets, ranges
 from crowdtk.text.tokens import tokenise
 
@@ -23,7 +23,7 @@ def token_corpus(versions: ItemVersions, items: Items) -> Corpus:
     first, word = versions.first_token[items.token_version], versions.word
     count, words = versions.token_count[items.token_version], versions.words
     if len(missing := np.flatnonzero(count < 0)):
-        found, names = tokenise([items.texts[item] or "" for item in missing.tolist()]), Names()
+        found, names = tokenise([items.texts[item] or "" for item in missing.tolist()]), Numbering()
         first[missing], count[missing] = len(word) + found.starts[:-1], np.diff(found.starts)
         names.numbers(words)
         word, words = np.concatenate([word, names.numbers(found.words)[found.word]]), list(names)

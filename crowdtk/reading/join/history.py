@@ -7,7 +7,7 @@ import numpy as np
 from crowdtk.data.answer_table import ANONYMOUS
 from crowdtk.data.dataset import Dataset, History
 from crowdtk.data.joined import JoinedAnswers
-from crowdtk.data.table_columns import Names, present, taken
+from crowdtk.data.table_columns import Numbering, present, taken
 from crowdtk.numeric.arrays import Ints
 from crowdtk.reading.join.annotators import rows_by_part
 from crowdtk.reading.join.questions import JoinedQuestion
@@ -25,7 +25,7 @@ def history(question: JoinedQuestion, dataset: Dataset, rows: Ints) -> History |
     is_named = np.array([name != ANONYMOUS for name in whole.annotators], bool)
     rejected = rejected[is_named[whole.annotator[rejected]]]
     authors = [whole.annotators[number] for number in whole.annotator[rejected].tolist()]
-    names = Names()
+    names = Numbering()
     names.numbers([*dataset.annotators, *sorted(set(authors))])
     item, annotator = dataset.answered()
     told = np.append(standing.rows[rows], rejected)
@@ -49,7 +49,7 @@ def _batches(joined: JoinedAnswers) -> tuple[Ints, list[str]]:
     Files that each hold one annotator are people, and very many files are documents or tasks.
     Their folder is then the batch.
     """
-    table, names, files = joined.table, Names(), rows_by_part(joined)
+    table, names, files = joined.table, Numbering(), rows_by_part(joined)
     people = (joined.annotator[rows] for rows in files.values())
     is_many = len(table.catalogue.parts) > MAX_FILE_BATCHES
     by_folder = is_many or all((own == own[:1]).all() for own in people)

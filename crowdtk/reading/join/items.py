@@ -9,7 +9,7 @@ import numpy as np
 from crowdtk.data.account import Account, listed
 from crowdtk.data.answer_table import AnswerTable
 from crowdtk.data.items import Items, ItemVersions
-from crowdtk.data.table_columns import Names
+from crowdtk.data.table_columns import Numbering
 from crowdtk.errors import DataError, counted
 from crowdtk.numeric.arrays import Ints
 from crowdtk.reading.join.clashes import Clash, find_clashes, without_edits
@@ -175,7 +175,7 @@ class _Joiner:
     def _by_text(self, merge_within_file: bool) -> list[Hashable]:
         """Unless they are to merge, a file's nth item with some text joins the others' nth."""
         ids, files = self.versions.ids, self.versions.places.file.tolist()
-        copies: dict[tuple[int, str], Names] = defaultdict(Names)
+        copies: dict[tuple[int, str], Numbering] = defaultdict(Numbering)
         keys: dict[int, Hashable] = {}
         for version, content in self.contents.by_version.items():
             nth = 0 if merge_within_file else copies[files[version], content][ids[version]]
@@ -232,7 +232,7 @@ def _without_later_copies(table: AnswerTable, texts: Mapping[int, str]) -> list[
     first_id: dict[tuple[str, int], str] = {}
     earlier = {}
     for week in sorted(weeks, key=natural_key):
-        copies: dict[str, Names] = defaultdict(Names)
+        copies: dict[str, Numbering] = defaultdict(Numbering)
         keys = {name: (text, copies[text][name]) for name, text in weeks[week].items()}
         repeated = {name: first_id[key] for name, key in keys.items() if key in first_id}
         if 2 * len(repeated) > min(len(keys), len(first_id)):  # or else they recur by chance

@@ -9,7 +9,7 @@ from crowdtk.data.account import listed
 from crowdtk.data.answer_table import ANONYMOUS, StatedMeasurement, Status
 from crowdtk.data.joined import JoinedAnswers, LabelSettings
 from crowdtk.data.name_patterns import matching
-from crowdtk.data.table_columns import Names
+from crowdtk.data.table_columns import Numbering
 from crowdtk.errors import Source, counted
 from crowdtk.numeric.arrays import Bools
 from crowdtk.reading.join.annotators import annotation_keys, identify
@@ -95,7 +95,7 @@ def _under_usual_names(joined: JoinedAnswers, aliases: Mapping[str, str]) -> Joi
             StatedMeasurement(replace(m, annotator=account.usual_name(m.annotator)), time, order)
             for m, time, order in each.measurements
         ]
-    names = Names()
+    names = Numbering()
     table = names.numbers([account.usual_name(name) for name in joined.annotators])
     return replace(joined, annotator=table[joined.annotator], annotators=list(names))
 

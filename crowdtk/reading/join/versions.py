@@ -6,7 +6,7 @@ from itertools import chain, repeat
 import numpy as np
 
 from crowdtk.data.items import ItemVersions
-from crowdtk.data.table_columns import NameColumn, Names, Places, constant, stacked
+from crowdtk.data.table_columns import NameColumn, Numbering, Places, constant, stacked
 from crowdtk.numeric.arrays import Ints
 
 
@@ -16,7 +16,7 @@ class VersionList:
     def __init__(self) -> None:
         self.ids: list[str] = []
         self._texts: list[str | None] = []
-        self._words, self._distinct = Names(), 0
+        self._words, self._distinct = Numbering(), 0
         none = np.zeros(0, np.int32)
         self._runs = [(none, none, none, Places.in_file("", none))]  # counts, words, parts, places
         self.begin(0)

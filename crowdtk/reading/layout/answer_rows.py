@@ -11,8 +11,8 @@ from crowdtk.data.account import listed
 from crowdtk.reading.layout import headers, keys, names
 from crowdtk.reading.layout.cells import TICKED, UNTICKED
 from crowdtk.reading.layout.column import FEW_LABELS, FEW_ROWS, Column, coded_alike, named
-from crowdtk.reading.layout.keys import SLIPS, Key
-from crowdtk.reading.layout.layout import Candidate, Layout
+from crowdtk.reading.layout.keys import SLIPS, AnswerKey
+from crowdtk.reading.layout.layout import CandidateLayout, Layout
 from crowdtk.reading.layout.names import Kind
 from crowdtk.reading.layout.sheet import FILE, PLACE, Sheet
 from crowdtk.reading.layout.unpivot import ticks_of
@@ -32,7 +32,7 @@ class _Who(NamedTuple):
     score: int  # if several of them answer each item
 
 
-def candidates(sheet: Sheet) -> Iterator[Candidate]:
+def candidates(sheet: Sheet) -> Iterator[CandidateLayout]:
     if sheet.flags.shape not in (None, "long", "one-hot"):
         return
     for who in _annotators(sheet):
@@ -95,7 +95,9 @@ def _votes(sheet: Sheet, name: str) -> bool:
     return not is_stated and sheet.has_peer(sheet[name])
 
 
-def _crossed(sheet: Sheet, who: _Who, key: Key, apart: tuple[str, ...]) -> Candidate | None:
+def _crossed(
+    sheet: Sheet, who: _Who, key: AnswerKey, apart: tuple[str, ...]
+) -> CandidateLayout | None:
     """The annotator and the item, scored by their names and by whether they cross."""
     layout = keys.with_key(sheet, Layout(annotator=who.columns, answers=sheet.flags.answers), key)
     is_shared = keys.is_shared(sheet, key.columns, apart)
@@ -112,20 +114,20 @@ def _crossed(sheet: Sheet, who: _Who, key: Key, apart: tuple[str, ...]) -> Candi
         if who.score < 2 > key.score and sheet.count(key.item) > sheet.count(who.columns):
             # Items usually outnumber annotators, and always in the benchmarks' bare triples.
             score += 1 + (sheet.grid.is_headless and len(sheet.columns) == 3)
-        return Candidate(layout, score + key.score - 2 * (repeats > SLIPS))
+        return CandidateLayout(layout, score + key.score - 2 * (repeats > SLIPS))
     is_one_persons = sheet.purpose.one_author or sheet.names_files or sheet.adds_up
     is_recurring = keys.repeats(sheet, [*key.columns, FILE]) > _MANY_REPEATS
     if not is_one_persons and (is_recurring or PLACE in apart):
         score = (1 if key.score > 1 else -2) - 2 * (PLACE in apart and repeats > SLIPS)
-        return Candidate(replace(layout, is_anonymous=True), score + key.score)
+        return CandidateLayout(replace(layout, is_anonymous=True), score + key.score)
     alone = 4 if is_one_persons else 0 if sheet.purpose.has_company or len(sheet.grids) > 1 else -2
     slips = 2 * (repeats > SLIPS and not sheet.adds_up)
-    return Candidate(layout, (who.score if is_shared else alone) + key.score - slips)
+    return CandidateLayout(layout, (who.score if is_shared else alone) + key.score - slips)
 
 
 def _with_answers(
-    sheet: Sheet, found: Candidate, key: Key, who: tuple[str, ...]
-) -> Iterator[Candidate]:
+    sheet: Sheet, found: CandidateLayout, key: AnswerKey, who: tuple[str, ...]
+) -> Iterator[CandidateLayout]:
     """The likeliest answers first, and then the others that the user may mean."""
     flags = sheet.flags
     if flags.answers:
@@ -171,8 +173,8 @@ def _with_answers(
 
 
 def _by_condition(
-    found: Candidate, open_: list[Column], chosen: list[Column]
-) -> Iterator[Candidate]:
+    found: CandidateLayout, open_: list[Column], chosen: list[Column]
+) -> Iterator[CandidateLayout]:
     """A column of words may be no answer, but a condition under which the item was shown."""
     for column in (each for each in open_ if each.span is None and not _is_called(each)):
         if rest := [each for each in chosen if each is not column]:
@@ -180,8 +182,8 @@ def _by_condition(
 
 
 def _ticked(
-    sheet: Sheet, found: Candidate, boxes: list[Column], columns: list[Column]
-) -> Iterator[Candidate]:
+    sheet: Sheet, found: CandidateLayout, boxes: list[Column], columns: list[Column]
+) -> Iterator[CandidateLayout]:
     """The boxes, with those among them or of their series on which people never differ."""
     if not boxes:
         return
@@ -196,7 +198,7 @@ def _ticked(
 
 
 def _sorted_out(
-    sheet: Sheet, layout: Layout, key: Key, who: tuple[str, ...], columns: list[Column]
+    sheet: Sheet, layout: Layout, key: AnswerKey, who: tuple[str, ...], columns: list[Column]
 ) -> tuple[list[Column], list[Column]]:
     """The columns that could hold answers, and those that might though they never vary."""
     is_seen = sheet.count(key.columns) < len(sheet)
@@ -331,12 +333,15 @@ def _unread(columns: Sequence[Column]) -> str:
 
 
 def _answered(
-    found: Candidate, columns: Sequence[Column], shape: str = "long", are_questions: bool = False
-) -> Candidate:
+    found: CandidateLayout,
+    columns: Sequence[Column],
+    shape: str = "long",
+    are_questions: bool = False,
+) -> CandidateLayout:
     answers = named(columns)
     if shape == "one-hot":
         layout = replace(found.layout, shape="one-hot", answers=answers)
-        return Candidate(layout, found.score + 1 - 9 * (len(answers) < 2))
+        return CandidateLayout(layout, found.score + 1 - 9 * (len(answers) < 2))
     questions = headers.own_names(answers) if are_questions or len(answers) > 1 else ()
     layout = replace(found.layout, answers=answers, questions=questions)
     # A word that all the headers have, as `human_taste` and `human_smell` do, tells nobody apart.
@@ -344,16 +349,16 @@ def _answered(
     is_shared &= not any(map(names.is_numbered, answers))
     are_people = sum(map(names.is_someones, map(names.own_name, answers))) > 1
     if are_people and not (is_shared and layout.annotator):
-        return Candidate(layout, found.score - 3)
+        return CandidateLayout(layout, found.score - 3)
     stems = set(map(names.stem_of, answers))
     are_votes = len(answers) > 1 == len(stems) and all(e.kind is Kind.ANSWER for e in columns)
     is_sure = any(names.kind_of(name) is Kind.ANNOTATOR for name in layout.annotator)
     if are_votes and not is_sure:  # `score1` and `score2` are more likely two people's
-        return Candidate(layout, found.score - 2)
+        return CandidateLayout(layout, found.score - 2)
     if any(each.repeats_labels for each in columns):
-        return Candidate(layout, found.score - 3)
+        return CandidateLayout(layout, found.score - 3)
     is_called = any(map(_is_called, columns))
-    return Candidate(layout, found.score + (1 if is_called else -(len(answers) > 1)))
+    return CandidateLayout(layout, found.score + (1 if is_called else -(len(answers) > 1)))
 
 
 def _own_labels(sheet: Sheet, layout: Layout, columns: list[Column]) -> list[Column]:
@@ -379,7 +384,7 @@ def _may_be_texts(sheet: Sheet, layout: Layout, open_: list[Column]) -> bool:
     return bool(is_stated) and (not open_ or (is_beside_answers and not sheet.purpose.one_author))
 
 
-def _are_ticks(sheet: Sheet, found: Candidate) -> bool:
+def _are_ticks(sheet: Sheet, found: CandidateLayout) -> bool:
     """Beside each row's annotator, flagged columns of ticks are labels and cannot be people."""
     boxes = [sheet[name] for name in found.layout.answers]
     return bool(found.layout.annotator) and len(boxes) > 1 and all(each.is_box for each in boxes)

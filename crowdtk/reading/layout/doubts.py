@@ -9,7 +9,7 @@ from crowdtk.numeric.arrays import Floats, Ints
 from crowdtk.reading.layout import headers, names
 from crowdtk.reading.layout.cells import compared
 from crowdtk.reading.layout.column import FEW_ROWS, Column, named, spaced
-from crowdtk.reading.layout.layout import Candidate
+from crowdtk.reading.layout.layout import CandidateLayout
 from crowdtk.reading.layout.sheet import Sheet
 
 _SAMPLE_ROWS = 2000
@@ -18,7 +18,7 @@ _CHANCE = 0.05  # agreement beyond chance that still counts as none
 _OFTEN_OUTVOTED = 5  # an annotator who never is, while the others are this often, may be their sum
 
 
-def doubted(sheet: Sheet, found: list[Candidate]) -> list[Candidate]:
+def doubted(sheet: Sheet, found: list[CandidateLayout]) -> list[CandidateLayout]:
     """The candidates, the best with a doubt if its answers speak against it, and a new rival."""
     best, layout = found[0], found[0].layout
     if best.doubt or sheet.flags.answers:

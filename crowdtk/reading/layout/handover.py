@@ -10,7 +10,7 @@ import numpy as np
 
 from crowdtk.data.account import listed
 from crowdtk.data.answer_table import GOLD, AnswerColumns, AnswerValues
-from crowdtk.data.table_columns import NameColumn, Names, Places
+from crowdtk.data.table_columns import NameColumn, Numbering, Places
 from crowdtk.errors import DataError
 from crowdtk.numeric.arrays import Bools, Ints
 from crowdtk.reading.join.collector import Collector
@@ -146,7 +146,7 @@ def _by_question(grid: Grid, layout: Layout, votes: CastVotes) -> Iterator[CastV
         return
     asked, rows = grid.columns[layout.question], np.arange(len(grid))[votes.rows]
     refuse_blank(grid, rows[asked.blank[rows] & ~votes.said.blank], "question", layout.question)
-    questions = Names()
+    questions = Numbering()
     question = questions.numbers(asked.names)[asked.codes[rows]]
     order = np.argsort(question, kind="stable")
     bounds = np.searchsorted(question[order], np.arange(len(questions) + 1))
@@ -274,7 +274,7 @@ def _values(
     Each is parsed as the label of a native record, and so by whichever task takes it.
     """
     missing = {*layout.missing, *(f"{e}.0" for e in layout.missing if as_number(e) is not None)}
-    cells, ticked = Names(), dict[str, list[str]]()
+    cells, ticked = Numbering(), dict[str, list[str]]()
     places = []
     cells.numbers([""] * all(not each.said.words for each in columns))
     for each in columns:

@@ -17,7 +17,7 @@ _EDGES = " _.:-/()[]"
 _OF_A_COUNT = names.COUNT | {"votes", "vote", "label", "labels", "is", "of"}
 
 
-class Panel(NamedTuple):
+class ColumnGrid(NamedTuple):
     """Columns that cross some members with some templates, as `{}_topic` and `{}_tone` do.
 
     It has one family of columns for each template, and each family has two members or more.
@@ -48,7 +48,7 @@ class Panel(NamedTuple):
         return tuple(found)
 
 
-def panels(columns: Sequence[str]) -> Iterator[Panel]:
+def panels(columns: Sequence[str]) -> Iterator[ColumnGrid]:
     """Each way to read some of the headers as a member in a template, the largest first."""
     families: dict[Template, dict[str, str]] = defaultdict(dict)
     for name in columns:
@@ -71,8 +71,10 @@ def panels(columns: Sequence[str]) -> Iterator[Panel]:
         for template, family in families.items():
             if len(own := [name for member, name in family.items() if member in wanted]) > 1:
                 sides[bool(template[0]), bool(template[1])][template] = own
-        whole = Panel(members, {key: own for each in sides.values() for key, own in each.items()})
-        found = [whole, *(Panel(members, each) for each in sides.values() if len(sides) > 1)]
+        whole = ColumnGrid(
+            members, {key: own for each in sides.values() for key, own in each.items()}
+        )
+        found = [whole, *(ColumnGrid(members, each) for each in sides.values() if len(sides) > 1)]
         yield from (each for each in found if len(set(each.columns)) == len(each.columns))
 
 

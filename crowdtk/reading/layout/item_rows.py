@@ -10,8 +10,8 @@ from crowdtk.data.account import listed
 from crowdtk.errors import DataError
 from crowdtk.reading.layout import headers, keys, names
 from crowdtk.reading.layout.column import Column, coded_alike, named
-from crowdtk.reading.layout.headers import Panel
-from crowdtk.reading.layout.layout import Candidate, Layout
+from crowdtk.reading.layout.headers import ColumnGrid
+from crowdtk.reading.layout.layout import CandidateLayout, Layout
 from crowdtk.reading.layout.names import Kind
 from crowdtk.reading.layout.sheet import Sheet
 from crowdtk.reading.layout.unpivot import ticks_of
@@ -24,7 +24,7 @@ _PEOPLE = (Kind.ANNOTATOR, Kind.PERSON)
 _UNCLEAR = (Kind.TRAIT, Kind.QUESTION, Kind.PART, Kind.TEXT, Kind.ID)
 
 
-def candidates(sheet: Sheet) -> Iterator[Candidate]:
+def candidates(sheet: Sheet) -> Iterator[CandidateLayout]:
     flags = sheet.flags
     if flags.shape not in (None, "wide", "one-hot") or flags.label or flags.asked:
         return
@@ -57,7 +57,7 @@ def candidates(sheet: Sheet) -> Iterator[Candidate]:
             doubt = "no column names the items, so the rows may be items or annotators"
         score = each.score + key.score - 2 * (not key.score and len(layout.answers) > len(sheet))
         score -= 3 * (not flags.wide and _describe_an_item(sheet, layout.answers))
-        yield Candidate(keys.with_key(sheet, layout, key), score, doubt)
+        yield CandidateLayout(keys.with_key(sheet, layout, key), score, doubt)
 
 
 def _describe_an_item(sheet: Sheet, columns: Sequence[str]) -> bool:
@@ -78,21 +78,21 @@ def _may_vote(column: Column) -> bool:
     return kind is Kind.UNKNOWN or kind in _CALLED or (kind in _UNCLEAR and names.is_someones(name))
 
 
-def _stated(sheet: Sheet, columns: list[Column]) -> Iterator[Candidate]:
+def _stated(sheet: Sheet, columns: list[Column]) -> Iterator[CandidateLayout]:
     layout = Layout("wide", named(columns), sheet.flags.stems)
     if sheet.flags.shape == "one-hot" or (sheet.flags.shape is None and not layout.questions):
         sets = (each for each in headers.panels(layout.answers) if _are_tick_sets(sheet, each))
         if whole := next((e for e in sets if len(e.columns) == len(columns)), None):
-            yield Candidate(replace(layout, shape="one-hot", questions=whole.questions), 4)
+            yield CandidateLayout(replace(layout, shape="one-hot", questions=whole.questions), 4)
             return
     parts = headers.parted(layout.answers, layout.questions)
     if layout.questions and (len(set(parts)) < len(parts) or None in dict(parts)):
         cause = f"{listed(layout.questions)} do not give each column one question and one annotator"
         raise DataError(cause, "check --questions and --wide-columns", sheet.grid.header)
-    yield Candidate(layout, 4)
+    yield CandidateLayout(layout, 4)
 
 
-def _by_stems(sheet: Sheet, pool: list[Column]) -> Iterator[Candidate]:
+def _by_stems(sheet: Sheet, pool: list[Column]) -> Iterator[CandidateLayout]:
     """The columns whose headers hold one of --questions, or the --label-column."""
     stems = sheet.flags.stems or (_label(sheet),)
     parts = zip(pool, headers.parted(named(pool), stems), strict=True)
@@ -100,10 +100,10 @@ def _by_stems(sheet: Sheet, pool: list[Column]) -> Iterator[Candidate]:
     if {question for question, _ in chosen.values()} == set(stems) and len(chosen) > len(stems):
         # A header that is only the question holds its final label.
         answers = tuple(n for n, (own, _) in chosen.items() if n.lower() != (own or "").lower())
-        yield Candidate(Layout("wide", answers, stems), 4)
+        yield CandidateLayout(Layout("wide", answers, stems), 4)
 
 
-def _proposed(sheet: Sheet, pool: list[Column]) -> Iterator[Candidate]:
+def _proposed(sheet: Sheet, pool: list[Column]) -> Iterator[CandidateLayout]:
     others = [e.name for e in pool if e.kind in _CALLED or not names.has(e.name, names.PERSON)]
     authors = _author_columns(sheet, others) if others else []
     pool = [each for each in pool if each not in authors]
@@ -129,7 +129,7 @@ def _proposed(sheet: Sheet, pool: list[Column]) -> Iterator[Candidate]:
             yield from _checked(sheet, found, pool, is_numbered)
     someones = [each for each in pool if names.is_someones(each.name)]
     if len(coded_alike(someones)) > 1:
-        yield Candidate(
+        yield CandidateLayout(
             Layout("wide", named(someones)), 0, "the annotators' columns share no labels"
         )
     for group in (own for loose in coded_alike(pool) for own in (*coded_alike(loose, 3), loose)):
@@ -142,16 +142,22 @@ def _proposed(sheet: Sheet, pool: list[Column]) -> Iterator[Candidate]:
                 and parting not in seen
             ):
                 seen.add(parting)
-                found = Candidate(Layout("wide", named(own)), _group_score(own, group, scored))
+                found = CandidateLayout(
+                    Layout("wide", named(own)), _group_score(own, group, scored)
+                )
                 if len(coded_alike(own, 3)) > 1 and found.score < 4:
-                    found = Candidate(found.layout, found.score - 1, "the columns' scales differ")
+                    found = CandidateLayout(
+                        found.layout, found.score - 1, "the columns' scales differ"
+                    )
                 yield from _checked(sheet, found, pool)
 
 
-def _as_panel(sheet: Sheet, panel: Panel, columns: tuple[str, ...], score: int) -> Candidate | None:
+def _as_panel(
+    sheet: Sheet, panel: ColumnGrid, columns: tuple[str, ...], score: int
+) -> CandidateLayout | None:
     """The templates are labels if each member ticks one of them, and else questions."""
     questions = panel.questions if len(panel.families) > 1 else ()
-    found = Candidate(Layout("wide", columns, questions), score)
+    found = CandidateLayout(Layout("wide", columns, questions), score)
     if _are_tick_sets(sheet, panel):
         are_dummies = score <= 2 and all(names.has(each, names.LABEL) for each in questions)
         return found.but(1 if are_dummies else -2, shape="one-hot")
@@ -164,7 +170,7 @@ def _is_a_rule(columns: Sequence[Column]) -> bool:
     return len(columns) == 1 and names.words_of(columns[0].name)[:1] == ("lf",)
 
 
-def _is_sound(sheet: Sheet, panel: Panel) -> bool:
+def _is_sound(sheet: Sheet, panel: ColumnGrid) -> bool:
     """Whether each question's columns share their labels, and its name tells them from the rest."""
     families = [[sheet[name] for name in each] for each in panel.families.values()]
     if any(2 * len(each) <= len(panel.members) for each in families):
@@ -185,7 +191,7 @@ def _is_sound(sheet: Sheet, panel: Panel) -> bool:
     return is_parted and not any(names.has(each, names.SITTING) for each in panel.questions)
 
 
-def _panel_score(sheet: Sheet, panel: Panel) -> int:
+def _panel_score(sheet: Sheet, panel: ColumnGrid) -> int:
     """How well the names say that the members are annotators, and the templates questions."""
     templates = [" ".join((*before, *after)) for before, after in panel.families]
     members, is_one = panel.members, len(templates) == 1
@@ -208,7 +214,7 @@ def _panel_score(sheet: Sheet, panel: Panel) -> int:
     return _unnamed_score(sheet, panel, templates)
 
 
-def _unnamed_score(sheet: Sheet, panel: Panel, templates: list[str]) -> int:
+def _unnamed_score(sheet: Sheet, panel: ColumnGrid, templates: list[str]) -> int:
     """For members whose own names say nothing, such as numbers."""
     members, is_one = panel.members, len(templates) == 1
     is_numbered = all(names.is_numbered(each) for each in members if each)
@@ -256,7 +262,7 @@ def _are_options(sheet: Sheet, members: Sequence[str]) -> bool:
 
 
 def _group_score(
-    own: list[Column], group: list[Column], panels: Sequence[tuple[int, int, Panel]]
+    own: list[Column], group: list[Column], panels: Sequence[tuple[int, int, ColumnGrid]]
 ) -> int:
     """For columns that only share their labels."""
     columns = set(named(own))
@@ -287,8 +293,8 @@ def _group_score(
 
 
 def _checked(
-    sheet: Sheet, found: Candidate, pool: list[Column], is_numbered: bool = False
-) -> Iterator[Candidate]:
+    sheet: Sheet, found: CandidateLayout, pool: list[Column], is_numbered: bool = False
+) -> Iterator[CandidateLayout]:
     """With a doubt if it leaves out a column that could be one more annotator's."""
     read = [sheet[name] for name in found.layout.answers]
     some, taken = read[:: max(1, len(read) // 20)], {*found.layout.used, *sheet.purpose.trust}
@@ -319,7 +325,7 @@ def _checked(
             yield found.but(1, answers=tuple(every))
         unread += namesakes
     doubt = f"{listed(dict.fromkeys(named(unread)), 6)} could hold answers too"
-    yield Candidate(found.layout, found.score - 1 - bool(peers), doubt) if unread else found
+    yield CandidateLayout(found.layout, found.score - 1 - bool(peers), doubt) if unread else found
 
 
 def _is_a_peer(column: Column, other: Column) -> bool:
@@ -330,7 +336,7 @@ def _is_a_peer(column: Column, other: Column) -> bool:
     )
 
 
-def _are_tick_sets(sheet: Sheet, panel: Panel) -> bool:
+def _are_tick_sets(sheet: Sheet, panel: ColumnGrid) -> bool:
     """Whether each member has a column for each label, and ticks exactly one of them."""
     if len(panel.families) < 2 or not all(sheet[name].is_box for name in panel.columns):
         return False

@@ -23,7 +23,7 @@ _OFTEN = 0.1  # of the items
 _DESCRIBING = (Kind.OPTION, Kind.PART, Kind.QUESTION, Kind.TEXT)
 
 
-class Key(NamedTuple):
+class AnswerKey(NamedTuple):
     item: tuple[str, ...]
     question: str | None
     score: int  # 2 if the names say that it is the item, 4 for `item`, and 0 for the row's number
@@ -42,15 +42,15 @@ def is_shared(sheet: Sheet, columns: Sequence[str], who: Sequence[str]) -> bool:
     return sheet.count([*columns, *who]) > SHARED * sheet.count(columns)
 
 
-def answer_keys(sheet: Sheet, who: tuple[str, ...], answers: Sequence[str] = ()) -> list[Key]:
+def answer_keys(sheet: Sheet, who: tuple[str, ...], answers: Sequence[str] = ()) -> list[AnswerKey]:
     """The keys that leave `who` one row per item, and those that leave them several."""
     free = [e for e in sheet.free(who, answers) if e.kind is not Kind.ANNOTATOR]
     flagged = sheet.flags.item
     if flagged is not None:
-        starts = [Key(flagged or (text_for(sheet, (), answers) or ROW,), None, 2)]
+        starts = [AnswerKey(flagged or (text_for(sheet, (), answers) or ROW,), None, 2)]
     else:
         starts = _starts(sheet, free, who)
-    found: dict[tuple[int, str | None, int], Key] = {}
+    found: dict[tuple[int, str | None, int], AnswerKey] = {}
     for start in starts:
         start = start._replace(question=sheet.flags.question)
         for key in _completions(sheet, start, free, who):
@@ -61,11 +61,11 @@ def answer_keys(sheet: Sheet, who: tuple[str, ...], answers: Sequence[str] = ())
     return list(found.values())
 
 
-def row_key(sheet: Sheet, answers: Sequence[str]) -> Key:
+def row_key(sheet: Sheet, answers: Sequence[str]) -> AnswerKey:
     """The item of a table that has a row for each, or a row for each of its questions."""
     flags, text = sheet.flags, text_for(sheet, (), answers)
     if flags.item is not None:
-        return Key(flags.item or (text or ROW,), flags.question, 2)
+        return AnswerKey(flags.item or (text or ROW,), flags.question, 2)
     free = [
         e
         for e in sheet.free(answers)
@@ -94,12 +94,14 @@ def row_key(sheet: Sheet, answers: Sequence[str]) -> Key:
         if repeats(sheet, [*named(columns), *within]) <= slips + blanks / len(sheet):
             item = _pruned(sheet, list(named(columns)), named(columns), within, slips=0)
             is_asked = sheet.count([*item, FILE]) < sheet.count([*item, *within])
-            return Key(tuple(item), asked if is_asked else flags.question, score)
+            return AnswerKey(tuple(item), asked if is_asked else flags.question, score)
     shown = named(each for each in free if each.is_prose or each.name == text)
-    return Key((ROW,), flags.question, 2 * (repeats(sheet, [*shown, FILE]) < 1 / 3 and bool(shown)))
+    return AnswerKey(
+        (ROW,), flags.question, 2 * (repeats(sheet, [*shown, FILE]) < 1 / 3 and bool(shown))
+    )
 
 
-def with_key(sheet: Sheet, layout: Layout, key: Key) -> Layout:
+def with_key(sheet: Sheet, layout: Layout, key: AnswerKey) -> Layout:
     """With the item and its text. A text or a row's number that is the whole key needs no id."""
     taken = [*layout.answers, *layout.annotator, *filter(None, [key.question])]
     text = text_for(sheet, key.item, taken)
@@ -157,7 +159,7 @@ def _by_name(columns: Sequence[Column]) -> list[Column]:
     return sorted(columns, key=lambda e: usual.index(e.name) if e.name in usual else len(usual))
 
 
-def _starts(sheet: Sheet, free: list[Column], who: tuple[str, ...]) -> list[Key]:
+def _starts(sheet: Sheet, free: list[Column], who: tuple[str, ...]) -> list[AnswerKey]:
     """The columns that could be the item or the main part of it, the likeliest first."""
     free = [each for each in free if 2 * each.filled > len(sheet) or each.name == "item"]
     if sheet.count(who) > 1:
@@ -183,25 +185,31 @@ def _starts(sheet: Sheet, free: list[Column], who: tuple[str, ...]) -> list[Key]
         if not sheet.has_peer(e) or (is_crossed and not repeats(sheet, [e.name, *who]))
     ]
     others.sort(key=lambda each: -each.distinct if each.distinct < len(sheet) else 0)
-    starts = [Key((name,), None, 2 + 2 * (name == "item")) for name in called]
-    starts += [Key((each.name,), None, int(not called)) for each in others[: _MOST_STARTS // 2]]
+    starts = [AnswerKey((name,), None, 2 + 2 * (name == "item")) for name in called]
+    starts += [
+        AnswerKey((each.name,), None, int(not called)) for each in others[: _MOST_STARTS // 2]
+    ]
     if texts and not ids:  # a column that stands for the text is its id, whatever its name
         own = [
             e
             for e in others[:1]
             if e.distinct < len(sheet) and sheet.determines([e.name], texts[0].name)
         ]
-        starts[:0] = [Key((each.name,), None, 2) for each in own if each.distinct > FEW_LABELS]
+        starts[:0] = [
+            AnswerKey((each.name,), None, 2) for each in own if each.distinct > FEW_LABELS
+        ]
     if who == (FILE,):
         # Where a row's text is the same in each file, a text that recurs is still another item.
         is_aligned = all(sheet.varying([ROW], name) < _OFTEN for name in called)
         has_copies = texts and len(sheet.grids) > 1 and repeats(sheet, [texts[0].name, FILE])
         place = sum(each not in asking for each in ids) if has_copies else len(starts)
-        starts[place:place] = [Key((ROW,), None, 2 if has_copies else 0)] * is_aligned
+        starts[place:place] = [AnswerKey((ROW,), None, 2 if has_copies else 0)] * is_aligned
     return starts
 
 
-def _completions(sheet: Sheet, start: Key, free: list[Column], who: tuple[str, ...]) -> list[Key]:
+def _completions(
+    sheet: Sheet, start: AnswerKey, free: list[Column], who: tuple[str, ...]
+) -> list[AnswerKey]:
     """The start with what its names say belongs to it, and with what makes it a key."""
     is_crowd = is_shared(sheet, start.columns, who)
     free = [each for each in free if each.name not in start.columns]
@@ -245,11 +253,13 @@ def _completions(sheet: Sheet, start: Key, free: list[Column], who: tuple[str, .
         return [plain._replace(score=start.score - 2 * (start.item[0] not in grown))]
     key = _keyed(sheet, start, grown)
     asking = [each.name for each in further if each.name in grown and _may_ask(sheet, each)]
-    rivals = [Key(tuple(e for e in key.item if e != name), name, key.score) for name in asking[:1]]
+    rivals = [
+        AnswerKey(tuple(e for e in key.item if e != name), name, key.score) for name in asking[:1]
+    ]
     return [key, *(rivals if key.question is None else ()), plain]
 
 
-def _describes(sheet: Sheet, start: Key, column: Column) -> bool:
+def _describes(sheet: Sheet, start: AnswerKey, column: Column) -> bool:
     """Whether its name says that it belongs to the item or the question, and it adds to them."""
     if column.kind is Kind.OPTION and not any(each.kind is Kind.ANSWER for each in sheet.free()):
         return False
@@ -282,7 +292,7 @@ def _may_ask(sheet: Sheet, column: Column) -> bool:
     return is_few and not is_an_item and column.name not in sheet.flags.kept.values()
 
 
-def _keyed(sheet: Sheet, start: Key, columns: Sequence[str]) -> Key:
+def _keyed(sheet: Sheet, start: AnswerKey, columns: Sequence[str]) -> AnswerKey:
     """Of the columns that are named for questions, the one with fewest values names them."""
     asking = [sheet[name] for name in columns[len(start.item) :] if _names_questions(sheet[name])]
     asking.sort(key=lambda each: (each.kind is not Kind.QUESTION, each.distinct))
@@ -290,7 +300,7 @@ def _keyed(sheet: Sheet, start: Key, columns: Sequence[str]) -> Key:
     item = [name for name in columns if name != question]
     if sheet.flags.item is None:
         item.sort(key=lambda name: -1 if name in start.item else sheet.place.get(name, 0))
-    return Key(tuple(item if sheet.flags.item is None else start.item), question, start.score)
+    return AnswerKey(tuple(item if sheet.flags.item is None else start.item), question, start.score)
 
 
 def _pruned(
@@ -309,7 +319,7 @@ def _pruned(
     return columns
 
 
-def _is_as_fine(sheet: Sheet, earlier: Key, key: Key, who: tuple[str, ...]) -> bool:
+def _is_as_fine(sheet: Sheet, earlier: AnswerKey, key: AnswerKey, who: tuple[str, ...]) -> bool:
     """Whether the key adds no reading: it gives the same items, or its texts stand for ids."""
     if earlier.question != key.question:
         return False

@@ -60,13 +60,13 @@ class Layout:
         return frozenset(name for names in self.roles.values() for name in names)
 
 
-class Candidate(NamedTuple):
+class CandidateLayout(NamedTuple):
     """A layout that fits, with how well the names bear it out."""
 
     layout: Layout
     score: int
     doubt: str = ""  # why the user must confirm it, even if it has no rival
 
-    def but(self, loss: int, **changes: object) -> "Candidate":
+    def but(self, loss: int, **changes: object) -> "CandidateLayout":
         """A rival that differs in some fields."""
-        return Candidate(replace(self.layout, **changes), self.score - loss)  # type: ignore[arg-type]
+        return CandidateLayout(replace(self.layout, **changes), self.score - loss)  # type: ignore[arg-type]

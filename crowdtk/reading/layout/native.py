@@ -19,7 +19,7 @@ from crowdtk.reading.sources.grid import Grid
 from crowdtk.reading.sources.inputs import File, Records, Worksheet
 from crowdtk.reading.sources.parquet import arrow_table, has_own_choices, parquet_records
 from crowdtk.reading.sources.table_grid import table_grid
-from crowdtk.reading.sources.tables import Table
+from crowdtk.reading.sources.tables import DelimitedText
 from crowdtk.reading.task_columns import record_reader, task_reader
 
 
@@ -59,7 +59,7 @@ def _open(source: File | Records, kind: str, collector: Collector) -> Opened:
         return open_records(source.name, parquet_records(source), collector)
     if kind == "parquet":
         return open_frame(source.name, arrow_table(source), collector)
-    if not (table := Table(source)).columns:
+    if not (table := DelimitedText(source)).columns:
         return lambda: None
     table.settle_quotes()
     if own := task_reader(source.name, table.columns, partial(table_grid, table), collector):
@@ -91,7 +91,7 @@ def _without_own_names(grids: dict[int, Grid]) -> dict[int, Grid]:
     }
 
 
-def _grid(table: Table, settings: InputSettings) -> Grid:
+def _grid(table: DelimitedText, settings: InputSettings) -> Grid:
     """With the first row among the others, if it is no header."""
     grid = table_grid(table)
     if not lacks_header(grid, table.columns, settings):

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from crowdtk.data.account import listed
 from crowdtk.reading.layout import headers, keys, names
 from crowdtk.reading.layout.column import Column, coded_alike, named
-from crowdtk.reading.layout.layout import Candidate, Layout
+from crowdtk.reading.layout.layout import CandidateLayout, Layout
 from crowdtk.reading.layout.names import Kind
 from crowdtk.reading.layout.sheet import FILE, Sheet
 from crowdtk.reading.sources.columns import plain
@@ -17,7 +17,7 @@ _OF_FORMS = {"timestamp", "startdate", "responseid", "completiontime", "responde
 _MANY_ITEMS = 4  # for each question, where a header holds both
 
 
-def candidates(sheet: Sheet) -> Iterator[Candidate]:
+def candidates(sheet: Sheet) -> Iterator[CandidateLayout]:
     flags = sheet.flags
     if flags.shape not in (None, "transposed") or flags.label or flags.asked or flags.within:
         return
@@ -25,7 +25,7 @@ def candidates(sheet: Sheet) -> Iterator[Candidate]:
         return
     rater, score = _rater(sheet)
     if flags.wide:
-        yield Candidate(Layout("transposed", flags.wide, flags.stems, annotator=rater), 4)
+        yield CandidateLayout(Layout("transposed", flags.wide, flags.stems, annotator=rater), 4)
         return
     pool = [each for each in sheet.may_answer(rater) if _may_be_an_item(each)]
     groups = [each for each in coded_alike(pool) if len(each) > 1]
@@ -35,7 +35,9 @@ def candidates(sheet: Sheet) -> Iterator[Candidate]:
     if flags.stems:
         parts = zip(pool, headers.parted(named(pool), flags.stems), strict=True)
         answers = named(each for each, (question, _) in parts if question)
-        yield Candidate(Layout("transposed", answers, flags.stems, annotator=rater), score + 1)
+        yield CandidateLayout(
+            Layout("transposed", answers, flags.stems, annotator=rater), score + 1
+        )
         return
     # A table that names an item on each row has its items there.
     others = [e for e in sheet.free(rater) if e not in pool and plain(e.name) not in _OF_FORMS]
@@ -47,7 +49,7 @@ def candidates(sheet: Sheet) -> Iterator[Candidate]:
         unread = [e for own in groups for e in own if e not in group and 4 * len(own) >= len(group)]
         doubt = f"{listed(named(unread), 6)} could hold answers too" if unread else ""
         layout = Layout("transposed", named(group), annotator=rater)
-        found = Candidate(layout, score + _score_as_items(sheet, group) - 2 * (at > 0), doubt)
+        found = CandidateLayout(layout, score + _score_as_items(sheet, group) - 2 * (at > 0), doubt)
         yield found
         if at == 0:
             yield from _with_questions(sheet, found, pool)
@@ -97,7 +99,9 @@ def _score_as_items(sheet: Sheet, group: list[Column]) -> int:
     return 1 if len(group) > len(sheet) else -(len(sheet) >= keys.ITEMS_PER_PERSON * len(group))
 
 
-def _with_questions(sheet: Sheet, found: Candidate, pool: list[Column]) -> Iterator[Candidate]:
+def _with_questions(
+    sheet: Sheet, found: CandidateLayout, pool: list[Column]
+) -> Iterator[CandidateLayout]:
     """Where the headers recur or hold a question each, the rest of a header is the item."""
     times = Counter(sheet.grid.doubled.get(each.name) for each in pool)
     if len(repeated := [name for name, count in times.items() if name and count > 1]) > 1:

@@ -7,7 +7,7 @@ from crowdtk.reading.layout.names import known_roles
 from crowdtk.reading.settings import InputSettings
 from crowdtk.reading.sources.columns import column_called, plain
 from crowdtk.reading.sources.fields import MEASUREMENT_KINDS
-from crowdtk.reading.sources.tables import Table
+from crowdtk.reading.sources.tables import DelimitedText
 
 JSON_FIELDS = ("choices", "tokens", "labels", "spans")
 
@@ -15,7 +15,7 @@ _OFFSET = re.compile(r"\d{1,8}(\.0)?|\d(\.\d+)?[eE]\+?0?[0-7]")
 _TOKEN_FIELDS = {"item", "annotator", "position", "token", "text", "question"}
 
 
-def shape_of(table: Table, collector: Collector) -> str | None:
+def shape_of(table: DelimitedText, collector: Collector) -> str | None:
     """`spans`, `tokens` or `records`; None for votes on whole items, which take a layout."""
     settings = collector.settings
     if any(column_called(each, table.columns) is None for each in settings.columns.values()):
@@ -46,7 +46,7 @@ def shape_of(table: Table, collector: Collector) -> str | None:
     return "records" if is_own else None
 
 
-def is_consensus(table: Table) -> bool:
+def is_consensus(table: DelimitedText) -> bool:
     """Whether we wrote it, so that its last columns are the user's, whatever they are called."""
     names = set(table.columns)
     return (
@@ -54,7 +54,7 @@ def is_consensus(table: Table) -> bool:
     )
 
 
-def fields_of(table: Table, settings: InputSettings) -> dict[str, str]:
+def fields_of(table: DelimitedText, settings: InputSettings) -> dict[str, str]:
     """The field that each column becomes; empty for one that is no field of ours."""
     roles, field_of = known_roles(table.columns), {each: plain(each) for each in table.columns}
     if is_consensus(table):
@@ -69,7 +69,7 @@ def fields_of(table: Table, settings: InputSettings) -> dict[str, str]:
     return field_of | named
 
 
-def _are_items(table: Table, column_of: dict[str, str], collector: Collector) -> bool:
+def _are_items(table: DelimitedText, column_of: dict[str, str], collector: Collector) -> bool:
     """Whether words are items: each has its own text, or a crowd labels them and no other input."""
     words = [
         cell
@@ -86,7 +86,7 @@ def _are_items(table: Table, column_of: dict[str, str], collector: Collector) ->
     )
 
 
-def _holds_offsets(table: Table, column_of: dict[str, str]) -> bool:
+def _holds_offsets(table: DelimitedText, column_of: dict[str, str]) -> bool:
     """`start` and `end` may also be the times at which someone worked."""
     cells = [cell for cell in table.sample_of(column_of["start"]) if cell]
     if not cells:

@@ -13,7 +13,7 @@ from crowdtk.reading.sources import json_values, jsonl
 from crowdtk.reading.sources.columns import column_called, plain
 from crowdtk.reading.sources.fields import FIELDS, MEASUREMENT_KINDS
 from crowdtk.reading.sources.questions import Company, names_questions
-from crowdtk.reading.sources.tables import Table
+from crowdtk.reading.sources.tables import DelimitedText
 
 PROBABILITY = "p:"  # begins the name of a label's column of probabilities
 
@@ -25,7 +25,7 @@ _LINKS = (*_OF_A_SPAN, "relations")  # a user's own column may have one of these
 _TOLD = ("item", "question", "annotator", "text", "label", "start", "end", "position", "token")
 
 
-def read(table: Table, shape: str, collector: Collector) -> None:
+def read(table: DelimitedText, shape: str, collector: Collector) -> None:
     settings = collector.settings
     field_of = fields_of(table, settings)
     for column in (each for each in field_of if field_of[each] in _LINKS):
@@ -76,7 +76,9 @@ def _by_question(rows: Iterator[_Record], shape: str) -> Iterator[_Record]:
             yield from own
 
 
-def _rows(table: Table, field_of: dict[str, str], settings: InputSettings) -> Iterator[_Record]:
+def _rows(
+    table: DelimitedText, field_of: dict[str, str], settings: InputSettings
+) -> Iterator[_Record]:
     """Each row as a record. An empty cell is a missing field."""
     kept = {name: column_called(name, table.columns) for name in settings.keep_columns}
     for row, source in table.records():

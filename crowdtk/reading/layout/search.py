@@ -12,7 +12,7 @@ from crowdtk.reading.layout.asking import AmbiguousLayoutError, Offer, Pins, wit
 from crowdtk.reading.layout.details import completed
 from crowdtk.reading.layout.doubts import doubted
 from crowdtk.reading.layout.flags import ROW
-from crowdtk.reading.layout.layout import Candidate, Layout
+from crowdtk.reading.layout.layout import CandidateLayout, Layout
 from crowdtk.reading.layout.missing import unclear_cells
 from crowdtk.reading.layout.pinning import described, pinned
 from crowdtk.reading.layout.sheet import Sheet
@@ -65,11 +65,11 @@ def pins_for(sheet: Sheet, layout: Layout) -> Pins:
     return pins
 
 
-def _ranked(sheet: Sheet) -> list[Candidate]:
+def _ranked(sheet: Sheet) -> list[CandidateLayout]:
     """The layouts that fit, the best first."""
     if (plain := _plain_votes(sheet)) is not None:
-        return [Candidate(plain, 0)]
-    best: dict[Layout, Candidate] = {}
+        return [CandidateLayout(plain, 0)]
+    best: dict[Layout, CandidateLayout] = {}
     proposed = [each for shape in _SHAPES for each in shape.candidates(sheet)]
     proposed = [
         each.but(_summary_loss(sheet, each, proposed))._replace(doubt=each.doubt)
@@ -87,7 +87,7 @@ def _ranked(sheet: Sheet) -> list[Candidate]:
     return ours if ours and "label" in sheet.columns else list(best.values())
 
 
-def _with_unread_people(sheet: Sheet, found: list[Candidate]) -> list[Candidate]:
+def _with_unread_people(sheet: Sheet, found: list[CandidateLayout]) -> list[CandidateLayout]:
     """A reading without a column of annotators is doubtful if it leaves one unread."""
     best = found[0]
     people = [e for e in sheet.free(best.layout.used) if e.kind is names.Kind.ANNOTATOR]
@@ -100,7 +100,7 @@ def _with_unread_people(sheet: Sheet, found: list[Candidate]) -> list[Candidate]
     return [best, *found[1:]]
 
 
-def _is_a_rival(other: Candidate, best: Candidate) -> bool:
+def _is_a_rival(other: CandidateLayout, best: CandidateLayout) -> bool:
     """A reading that only leaves out some of the best one's annotators is none."""
     is_a_part = other.layout.shape == best.layout.shape == "wide" and (
         set(other.layout.answers) < set(best.layout.answers)
@@ -108,7 +108,7 @@ def _is_a_rival(other: Candidate, best: Candidate) -> bool:
     return other.score >= best.score - MARGIN and not is_a_part
 
 
-def _summary_loss(sheet: Sheet, found: Candidate, proposed: Sequence[Candidate]) -> int:
+def _summary_loss(sheet: Sheet, found: CandidateLayout, proposed: Sequence[CandidateLayout]) -> int:
     """Counts give way to other columns that hold as many votes, and tie with any others."""
     layouts = [
         each.layout
@@ -149,7 +149,7 @@ def _plain_votes(sheet: Sheet) -> Layout | None:
     return layout if is_sure and not sheet.flags.asked and sheet.flags.allow(layout) else None
 
 
-def _question(sheet: Sheet, found: Sequence[Candidate], doubt: str) -> DataError:
+def _question(sheet: Sheet, found: Sequence[CandidateLayout], doubt: str) -> DataError:
     """The best readings, among which those of another shape or annotator come early."""
     seen, ranks = Counter[object](), {}
     for each in (each for each in found if each.layout.answers):

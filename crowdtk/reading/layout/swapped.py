@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from crowdtk.data.account import Account
-from crowdtk.data.table_columns import Names
+from crowdtk.data.table_columns import Numbering
 from crowdtk.numeric.arrays import Bools, Ints, distinct, keyed
 from crowdtk.reading.layout import names
 from crowdtk.reading.layout.layout import Layout
@@ -22,7 +22,7 @@ def in_one_order(grids: Sequence[Grid], layout: Layout, account: Account) -> Seq
         return grids
     if not all({*layout.item, *layout.answers} <= grid.columns.keys() for grid in grids):
         return grids
-    words = Names()
+    words = Numbering()
     words.numbers(sorted({w for grid in grids for name in sides for w in grid.columns[name].names}))
 
     def column(name: str) -> Ints:

@@ -10,7 +10,7 @@ from crowdtk.numeric.arrays import Floats
 from crowdtk.reading.layout import headers, keys, names
 from crowdtk.reading.layout.cells import listed_values, split_votes
 from crowdtk.reading.layout.column import FEW_LABELS, FEW_ROWS, Column, named, spaced
-from crowdtk.reading.layout.layout import Candidate, Layout
+from crowdtk.reading.layout.layout import CandidateLayout, Layout
 from crowdtk.reading.layout.names import Kind
 from crowdtk.reading.layout.sheet import Sheet
 
@@ -22,7 +22,7 @@ _NO_VOTES = (Kind.FIGURE, Kind.RECORD, Kind.FINAL, Kind.GOLD, Kind.OPTION, Kind.
 _OF_VOTES = names.COUNT | {"votes"}
 
 
-def candidates(sheet: Sheet) -> Iterator[Candidate]:
+def candidates(sheet: Sheet) -> Iterator[CandidateLayout]:
     shape = sheet.flags.shape
     if sheet.has_listed_answers and shape is None:
         return
@@ -32,18 +32,20 @@ def candidates(sheet: Sheet) -> Iterator[Candidate]:
     ]
     for each in found:
         key = keys.row_key(sheet, [*each.layout.answers, *each.layout.annotator])
-        yield Candidate(keys.with_key(sheet, each.layout, key), each.score + key.score, each.doubt)
+        yield CandidateLayout(
+            keys.with_key(sheet, each.layout, key), each.score + key.score, each.doubt
+        )
 
 
-def _counts(sheet: Sheet) -> Iterator[Candidate]:
+def _counts(sheet: Sheet) -> Iterator[CandidateLayout]:
     flags = sheet.flags
     if flags.answers:
         if flags.shape == "counts":
-            yield Candidate(Layout("counts", flags.answers), 4)
+            yield CandidateLayout(Layout("counts", flags.answers), 4)
         return
     free = [e for e in sheet.free() if not flags.within or e.name in flags.within]
     if voters := _lists_of_voters(free):
-        yield Candidate(Layout("counts", voters), 7)
+        yield CandidateLayout(Layout("counts", voters), 7)
     rows = spaced(len(sheet), _SAMPLE_ROWS)
     whole = [
         e for e in free if e.is_whole and e.kind not in _NO_COUNTS and e.distinct < _SAMPLE_ROWS
@@ -69,16 +71,18 @@ def _counts(sheet: Sheet) -> Iterator[Candidate]:
         labels = [each for each in labels if not each.has(names.PERSON | {"total", "sum"})]
         worded = [each for each in run if each.kind is Kind.UNKNOWN and each.has(names.LABEL)]
         if len(labels) > 1 and len({e.kind for e in labels}) == 1:
-            yield Candidate(Layout("counts", named(labels)), 1, "the counts have no fixed sum")
+            yield CandidateLayout(
+                Layout("counts", named(labels)), 1, "the counts have no fixed sum"
+            )
         elif len(run) > 1 and max(values[each].max() for each in run) > 1:
             is_worded = len(worded) > 1 and 2 * len(worded) > len(run)
             doubt = "the counts have no fixed sum" * (not is_worded)
-            yield Candidate(Layout("counts", named(run)), 3 if is_worded else -1, doubt)
+            yield CandidateLayout(Layout("counts", named(run)), 3 if is_worded else -1, doubt)
 
 
 def _adding_up(
     run: list[Column], values: dict[Column, Floats], totals: list[Column]
-) -> Iterator[Candidate]:
+) -> Iterator[CandidateLayout]:
     """The stretches of adjacent columns whose sum is constant, or is another column."""
     table = np.column_stack([values[each] for each in run])
     reached = np.cumsum(np.pad(table, ((0, 0), (1, 0))), axis=1)
@@ -100,7 +104,7 @@ def _adding_up(
             is_sure = is_worded or (is_plain and len(sums) >= _LEAST_ROWS)
             is_rare = total is None and not off and len(sums) >= _LEAST_ROWS
             exact = int(total is not None or is_rare)
-            yield Candidate(Layout("counts", named(own)), 5 + exact if is_sure else 1)
+            yield CandidateLayout(Layout("counts", named(own)), 5 + exact if is_sure else 1)
 
 
 def _lists_of_voters(columns: Sequence[Column]) -> tuple[str, ...]:
@@ -120,7 +124,7 @@ def _lists_of_voters(columns: Sequence[Column]) -> tuple[str, ...]:
     return ()
 
 
-def _lists(sheet: Sheet) -> Iterator[Candidate]:
+def _lists(sheet: Sheet) -> Iterator[CandidateLayout]:
     flags, settings = sheet.flags, sheet.settings
     if flags.shape is None and (sheet.adds_up or settings.choice_separator):
         return
@@ -179,13 +183,15 @@ def _hold_votes(sheet: Sheet, column: Column) -> bool:
     return column.repeats_labels or is_listed
 
 
-def _listed(sheet: Sheet, columns: list[Column], score: int, are_asked: bool = False) -> Candidate:
+def _listed(
+    sheet: Sheet, columns: list[Column], score: int, are_asked: bool = False
+) -> CandidateLayout:
     authors = [_authors(sheet, each) for each in columns]
     given = tuple(dict.fromkeys(each for each in authors if each)) if all(authors) else ()
     if sheet.flags.shape == "list" and sheet.flags.annotator is not None:
         given = sheet.flags.annotator
     questions = headers.own_names(named(columns)) if are_asked or len(columns) > 1 else ()
-    return Candidate(Layout("list", named(columns), questions, annotator=given), score)
+    return CandidateLayout(Layout("list", named(columns), questions, annotator=given), score)
 
 
 def _authors(sheet: Sheet, votes: Column) -> str | None:

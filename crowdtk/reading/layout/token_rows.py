@@ -6,7 +6,7 @@ from crowdtk.data.labels import split_tag
 from crowdtk.reading.conll.sentences import UNSEEN_TAG
 from crowdtk.reading.layout import keys, names
 from crowdtk.reading.layout.column import Column, coded_alike, named
-from crowdtk.reading.layout.layout import Candidate, Layout
+from crowdtk.reading.layout.layout import CandidateLayout, Layout
 from crowdtk.reading.layout.names import Kind
 from crowdtk.reading.layout.sequences import span_ends, tags_or_spans, values_in
 from crowdtk.reading.layout.sheet import FILE, Sheet
@@ -18,7 +18,7 @@ _LINGUISTIC = frozenset(("lemma", "pos", "upos", "xpos", "chunk", "head", "depre
 _SURE = 9
 
 
-def candidates(sheet: Sheet) -> Iterator[Candidate]:
+def candidates(sheet: Sheet) -> Iterator[CandidateLayout]:
     flags, task = sheet.flags, sheet.task
     on_tokens = task is not None and task.values.on_tokens
     on_text = task is not None and task.values.fields == ("spans",)
@@ -60,7 +60,7 @@ def candidates(sheet: Sheet) -> Iterator[Candidate]:
             is_named = len(group) > 1 or group[0].kind in (Kind.ANSWER, Kind.CRITERION)
             is_token = plain(token).startswith("tok")
             score = (_SURE if is_sure or is_token else -4) + 2 * is_named
-            yield Candidate(Layout("tokens", named(group), (), item, token, who), score)
+            yield CandidateLayout(Layout("tokens", named(group), (), item, token, who), score)
 
 
 def _has_spans(column: Column) -> bool:
@@ -68,7 +68,7 @@ def _has_spans(column: Column) -> bool:
     return bool(tags) and all(tag == "O" or (len(tag) > 2 and split_tag(tag)) for tag in tags)
 
 
-def _sequences_in_cells(sheet: Sheet) -> Iterator[Candidate]:
+def _sequences_in_cells(sheet: Sheet) -> Iterator[CandidateLayout]:
     """A text or a list of tokens, beside lists of as many tags or of spans."""
     flags = sheet.flags
     listed = [each for each in sheet.columns.values() if each.sample and each.sample[0][0] == "["]
@@ -100,4 +100,4 @@ def _sequences_in_cells(sheet: Sheet) -> Iterator[Candidate]:
         layout = Layout("tokens", named(group), (), item, text, who, has_offsets=is_text)
         ends = span_ends(sheet[text].cells, [each.cells for each in group])
         for end in ends if sheet.settings.span_end == "auto" else [sheet.settings.span_end]:
-            yield Candidate(layout, _SURE).but(0, span_end=end)
+            yield CandidateLayout(layout, _SURE).but(0, span_end=end)

@@ -10,10 +10,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from crowdtk.data.table_columns import Names
+from crowdtk.data.table_columns import Numbering
 from crowdtk.numeric.arrays import Ints
 from crowdtk.reading.sources.grid import Coded
-from crowdtk.reading.sources.tables import Table
+from crowdtk.reading.sources.tables import DelimitedText
 
 BATCH_ROWS = 500  # few enough to be freed before the garbage collector takes an interest
 
@@ -24,7 +24,7 @@ class Cells(NamedTuple):
     short_rows: dict[int, int]  # for each count of cells that is too small, the first such line
 
 
-def read_cells(table: Table) -> Cells:
+def read_cells(table: DelimitedText) -> Cells:
     # Setting pyarrow up takes longer than reading a small file.
     if table.file.sheet is None and table.delimiter.isascii() and not table.file.is_small:
         from crowdtk.reading.sources.regular_rows import regular_cells
@@ -34,9 +34,9 @@ def read_cells(table: Table) -> Cells:
     return _by_row(table)
 
 
-def _by_row(table: Table) -> Cells:
+def _by_row(table: DelimitedText) -> Cells:
     width = len(table.columns)
-    words, codes = [Names() for _ in range(width)], [array("i") for _ in range(width)]
+    words, codes = [Numbering() for _ in range(width)], [array("i") for _ in range(width)]
     lines, short = array("i"), dict[int, int]()
     numbered = (pair for pair in table.numbered() if pair[1] >= table.first_line)
     while batch := list(islice(numbered, BATCH_ROWS)):

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import orjson
 
-from crowdtk.data.table_columns import Names
+from crowdtk.data.table_columns import Numbering
 from crowdtk.errors import DataError, Source
 from crowdtk.numeric.arrays import Ints
 from crowdtk.reading.sources.grid import Coded, Grid
@@ -125,7 +125,7 @@ class GrowingColumn:
     """Numbers the values of a field, some rows at a time. The other rows are empty."""
 
     def __init__(self) -> None:
-        self.words, self.values = Names(), dict[str, Any]()
+        self.words, self.values = Numbering(), dict[str, Any]()
         self.runs: list[tuple[Ints, Ints]] = []  # rows, and their codes
 
     def add(self, rows: Sequence[int], values: list[Any]) -> None:

@@ -8,7 +8,7 @@ from typing import Any
 from crowdtk.errors import DataError
 from crowdtk.reading.sources.inputs import HEAD_BYTES, File
 from crowdtk.reading.sources.parquet import is_parquet, parquet_records
-from crowdtk.reading.sources.tables import Table
+from crowdtk.reading.sources.tables import DelimitedText
 from crowdtk.reading.sources.workbook import is_workbook
 from crowdtk.tasks import Task
 
@@ -57,11 +57,11 @@ class Probe:
         return {key for record in self.records for key in record}
 
     @cached_property
-    def table(self) -> Table | None:
+    def table(self) -> DelimitedText | None:
         if self.is_json or is_parquet(self.file):
             return None
         try:
-            return Table(self.file)
+            return DelimitedText(self.file)
         except DataError:
             if is_workbook(self.file):
                 raise

@@ -14,7 +14,7 @@ from crowdtk.numeric.arrays import Ints
 from crowdtk.numeric.arrow import from_bytes
 from crowdtk.reading.sources.frames import coded_columns
 from crowdtk.reading.sources.grid import Coded
-from crowdtk.reading.sources.tables import Table, line_breaks
+from crowdtk.reading.sources.tables import DelimitedText, line_breaks
 
 BLOCK_BYTES = 1 << 20
 MAX_BLOCK_BYTES = 16 << 20  # so that a cell past the limit is met row by row, and refused
@@ -22,14 +22,14 @@ MAX_BLOCK_BYTES = 16 << 20  # so that a cell past the limit is met row by row, a
 _LINE_END = re.compile(rb"\r\n?|\n")
 
 
-def regular_cells(table: Table) -> tuple[list[Coded], Ints] | None:
+def regular_cells(table: DelimitedText) -> tuple[list[Coded], Ints] | None:
     """The columns and each row's first line; None if the table is not regular."""
     cells = _cells(table)
     pa.default_memory_pool().release_unused()
     return cells
 
 
-def _cells(table: Table) -> tuple[list[Coded], Ints] | None:
+def _cells(table: DelimitedText) -> tuple[list[Coded], Ints] | None:
     pieces, rest, has_quotes = [], b"", False
     with ThreadPoolExecutor(1) as parser:  # it parses one block while the next is read
         for lines in _below_header(table):
@@ -50,7 +50,7 @@ def _cells(table: Table) -> tuple[list[Coded], Ints] | None:
     return columns, first_lines
 
 
-def _below_header(table: Table) -> Iterator[bytes]:
+def _below_header(table: DelimitedText) -> Iterator[bytes]:
     above = table.first_line - 1
     for block in table.file.blocks(BLOCK_BYTES):
         ends = [each.end() for each in islice(_LINE_END.finditer(block), above)]
@@ -58,7 +58,7 @@ def _below_header(table: Table) -> Iterator[bytes]:
             yield block[max(ends, default=0) :]
 
 
-def _whole_rows(block: bytes, table: Table) -> tuple[bytes, bytes]:
+def _whole_rows(block: bytes, table: DelimitedText) -> tuple[bytes, bytes]:
     """The well-formed rows that the block begins with, and the rest, which may go on."""
     if _is_well_formed(block, table):
         return block, b""
@@ -68,7 +68,7 @@ def _whole_rows(block: bytes, table: Table) -> tuple[bytes, bytes]:
     return (block[:end], block[end:]) if _is_well_formed(block[:end], table) else (b"", block)
 
 
-def _is_well_formed(block: bytes, table: Table) -> bool:
+def _is_well_formed(block: bytes, table: DelimitedText) -> bool:
     """Whether each quoted cell is closed at its end, and no space follows a comma."""
     if not table.quoted or (b'"' not in block and b" " not in block):
         return True
@@ -79,7 +79,7 @@ def _is_well_formed(block: bytes, table: Table) -> bool:
     return bool(pc.match_substring_regex(whole, rf"^(?:{cell}[{ends}])*{cell}$")[0].as_py())
 
 
-def _parsed(block: bytes, table: Table) -> pa.Table:
+def _parsed(block: bytes, table: DelimitedText) -> pa.Table:
     names, is_quoted = list(map(str, range(len(table.columns)))), table.quoted and b'"' in block
     return csv.read_csv(
         pa.py_buffer(block),

@@ -7,12 +7,12 @@ from itertools import accumulate
 
 import numpy as np
 
-from crowdtk.data.table_columns import Names, Places
+from crowdtk.data.table_columns import Numbering, Places
 from crowdtk.errors import DataError
 from crowdtk.reading.sources.cells import read_cells
 from crowdtk.reading.sources.columns import plain
 from crowdtk.reading.sources.grid import Coded, Grid
-from crowdtk.reading.sources.tables import Table
+from crowdtk.reading.sources.tables import DelimitedText
 from crowdtk.text.spreadsheet import unguarded
 
 MAX_LIST_DEPTH = 20
@@ -30,7 +30,7 @@ _TOTAL = re.compile(
 )
 
 
-def table_grid(table: Table) -> Grid:
+def table_grid(table: DelimitedText) -> Grid:
     """The rows that hold data: no blank ones, copies of the header or final rows of totals."""
     cells, lines, short = read_cells(table)
     names, doubled = _distinct_names(table.columns)
@@ -50,7 +50,7 @@ def table_grid(table: Table) -> Grid:
     return grid
 
 
-def _as_meant(cells: Coded, grid: Grid, table: Table) -> Coded:
+def _as_meant(cells: Coded, grid: Grid, table: DelimitedText) -> Coded:
     """Without our guard against formulas, and with a spreadsheet's errors as empty cells."""
     joined = "".join(cells.words)
     if "[" in joined:
@@ -61,7 +61,7 @@ def _as_meant(cells: Coded, grid: Grid, table: Table) -> Coded:
         return cells
     places = Places.in_file(grid.name, grid.lines[cells.where(is_error)])
     table.file.account.repair_all("error cells, such as #REF! or #N/A, read as empty", places)
-    words = Names()
+    words = Numbering()
     renumbered = words.numbers(["" if e else w for w, e in zip(cells.words, is_error, strict=True)])
     return Coded(renumbered[cells.codes], list(words))
 

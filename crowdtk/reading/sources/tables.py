@@ -19,7 +19,7 @@ MAX_CELL_CHARACTERS = 64_000_000
 _Row = tuple[list[str], int]  # with its first line
 
 
-class Table:
+class DelimitedText:
     """Finds the delimiter and the header from the start of the file."""
 
     def __init__(self, file: File, header: bool = True) -> None:

@@ -12,9 +12,9 @@ from crowdtk.metrics.reliability.checks import group_totals
 from crowdtk.metrics.sections import (
     Amount,
     IntervalPlot,
+    Paragraph,
     Part,
     Section,
-    Sentences,
     Table,
     Text,
     Words,
@@ -149,7 +149,7 @@ def _follows(
         (name, Amount(unit="share", **each)) for name, each in follows.items() if each["interval"]
     ]
     rated.sort(key=lambda row: -abs((row[1].value or 0) - (no_effect or 0)))
-    yield Sentences([f"How often each annotator answers {what}:"])
+    yield Paragraph([f"How often each annotator answers {what}:"])
     yield IntervalPlot("Share of their answers", rated[:_PLOTTED], no_effect)
 
 
@@ -160,7 +160,7 @@ def _listed(shifts: Sequence[_Shift], is_minor: bool) -> Iterator[Part]:
         return [Words(shift.annotator, "name"), shift.measure.title, shift.where, *amounts]
 
     if not shifts:
-        yield Sentences(["No annotator has enough answers at different values to tell."])
+        yield Paragraph(["No annotator has enough answers at different values to tell."])
         return
     clearest = sorted(shifts, key=lambda each: -each.clarity)[:_LISTED]
     columns = ["Annotator", "Their", "Where", "Moves by", "Beyond the others"]
@@ -169,4 +169,4 @@ def _listed(shifts: Sequence[_Shift], is_minor: bool) -> Iterator[Part]:
         "A value is set against all the other values, and a share moves in points. A move may lie "
         "in the items themselves; the part beyond the other annotators' move is this one's own."
     )
-    yield Sentences([meaning], minor=is_minor)
+    yield Paragraph([meaning], minor=is_minor)

@@ -11,7 +11,7 @@ from crowdtk.config import Config
 from crowdtk.data.dataset import Dataset
 from crowdtk.errors import counted
 from crowdtk.metrics.figures import Figure, Measure
-from crowdtk.metrics.sections import Amount, Column, Section, Sentences, Table, Text, Words
+from crowdtk.metrics.sections import Amount, Heading, Paragraph, Section, Table, Text, Words
 from crowdtk.report.by_column.levels import Levels
 from crowdtk.report.by_column.means import GroupedAnswers, commonest
 from crowdtk.report.pairing import pairing
@@ -93,12 +93,12 @@ def _sections(
     ]
     about = "Each group's answers are compared only with each other."
     yield Section(
-        f"Agreement by {column}", [table, Sentences(left_out)], about=about, view="groups"
+        f"Agreement by {column}", [table, Paragraph(left_out)], about=about, view="groups"
     )
     if measures:
         means = [
-            Column(each.heading, minor=at >= _SHOWN_LABELS) for at, each in enumerate(measures)
+            Heading(each.heading, minor=at >= _SHOWN_LABELS) for at, each in enumerate(measures)
         ]
         table = Table("means", [column, *means], rows("means", measures), summary_rows=MOST_GROUPS)
-        caveat = Sentences(["These are what the annotators said, with any bias that they share."])
+        caveat = Paragraph(["These are what the annotators said, with any bias that they share."])
         yield Section(f"Answers by {column}", [table, caveat], view="groups")

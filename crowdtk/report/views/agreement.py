@@ -8,11 +8,11 @@ from crowdtk.metrics.agreement.pairs import Pair
 from crowdtk.metrics.figures import Measure, written
 from crowdtk.metrics.sections import (
     Amount,
-    Column,
+    Heading,
     HeatMap,
-    Link,
+    PageLink,
+    Paragraph,
     Section,
-    Sentences,
     Shade,
     Table,
     Text,
@@ -66,7 +66,7 @@ def _overall(coefficients: Coefficients, notes: Sequence[str]) -> Section:
     ]
     also = [f"Others: {', '.join(others)}."] * bool(others)
     return Section(
-        "Agreement, with 95% intervals", [tiles, Sentences([*also, *notes])], view="agreement"
+        "Agreement, with 95% intervals", [tiles, Paragraph([*also, *notes])], view="agreement"
     )
 
 
@@ -113,7 +113,7 @@ def _documents(documents: Sequence[dict[str, Any]], measure: Measure) -> Section
         ]
         for each in documents[:LISTED_DOCUMENTS]
     ]
-    columns: list[str | Column] = ["Item", "Annotators", Column(measure.heading, has_bars=True)]
+    columns: list[str | Heading] = ["Item", "Annotators", Heading(measure.heading, has_bars=True)]
     table = Table("documents", columns, rows, summary_rows=5, total=len(documents))
     about = f"{measure.heading} among all the annotators of each."
     is_perfect = documents[0]["agreement"] == 1
@@ -127,7 +127,7 @@ def _pairs(coefficients: Coefficients, names: Sequence[str]) -> Iterator[Section
     measures = list(pairs[0].figures)
     main = next((each for each in coefficients.lead if each in measures), measures[0])
 
-    def link(pair: Pair) -> Link | None:
+    def link(pair: Pair) -> PageLink | None:
         one, other = (names[each] for each in pair.annotators)
         return to_items(pair.items, annotator=one, **{"with": other})
 

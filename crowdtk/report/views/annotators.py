@@ -8,13 +8,13 @@ from crowdtk.metrics.figures import Measure, written_interval
 from crowdtk.metrics.glossary import metrics
 from crowdtk.metrics.sections import (
     Amount,
-    Column,
+    Heading,
     HeatMap,
-    Link,
+    PageLink,
+    Paragraph,
     Part,
     Piece,
     Section,
-    Sentences,
     Shade,
     Table,
     Text,
@@ -72,8 +72,8 @@ def remarks(person: Profile) -> list[Words]:
     return flags + [Words(each, "remark") for each in words if each]
 
 
-def people_with(remark: str) -> Link:
-    return Link("annotators", {"people.remark": remark})
+def people_with(remark: str) -> PageLink:
+    return PageLink("annotators", {"people.remark": remark})
 
 
 def _name(annotator: str, answers: int | None = None) -> Words:
@@ -92,7 +92,7 @@ def _suspects(suspects: Sequence[Profile]) -> Section:
     if rest := suspects[_LISTED:]:
         lines.append(Words(f"and {len(rest):,} more", link=people_with(SUSPECT)))
     about = "Read some of their answers before you act: they may have misunderstood the guidelines."
-    return Section("Likely spammers", [Sentences(lines)], about=about, view="annotators")
+    return Section("Likely spammers", [Paragraph(lines)], about=about, view="annotators")
 
 
 def _families(families: Sequence[dict[str, Any]]) -> Section:
@@ -102,7 +102,7 @@ def _families(families: Sequence[dict[str, Any]]) -> Section:
         return [*source, ": ", *_joined(list(map(_name, annotators[:_LISTED])), ", "), rest]
 
     title = "Annotators who share mistakes, and are judged only by outsiders"
-    lines = Sentences([line(**each) for each in families[:_MAPPED_PEOPLE]])
+    lines = Paragraph([line(**each) for each in families[:_MAPPED_PEOPLE]])
     return Section(title, [lines], about="Declare such a set with --group.", view="annotators")
 
 
@@ -110,20 +110,22 @@ def _people(examination: Examination, people: Sequence[Profile]) -> Section:
     found, measure = examination.findings, examination.assessment.measure
     traits = [*examination.traits, *[CONSISTENCY] * (CONSISTENCY.name in people[0])]
     estimated = f"Estimated {measure.title}"
-    cells: dict[Column, Cell] = {
-        Column("Annotator"): lambda each: Words(each["annotator"], "name"),
-        Column("Answers", has_bars=True): lambda each: Amount(
+    cells: dict[Heading, Cell] = {
+        Heading("Annotator"): lambda each: Words(each["annotator"], "name"),
+        Heading("Answers", has_bars=True): lambda each: Amount(
             each["answers"], link=to_items(each["answers"], annotator=each["annotator"])
         ),
-        Column(estimated): lambda each: Amount(each["reliability"], measure.unit, each["interval"]),
-        **{Column(trait.heading): _trait(trait) for trait in traits},
-        Column("Remarks"): lambda each: _joined(remarks(each), " ") or None,
+        Heading(estimated): lambda each: Amount(
+            each["reliability"], measure.unit, each["interval"]
+        ),
+        **{Heading(trait.heading): _trait(trait) for trait in traits},
+        Heading("Remarks"): lambda each: _joined(remarks(each), " ") or None,
         **dict(_other_scores(examination)),
-        Column("Rejected"): lambda each: Amount(each["rejected"]) if each["rejected"] else None,
-        Column("Seconds per answer", minor=True): lambda each: (
+        Heading("Rejected"): lambda each: Amount(each["rejected"]) if each["rejected"] else None,
+        Heading("Seconds per answer", minor=True): lambda each: (
             each["seconds"] and Amount(each["seconds"])
         ),
-        **{Column(title): _span_error(error) for error, title in SPAN_ERRORS.items()},
+        **{Heading(title): _span_error(error) for error, title in SPAN_ERRORS.items()},
     }
 
     def mistakes(row: int) -> list[Part]:
@@ -151,26 +153,26 @@ def _people(examination: Examination, people: Sequence[Profile]) -> Section:
         "A mistake that most of them share looks right, and only an audit or gold shows it."
     )
     title = "Annotators, judged by the others"
-    return Section(title, [table, Sentences(notes)], about=about, view="annotators")
+    return Section(title, [table, Paragraph(notes)], about=about, view="annotators")
 
 
 def _trait(trait: Measure) -> Cell:
     return lambda each: Amount.of(each[trait.name], trait)
 
 
-def _other_scores(examination: Examination) -> Iterator[tuple[Column, Cell]]:
+def _other_scores(examination: Examination) -> Iterator[tuple[Heading, Cell]]:
     """By the method's own model of the annotators, on the gold and in the audit."""
     found, editor = examination.findings, examination.labelled and examination.labelled.editor
     if examination.assessment.model_accuracy is not None and not (editor and editor.scale):
         what = "Recall" if editor and editor.labelled == "span" else "Accuracy"
-        column = Column(f"{what} in the model", minor=True)
+        column = Heading(f"{what} in the model", minor=True)
         yield column, lambda each: Amount(each["model_accuracy"], "share")
     for source, where, field in (("gold", "on gold", "score"), ("audit", "in the audit", "value")):
         if found[source]:
             metric, scores = metrics()[found[source]["metric"]], found[source].get("annotators", {})
             amounts = {name: Amount(each[field], metric.unit) for name, each in scores.items()}
             title = f"Error {where}" if metric.lower_is_better else where.capitalize()
-            yield Column(title, minor=source == "audit"), _named_in(amounts)
+            yield Heading(title, minor=source == "audit"), _named_in(amounts)
 
 
 def _named_in(amounts: dict[str, Amount]) -> Cell:
@@ -199,11 +201,11 @@ def _mistakes(examination: Examination, person: Profile) -> Iterator[Part]:
     differing = Words(
         "See where they differ from the consensus.", link=to_items(annotator=name, error="any")
     )
-    yield Sentences([*person["spam_evidence"], [checked, differing if errs else ""]])
+    yield Paragraph([*person["spam_evidence"], [checked, differing if errs else ""]])
     if cells:
         yield from confusion_map(cells, examination.dataset.label_names, _MAPPED_LABELS, name)
     if examples := person.get("examples"):
-        yield Sentences([_example(each, name) for each in examples])
+        yield Paragraph([_example(each, name) for each in examples])
 
 
 def _example(example: dict[str, Any], annotator: str) -> Text:
@@ -246,7 +248,7 @@ def _drift(
     parts: list[Part] = [HeatMap(names, [each["name"] for each in periods], cells)]
     if rest := active[_MAPPED_PEOPLE:]:
         parts.append(
-            Sentences(
+            Paragraph(
                 [f"The map leaves out {counted(len(rest), 'less busy annotator')}."], minor=True
             )
         )

@@ -12,9 +12,9 @@ from crowdtk.metrics.sections import (
     Amount,
     Curve,
     IntervalPlot,
-    Link,
+    PageLink,
+    Paragraph,
     Section,
-    Sentences,
     Table,
     Text,
     Tile,
@@ -31,7 +31,7 @@ Audit = dict[str, Any]  # as `audit --json` prints it
 
 def audit_tile(audit: Audit) -> Tile:
     metric = metrics()[audit["metric"]]
-    amount = Amount(unit=metric.unit, link=Link("audit"), **audit[metric.name])
+    amount = Amount(unit=metric.unit, link=PageLink("audit"), **audit[metric.name])
     sample = f"from {counted(audit['sample'], 'sampled item')}"
     return Tile(f"Audited {metric.title}", amount, sample, audit["warnings"], minor=True)
 
@@ -45,7 +45,7 @@ def audit_sections(examination: Examination) -> Iterator[Section]:
         "These figures come from an expert's answers to a random sample, and hold whatever the "
         "model gets wrong."
     )
-    yield Section("Audit", [Sentences([*audit["sentences"], *doubts])], about=about, view="audit")
+    yield Section("Audit", [Paragraph([*audit["sentences"], *doubts])], about=about, view="audit")
     if (board := examination.audit.leaderboard) is not None:
         yield _groups(board)
     if audit.get("curve"):
@@ -69,7 +69,7 @@ def _groups(board: Leaderboard) -> Section:
     }
     notes = [f"{counted(count, 'group')} {why} left out." for why, count in rest.items() if count]
     plot = IntervalPlot(title[0].upper() + title[1:], rows[:_PLOTTED])
-    return Section(f"The true {title} by {board.by}", [plot, Sentences(notes)], view="audit")
+    return Section(f"The true {title} by {board.by}", [plot, Paragraph(notes)], view="audit")
 
 
 def _curve(audit: Audit) -> Section:

@@ -11,8 +11,8 @@ from crowdtk.metrics.marks import NOTHING
 from crowdtk.metrics.sections import (
     Amount,
     HeatMap,
+    Paragraph,
     Part,
-    Sentences,
     Shade,
     Words,
     label_name,
@@ -48,12 +48,12 @@ def confusion_map(
     names = [label_name(None if each == NOTHING else labels[each]) for each in drawn]
     yield HeatMap(names, names, shades, "consensus ↓\ngiven →")
     if omitted := len(used) - len(drawn):
-        yield Sentences([f"The map leaves out {counted(omitted, 'less confused label')}."])
+        yield Paragraph([f"The map leaves out {counted(omitted, 'less confused label')}."])
 
 
-def commonest_mistakes(cells: Cells, labels: tuple[str, ...]) -> Sentences:
+def commonest_mistakes(cells: Cells, labels: tuple[str, ...]) -> Paragraph:
     names = [*labels, None]
-    return Sentences(
+    return Paragraph(
         [
             [
                 *(label_words(names[row]), " was given as ", label_words(names[column]), " "),

@@ -11,12 +11,12 @@ from crowdtk.errors import Caution, counted
 from crowdtk.metrics.glossary import metrics
 from crowdtk.metrics.sections import (
     Amount,
-    Column,
+    Heading,
     Histogram,
-    Link,
+    PageLink,
+    Paragraph,
     Piece,
     Section,
-    Sentences,
     Table,
     Text,
     Tile,
@@ -43,8 +43,8 @@ def headline(examination: Examination) -> Section:
         counted(overview["answers"], "answer") + ", with anonymous ones" * overview["anonymous"]
     )
     lead = examination.coefficients.lead[0]
-    agreed = Amount.of(examination.coefficients.overall[lead], lead, Link("agreement"))
-    people = Amount(overview["annotators"] or None, link=Link("annotators"))
+    agreed = Amount.of(examination.coefficients.overall[lead], lead, PageLink("agreement"))
+    people = Amount(overview["annotators"] or None, link=PageLink("annotators"))
     moved = Tile(
         f"Items changed from the {vote}",
         Amount(changed["items"], link=to_items(changed["items"], state="Changed from the vote")),
@@ -65,7 +65,7 @@ def overview_sections(examination: Examination) -> Iterator[Section]:
     found, labelled = examination.findings, examination.labelled
     is_by_item = examination.dataset.is_by_item
     attention = [*_about_people(found), *(_about_items(examination) if is_by_item else ())]
-    yield Section("Needs attention", [Sentences(attention)], narrow=True, minor=True)
+    yield Section("Needs attention", [Paragraph(attention)], narrow=True, minor=True)
     if labelled and not labelled.editor.is_slider:
         yield _label_shares(found, labelled)
     if is_by_item:
@@ -73,7 +73,7 @@ def overview_sections(examination: Examination) -> Iterator[Section]:
         about = "Only items with two answers or more tell who is reliable."
         yield Section("Overlap", [_overlap(found)], about=about, narrow=True)
     made = f"Made by crowdtk {__version__} with the method {found['method']}."
-    yield Section("What was read", [Sentences(_account(found))], about=made, minor=True)
+    yield Section("What was read", [Paragraph(_account(found))], about=made, minor=True)
 
 
 def unsure_items(found: Findings) -> tuple[int, dict[str, object]]:
@@ -108,7 +108,7 @@ def _about_people(found: Findings) -> Iterator[Text]:
     if counts[DROPPED]:
         yield those(DROPPED), " became less reliable over time."
     if blocks := sum(each["group"] is None for each in found["families"]):
-        sets = Words(counted(blocks, "set"), link=Link("annotators"))
+        sets = Words(counted(blocks, "set"), link=PageLink("annotators"))
         yield "The annotators of ", sets, " seem to share their mistakes."
 
 
@@ -134,7 +134,7 @@ def _about_items(examination: Examination) -> Iterator[Text]:
             break
     for dispute, phrase in zip(examination.disputes[:1], found["phrases"], strict=False):
         quoted = Words(phrase["phrase"], "quote", to_items(len(dispute.start), phrase=0))
-        yield Words("The most disputed phrase", link=Link("phrases")), " is ", quoted, "."
+        yield Words("The most disputed phrase", link=PageLink("phrases")), " is ", quoted, "."
     for each in found["overview"]["overlap"]:
         if each["answers"] < 2:
             link = to_items(each["items"], answers=each["answers"])
@@ -156,10 +156,10 @@ def _label_shares(found: Findings, assessment: LabelAssessment) -> Section:
         )
         return [label_words(label, link), *shares]
 
-    columns: list[str | Column] = [
+    columns: list[str | Heading] = [
         "Label",
-        Column("In the consensus", True),
-        Column("In the answers", True),
+        Heading("In the consensus", True),
+        Heading("In the answers", True),
     ]
     table = Table("shares", columns, [row(at, **each) for at, each in counts])
     about = "The true shares can differ from both; an audit estimates them."
@@ -185,11 +185,11 @@ def _confidence(found: Findings) -> Section:
     if found["no_audit"]:
         caveat.append(f"{found['no_audit']}.")
     else:
-        audit = Words("the audit", link=Link("audit"))
+        audit = Words("the audit", link=PageLink("audit"))
         caveat += [audit if found["audit"] else "only an expert's random sample", " measures it."]
     histogram = Histogram("Items by the model's confidence, in percent", bars)
     return Section(
-        "Confidence", [histogram, Sentences([least] * bool(least) + [caveat])], narrow=True
+        "Confidence", [histogram, Paragraph([least] * bool(least) + [caveat])], narrow=True
     )
 
 

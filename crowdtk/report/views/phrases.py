@@ -5,9 +5,9 @@ from typing import Any
 
 from crowdtk.metrics.sections import (
     Amount,
+    Paragraph,
     Piece,
     Section,
-    Sentences,
     Table,
     Text,
     Words,
@@ -33,7 +33,7 @@ def phrase_sections(examination: Examination) -> Iterator[Section]:
         f"{_SOURCES[examination.labelled.editor.labelled]} Each may need a line in the guidelines."
     )
     if not disputes:
-        nothing = Sentences(["No phrase stands out."])
+        nothing = Paragraph(["No phrase stands out."])
         yield Section(title, [nothing], about=about, view="phrases", minor=True)
         return
     columns = ["Phrase", "Mentions", disputes[0].measure.heading, "Votes"]

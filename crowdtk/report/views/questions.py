@@ -6,12 +6,12 @@ from collections.abc import Iterator, Sequence
 from crowdtk.errors import counted
 from crowdtk.metrics.sections import (
     Amount,
-    Column,
+    Heading,
     HeatMap,
-    Link,
+    PageLink,
+    Paragraph,
     Part,
     Section,
-    Sentences,
     Shade,
     Table,
     Text,
@@ -39,7 +39,7 @@ def question_sections(questions: Sequence[Examination]) -> Iterator[Section]:
     ]
     table = Table(
         "questions",
-        [*columns, Column("Below 90% confidence", minor=True)],
+        [*columns, Heading("Below 90% confidence", minor=True)],
         list(map(_row, questions)),
         summary_rows=len(questions),
     )
@@ -55,15 +55,15 @@ def _row(examination: Examination) -> list[Text]:
     found, coefficients = examination.findings, examination.coefficients
     question, lead = {"question": examination.dataset.question}, coefficients.lead[0]
     suspects = sum(bool(each["spam_evidence"]) for each in found["annotators"])
-    flagged = Link("annotators", question | {"people.remark": SUSPECT})
+    flagged = PageLink("annotators", question | {"people.remark": SUSPECT})
     unsure, filters = unsure_items(found)
     return [
-        Words(examination.dataset.question or "", "name", Link("overview", question)),
+        Words(examination.dataset.question or "", "name", PageLink("overview", question)),
         found["task"],
         Amount(found["overview"]["items"]),
-        Amount(found["overview"]["annotators"], link=Link("annotators", question)),
+        Amount(found["overview"]["annotators"], link=PageLink("annotators", question)),
         lead.title,
-        Amount.of(coefficients.overall[lead], lead, Link("agreement", question)),
+        Amount.of(coefficients.overall[lead], lead, PageLink("agreement", question)),
         Amount(suspects, link=flagged if suspects else None),
         Amount(unsure, link=to_items(unsure, **question, **filters)),
     ]
@@ -82,7 +82,7 @@ def _across_questions(questions: Sequence[Examination]) -> Section:
         for person in examination.findings["annotators"]:
             name, value = person["annotator"], person["reliability"]
             if name in rows and value is not None:
-                link = Link("annotators", {"question": question, "people.open": name})
+                link = PageLink("annotators", {"question": question, "people.open": name})
                 text = "⚑ " * bool(person["spam_evidence"]), Amount(value, measure.unit, link=link)
                 cells[rows[name], column] = Shade(text, value, measure.heading)
     parts: list[Part] = [
@@ -90,7 +90,7 @@ def _across_questions(questions: Sequence[Examination]) -> Section:
     ]
     if rest := ranked[_MAPPED_PEOPLE:]:
         parts.append(
-            Sentences([f"The map leaves out {counted(len(rest), 'less busy annotator')}."])
+            Paragraph([f"The map leaves out {counted(len(rest), 'less busy annotator')}."])
         )
     about = "Each one's estimated reliability, as the other annotators judge it."
     return Section(

@@ -11,7 +11,7 @@ from crowdtk.simulate.crowd import FAVOURITE_RATE, SimulatedCrowd
 from crowdtk.simulate.dice import Dice
 from crowdtk.simulate.imitation import Drawn, imitation
 from crowdtk.simulate.measurements import TrueLabels
-from crowdtk.simulate.votes import Sheet
+from crowdtk.simulate.votes import Ballots
 from crowdtk.tasks.classes.simulator import LabelVoting
 from crowdtk.tasks.interface.simulator import Simulator
 from crowdtk.tasks.interface.training import QuestionModel
@@ -24,7 +24,7 @@ class ChoiceVoting(LabelVoting):
         return imitation(model.profiles, drawn).crowd
 
     def votes(
-        self, rows: Ints, sheet: Sheet, crowd: SimulatedCrowd, rng: np.random.Generator
+        self, rows: Ints, sheet: Ballots, crowd: SimulatedCrowd, rng: np.random.Generator
     ) -> Sequence[Ints]:
         who, density = sheet.annotator, float(self.true.mean())
         shift = np.where(crowd.adversary[who], crowd.shift[who], 0)

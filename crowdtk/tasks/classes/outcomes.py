@@ -28,7 +28,7 @@ LABEL_METRICS = (
 )
 
 
-class Decisions(NamedTuple):
+class LabelOutcomes(NamedTuple):
     """A row is a gold label and the label predicted in its place; -1 stands for none."""
 
     labels: tuple[str, ...]  # sorted
@@ -39,7 +39,7 @@ class Decisions(NamedTuple):
     @classmethod
     def of(
         cls, item: Ints, gold: Sequence[str | None], predicted: Sequence[str | None]
-    ) -> "Decisions":
+    ) -> "LabelOutcomes":
         labels = sorted(each for each in {*gold, *predicted} if each is not None)
         number = dict(zip([None, *labels], count(-1))).__getitem__
         true, given = (np.fromiter(map(number, x), np.int64, len(x)) for x in (gold, predicted))
@@ -70,7 +70,7 @@ class Outcomes(Tally):
 
     kind: str
     answered: Bools  # [items] whether the item has a prediction
-    decisions: Decisions
+    decisions: LabelOutcomes
     stated: Confidences
 
     metric = ACCURACY
@@ -245,8 +245,8 @@ class OutcomeRows:
         if confidence is not None:
             self._stated.extend((item, confidence, right, confidence if right else 1 - confidence))
 
-    def decisions(self) -> Decisions:
-        return Decisions.of(np.array(self._item, np.int32), self._gold, self._predicted)
+    def decisions(self) -> LabelOutcomes:
+        return LabelOutcomes.of(np.array(self._item, np.int32), self._gold, self._predicted)
 
     def confidences(self) -> Confidences:
         item, confidence, right, chance = np.array(self._stated).reshape(-1, 4).T

@@ -14,7 +14,13 @@ from crowdtk.metrics.pairing import PairedItems
 from crowdtk.numeric.arrays import Floats, Ints, distinct, sums
 from crowdtk.tasks.classes.answer import Label
 from crowdtk.tasks.classes.outcome_tables import confusion_table, label_table
-from crowdtk.tasks.classes.outcomes import ACCURACY, LABEL_METRICS, Confidences, Decisions, Outcomes
+from crowdtk.tasks.classes.outcomes import (
+    ACCURACY,
+    LABEL_METRICS,
+    Confidences,
+    LabelOutcomes,
+    Outcomes,
+)
 from crowdtk.tasks.interface import Task
 from crowdtk.tasks.interface.scoring import Auditor, Quantity, Scoring
 
@@ -87,7 +93,7 @@ class ClassScoring(Scoring):
     def tally(self, pairs: PairedItems) -> Outcomes:
         ours, gold = map(_labels, pairs.values)
         given, true = ([each.name for each in side] for side in (ours, gold))
-        decisions = Decisions.of(np.arange(len(pairs)), true, given)
+        decisions = LabelOutcomes.of(np.arange(len(pairs)), true, given)
         right, confidence = decisions.gold == decisions.predicted, pairs.confidence
         chance = _probabilities(ours, true)
         confidence[(decisions.predicted < 0) & np.isnan(chance)] = np.nan

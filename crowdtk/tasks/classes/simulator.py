@@ -9,7 +9,7 @@ from crowdtk.numeric.arrays import Floats, Ints, normalised
 from crowdtk.simulate.crowd import SimulatedCrowd, as_plain, spammed
 from crowdtk.simulate.dice import Dice
 from crowdtk.simulate.imitation import CROWD_PRIOR, Drawn, Imitation, imitation
-from crowdtk.simulate.votes import Sheet, Voting
+from crowdtk.simulate.votes import Ballots, Voting
 from crowdtk.tasks.interface.simulator import Simulator
 from crowdtk.tasks.interface.training import QuestionModel
 
@@ -28,7 +28,7 @@ class LabelVoting(Voting):
         return like.crowd
 
     def votes(
-        self, rows: Ints, sheet: Sheet, crowd: SimulatedCrowd, rng: np.random.Generator
+        self, rows: Ints, sheet: Ballots, crowd: SimulatedCrowd, rng: np.random.Generator
     ) -> Sequence[Ints]:
         true, n_labels, settings = self.true[0, rows], self.n_labels, self.settings
         who, dice = sheet.annotator, Dice(sheet.site, settings, rng)

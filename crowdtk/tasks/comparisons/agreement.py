@@ -19,7 +19,7 @@ from crowdtk.metrics.suspects import Profile, surely_poor
 from crowdtk.models.fit import Fit
 from crowdtk.numeric.arrays import Bools, Floats, Ints, distinct, keyed
 from crowdtk.tasks.comparisons.battles import Battles
-from crowdtk.tasks.comparisons.cells import Cells, people, prompts
+from crowdtk.tasks.comparisons.cells import EffectCells, people, prompts
 from crowdtk.tasks.comparisons.data import ComparisonDataset
 from crowdtk.tasks.comparisons.leaderboard import OptionValues
 from crowdtk.tasks.comparisons.methods import bradley_terry
@@ -76,7 +76,7 @@ class ComparisonAssessment(Assessment):
     def _gap(self) -> Floats:
         """[pairs] By the values without that annotator; NaN where nobody else tells."""
         dataset = self.consensus.dataset
-        cells = Cells.by_option(dataset, people(dataset))
+        cells = EffectCells.by_option(dataset, people(dataset))
         own = (np.append(cells.totals(each), 0)[cells.of] for each in self._plain.by_slot)
         return self._plain.gaps_without(*own)
 

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from crowdtk.numeric.arrays import Floats, Ints
-from crowdtk.tasks.comparisons.cells import NOBODY, Cells, people, prompts
+from crowdtk.tasks.comparisons.cells import NOBODY, EffectCells, people, prompts
 from crowdtk.tasks.comparisons.data import ComparisonDataset
 from crowdtk.tasks.comparisons.meetings import Meetings
 from crowdtk.tasks.comparisons.pairs import Pairs, pairs_of
@@ -54,8 +54,8 @@ class Battles:
         return {name: own for name, own in found.items() if len(own) and own.min() < own.max()}
 
     @cached_property
-    def cells(self) -> dict[str, Cells]:
-        return {name: Cells.by_option(self.dataset, own) for name, own in self.groups.items()}
+    def cells(self) -> dict[str, EffectCells]:
+        return {name: EffectCells.by_option(self.dataset, own) for name, own in self.groups.items()}
 
     @cached_property
     def meetings(self) -> Meetings:

@@ -23,7 +23,7 @@ class Spread(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Cells:
+class EffectCells:
     of: Ints  # [observations] each one's cell, or NOBODY
     parent: Ints  # [cells] what each is a part of, such as its option
 
@@ -31,7 +31,7 @@ class Cells:
         return len(self.parent)
 
     @classmethod
-    def by_option(cls, dataset: ComparisonDataset, group: Ints) -> "Cells":
+    def by_option(cls, dataset: ComparisonDataset, group: Ints) -> "EffectCells":
         """Each option in each group of the answers. The observations are the data set's slots."""
         size = len(dataset.options)
         keys = np.repeat((group.astype(np.int64) + 1) * size, dataset.size) + dataset.option

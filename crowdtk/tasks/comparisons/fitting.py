@@ -16,7 +16,7 @@ from crowdtk.tasks.comparisons.battles import Battles
 from crowdtk.tasks.comparisons.controls import controls_of
 from crowdtk.tasks.comparisons.data import ComparisonDataset
 from crowdtk.tasks.comparisons.leaderboard import OptionValues
-from crowdtk.tasks.comparisons.model import CONTROL, SHARED_LEAN, VALUE, Model
+from crowdtk.tasks.comparisons.model import CONTROL, SHARED_LEAN, VALUE, EffectModel
 from crowdtk.tasks.comparisons.settings import RankSettings
 from crowdtk.tasks.interface.fitting import Aggregation, Fitting
 
@@ -27,7 +27,7 @@ def _fit(dataset: ComparisonDataset, config: Config) -> Aggregation:
     columns, method = config.section(RankSettings).columns, config.method_for(dataset.task)
     battles = Battles(dataset, controls_of(dataset, columns))
     meetings = battles.meetings
-    model: Model = resolve_name(method.fit)(battles, config.run.seed)
+    model: EffectModel = resolve_name(method.fit)(battles, config.run.seed)
     value = meetings.centred(model.scale * model.coefficients[VALUE][: len(dataset.options)])
     notes = [*cautions(battles), *_idle_input(model, config)]
     for column in (each for each in columns if (dataset.fields[each].codes < 0).any()):
@@ -56,14 +56,14 @@ def cautions(battles: Battles) -> Iterator[str]:
             )
 
 
-def _idle_input(model: Model, config: Config) -> Iterator[str]:
+def _idle_input(model: EffectModel, config: Config) -> Iterator[str]:
     if model.battles.controls and not any(name.startswith(CONTROL) for name in model.widths):
         yield Caution(f"--control has no effect with --method {config.run.method}; use auto or bt")
     if model.battles.dataset.panel.trusted.any() and SHARED_LEAN not in model.widths:
         yield f"--method {config.run.method} counts an expert's answers like any other; use auto"
 
 
-def _parameters(model: Model) -> dict[str, Any]:
+def _parameters(model: EffectModel) -> dict[str, Any]:
     """Log odds, for --metrics. A control's are for one unit of it."""
     single = {name: float(own[0]) for name, own in model.coefficients.items() if len(own)}
     controls = {x.removeprefix(CONTROL): single[x] for x in model.widths if x.startswith(CONTROL)}

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 from scipy.special import ndtr
-from typing_extensions import Self
 
 from crowdtk.data.answers import Answer
 from crowdtk.data.consensus import DECIMALS, Consensus, rounded
@@ -15,7 +15,7 @@ from crowdtk.metrics.reliability.checks import Z_95
 from crowdtk.numeric.arrays import Bools, Floats, Ints
 from crowdtk.tasks.comparisons.answer import OptionValue
 from crowdtk.tasks.comparisons.data import ComparisonDataset
-from crowdtk.tasks.comparisons.model import Model
+from crowdtk.tasks.comparisons.model import EffectModel
 from crowdtk.tasks.comparisons.uncertainty import Uncertainty, uncertainty_of
 
 
@@ -25,7 +25,7 @@ class OptionValues(Consensus):
 
     dataset: ComparisonDataset
     value: Floats  # log odds, with a mean of 0 in each part
-    model: Model
+    model: EffectModel
     shown: Ints | None = None  # the only options to write, after `take`
 
     @cached_property

@@ -11,8 +11,8 @@ from scipy.special import expit, logit
 
 from crowdtk.numeric.arrays import Floats, Ints, sums
 from crowdtk.tasks.comparisons.battles import CROWD_BIAS, GROUP_BIAS, KNACK, TASTE, Battles
-from crowdtk.tasks.comparisons.cells import NOBODY, Cells, Spread
-from crowdtk.tasks.comparisons.model import LEAN, SHARED_LEAN, VALUE, WIDE, Model
+from crowdtk.tasks.comparisons.cells import NOBODY, EffectCells, Spread
+from crowdtk.tasks.comparisons.model import LEAN, SHARED_LEAN, VALUE, WIDE, EffectModel
 
 _FLAT, _LOOSE = 1e3, 10.0  # priors on values that need none
 _MODEST = 0.5  # a prior on a lean or a bias, before the data speak
@@ -20,24 +20,24 @@ _EXACT, _CLOSE, _ROUGH = 1e-12, 1e-5, 1e-3  # the tolerances of a fit
 _ROUNDS = 3  # of judging the annotators, and of Newton's steps in each
 
 
-def win_rate(battles: Battles, seed: int) -> Model:
+def win_rate(battles: Battles, seed: int) -> EffectModel:
     """The log odds of each win rate. One of 0 or 1 stays finite, and beyond every other."""
     rate = battles.win_rates()
     margin = np.minimum(rate, 1 - rate)
     least = min(margin[margin > 0].min(initial=1) / 2, expit(-WIDE))
-    return Model(battles, {VALUE: WIDE}, {VALUE: logit(rate.clip(least, 1 - least))})
+    return EffectModel(battles, {VALUE: WIDE}, {VALUE: logit(rate.clip(least, 1 - least))})
 
 
-def bradley_terry(battles: Battles, seed: int) -> Model:
+def bradley_terry(battles: Battles, seed: int) -> EffectModel:
     """The maximum of the likelihood, where it has one."""
-    return Model.plain(battles, {VALUE: WIDE if battles.is_sparse else _FLAT}).fitted(_EXACT)
+    return EffectModel.plain(battles, {VALUE: WIDE if battles.is_sparse else _FLAT}).fitted(_EXACT)
 
 
-def with_annotators(battles: Battles, seed: int) -> Model:
+def with_annotators(battles: Battles, seed: int) -> EffectModel:
     """The values' own prior is learned only where they need one, as it flattens a long chain."""
     widths = {VALUE: WIDE if battles.is_sparse else _LOOSE, SHARED_LEAN: _MODEST}
     widths |= {name: _MODEST for name in (GROUP_BIAS, CROWD_BIAS) if name in battles.groups}
-    model = Model.plain(battles, widths).fitted(_CLOSE)
+    model = EffectModel.plain(battles, widths).fitted(_CLOSE)
     if TASTE in battles.groups:
         model = _with_traits(model)
     found = {}
@@ -47,7 +47,7 @@ def with_annotators(battles: Battles, seed: int) -> Model:
     return replace(model, widths={**model.widths, **found}).fitted(_CLOSE, model.dispersion, seed)
 
 
-def _with_traits(model: Model) -> Model:
+def _with_traits(model: EffectModel) -> EffectModel:
     """With each annotator's lean and reliability, if they differ in those."""
     battles, pairs, dispersion = model.battles, model.battles.pairs, model.dispersion
     judged = np.where(battles.groups[TASTE] == NOBODY, NOBODY, battles.regulars)
@@ -61,15 +61,15 @@ def _with_traits(model: Model) -> Model:
     return model
 
 
-def _spread(model: Model, whose: Ints, factor: Floats) -> Spread:
+def _spread(model: EffectModel, whose: Ints, factor: Floats) -> Spread:
     """How much the annotators differ in their response to a factor of each pair."""
     found, answer = model.residuals, model.battles.pairs.answer
-    cells = Cells(whose, np.zeros(len(model.battles.dataset.annotators), np.int64))
+    cells = EffectCells(whose, np.zeros(len(model.battles.dataset.annotators), np.int64))
     terms = found.score * factor, found.information * factor**2
     return cells.spread(*(sums(answer, len(whose), each) for each in terms))
 
 
-def _reliability(model: Model, whose: Ints, guess: float) -> Floats:
+def _reliability(model: EffectModel, whose: Ints, guess: float) -> Floats:
     """[annotators] The slope of each one's answers on the gaps, drawn toward the mean slope.
 
     A gap is judged without the answer itself. Fitted along with the values, a large slope would

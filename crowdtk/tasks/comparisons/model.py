@@ -34,7 +34,7 @@ class Residuals(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Model:
+class EffectModel:
     """Some effects, by name, with the width of each one's prior."""
 
     battles: Battles
@@ -44,7 +44,7 @@ class Model:
     trace: Trace = field(default_factory=Trace)
 
     @classmethod
-    def plain(cls, battles: Battles, widths: Mapping[str, float]) -> "Model":
+    def plain(cls, battles: Battles, widths: Mapping[str, float]) -> "EffectModel":
         """With those effects and the controls, and not yet fitted."""
         sizes = {
             name: float(np.sqrt(own @ own / max(len(own), 1)))
@@ -53,7 +53,9 @@ class Model:
         controls = {CONTROL + name: WIDE / (size or 1) for name, size in sizes.items()}
         return cls(battles, {**widths, **controls})
 
-    def fitted(self, tolerance: float, dispersion: float = 1, seed: int | None = None) -> "Model":
+    def fitted(
+        self, tolerance: float, dispersion: float = 1, seed: int | None = None
+    ) -> "EffectModel":
         """With a `seed`, the widths are learned too. It uses as few pairs as the effects allow."""
         battles = self.battles
         keys = [battles.groups[name] for name in self.widths if name in battles.groups]

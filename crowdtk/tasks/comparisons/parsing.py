@@ -11,7 +11,7 @@ from crowdtk.data import records as checked
 from crowdtk.data.account import listed
 from crowdtk.data.answer_table import AnswerValues
 from crowdtk.data.answers import Value
-from crowdtk.data.table_columns import NameColumn, Names, Places, constant
+from crowdtk.data.table_columns import NameColumn, Numbering, Places, constant
 from crowdtk.errors import DataError
 from crowdtk.numeric.arrays import Bools, Ints, distinct
 from crowdtk.tasks.comparisons import COMPARISONS
@@ -70,7 +70,7 @@ def _merged(cells: Cells, columns: Collection[str], blank: NameColumn) -> NameCo
 def _pairs(
     left: NameColumn, right: NameColumn, cells: Cells, winner: NameColumn, parsing: Parsing
 ) -> AnswerValues:
-    options = Names()
+    options = Numbering()
     one, other = left.numbers_in(options), right.numbers_in(options)
     names, is_pair = list(options), (one >= 0) | (other >= 0)
     is_said = winner.mapped(np.array([*(w not in parsing.missing for w in winner.names), False]))

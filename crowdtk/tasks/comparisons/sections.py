@@ -8,8 +8,8 @@ from crowdtk.metrics.sections import (
     Amount,
     HeatMap,
     IntervalPlot,
+    Paragraph,
     Section,
-    Sentences,
     Shade,
     Table,
     Text,
@@ -35,7 +35,7 @@ def leaderboard_sections(values: OptionValues) -> Iterator[Section]:
         figures = Amount(float(rates[at]), "share"), Amount(int(appearances[at]))
         return [Words(names[at], "name"), rank, amount(at), *figures]
 
-    warnings = Sentences([Words(each, "warning") for each in cautions(values.model.battles)])
+    warnings = Paragraph([Words(each, "warning") for each in cautions(values.model.battles)])
     plot = IntervalPlot("Log odds", [(names[at], amount(at)) for at in order[:_PLOTTED]], 0, True)
     columns = ["Option", "Rank", "Log odds", "Win rate", "Comparisons"]
     table = Table("leaderboard", columns, list(map(row, order[:_LISTED])), total=len(order))

@@ -7,7 +7,7 @@ import numpy as np
 from crowdtk.metrics.resampling import share
 from crowdtk.numeric.arrays import Floats, Ints, sums
 from crowdtk.tasks.comparisons.battles import KNACK
-from crowdtk.tasks.comparisons.model import VALUE, WIDE, Model, flattening
+from crowdtk.tasks.comparisons.model import VALUE, WIDE, EffectModel, flattening
 
 MOST_DENSE = 2000  # options whose whole covariance is computed
 
@@ -24,7 +24,7 @@ class Uncertainty:
         return variance.clip(min=0)
 
 
-def uncertainty_of(model: Model) -> Uncertainty:
+def uncertainty_of(model: EffectModel) -> Uncertainty:
     """That of independent answers, and for each option what its recurring cells add to it."""
     pairs, meetings, found = model.battles.pairs, model.battles.meetings, model.residuals
     size = len(meetings.part)
@@ -48,7 +48,7 @@ def uncertainty_of(model: Model) -> Uncertainty:
     return Uncertainty(covariance.diagonal().clip(min=0), covariance)
 
 
-def _added_variance(model: Model) -> Floats:
+def _added_variance(model: EffectModel) -> Floats:
     """[options] The luck of which prompts were asked and of who answered, and any flattening."""
     battles, (score, information) = model.battles, model.by_slot
     dataset, dispersion = battles.dataset, model.dispersion

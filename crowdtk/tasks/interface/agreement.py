@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
     from crowdtk.metrics.agreement.pairs import Pair, Pairing
     from crowdtk.metrics.disputes import Dispute
-    from crowdtk.metrics.marks import AnswerSpans, Comparison
+    from crowdtk.metrics.marks import AnswerSpans, MarkComparison
     from crowdtk.metrics.sections import Section
     from crowdtk.models.fit import Fit
     from crowdtk.text.matching import WordSettings
@@ -171,7 +171,7 @@ class LabelAssessment(Assessment):
 
     @property
     @abstractmethod
-    def comparison(self) -> "Comparison":
+    def comparison(self) -> "MarkComparison":
         """Each label that an annotator gave or missed, beside that of the consensus."""
 
     @property

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, fields
+from typing import Self
 
 import numpy as np
-from typing_extensions import Self
 
 from crowdtk.data.answers import Answer
 from crowdtk.data.consensus import rounded

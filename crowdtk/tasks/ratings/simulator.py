@@ -18,7 +18,7 @@ from crowdtk.numeric.arrays import Floats, Ints
 from crowdtk.simulate.crowd import SimulatedCrowd, as_plain, spammed
 from crowdtk.simulate.dice import Dice
 from crowdtk.simulate.imitation import Drawn
-from crowdtk.simulate.votes import Sheet, Voting
+from crowdtk.simulate.votes import Ballots, Voting
 from crowdtk.tasks.interface.simulator import Simulator
 from crowdtk.tasks.interface.training import QuestionModel
 from crowdtk.tasks.ratings.data import GradeSet, RatingDataset
@@ -70,7 +70,7 @@ class RatingVoting(Voting):
         return crowd
 
     def votes(
-        self, rows: Ints, sheet: Sheet, crowd: SimulatedCrowd, rng: np.random.Generator
+        self, rows: Ints, sheet: Ballots, crowd: SimulatedCrowd, rng: np.random.Generator
     ) -> Sequence[Ints]:
         assert self.raters is not None
         (bias, spread, noise), mean = self.raters[sheet.annotator].T, self.values.mean()

@@ -14,7 +14,7 @@ from crowdtk.metrics.agreement.measures import RAW_AGREEMENT
 from crowdtk.metrics.agreement.nominal import Codings, ones
 from crowdtk.metrics.agreement.pairs import Pairing
 from crowdtk.metrics.figures import Figure, Measure
-from crowdtk.metrics.sections import Amount, Column, Section, Table, Text, Words, label_words
+from crowdtk.metrics.sections import Amount, Heading, Section, Table, Text, Words, label_words
 from crowdtk.models.fit import Fit
 from crowdtk.numeric.arrays import Ints
 from crowdtk.tasks.interface.agreement import Agreement, Assessment, Coefficients
@@ -158,7 +158,7 @@ class RelationAssessment(SpanAssessment):
             return
         noun, rows = LAYERS[layer], [self._row(votes, at) for at in order[:MOST_DISPUTED]]
         titles = ("Item", noun.title(), "For", "Against", "Consensus")
-        columns = [*map(Column, titles), Column("Text", minor=True)]
+        columns = [*map(Heading, titles), Heading("Text", minor=True)]
         table = Table(f"disputed-{noun}s", columns, rows, summary_rows=5, total=len(order))
         about = "Those who did not mark its spans count neither for one nor against it."
         yield Section(f"Disputed {noun}s", [table], about=about, view="phrases")

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import compress
+from typing import Self
 
 import numpy as np
-from typing_extensions import Self
 
 from crowdtk.data.answers import Answer
 from crowdtk.numeric.arrays import Bools, Floats, Ints, keyed

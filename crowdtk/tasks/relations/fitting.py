@@ -16,7 +16,7 @@ from crowdtk.tasks.relations import links
 from crowdtk.tasks.relations.answer import LAYERS
 from crowdtk.tasks.relations.data import RelationConsensus, RelationDataset
 from crowdtk.tasks.relations.entities import HALF
-from crowdtk.tasks.relations.items import ItemConsensus, Option
+from crowdtk.tasks.relations.items import ItemConsensus, MarkedLink
 from crowdtk.tasks.relations.votes import LinkVotes, ballots_by_item
 from crowdtk.tasks.spans.data import SpanConsensus
 from crowdtk.tasks.tokens.rulings import rulings_of
@@ -59,7 +59,7 @@ def _decide(
     rivals = defaultdict(list)
     rows = zip(votes.candidates, chance.tolist(), is_likely.tolist(), votes.backers(), strict=True)
     for (item, link), sure, likely, backers in rows:
-        rivals[item, link.subject].append(Option(link, sure, likely, backers))
+        rivals[item, link.subject].append(MarkedLink(link, sure, likely, backers))
     for (item, _), options in rivals.items():
         items[item].choose(options)
 

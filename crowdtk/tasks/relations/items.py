@@ -11,7 +11,7 @@ from crowdtk.tasks.relations.answer import LAYERS, Entity, Graph, Link, LinkType
 from crowdtk.tasks.relations.entities import HALF, Ballot, assembled, mappings, rejoined
 
 
-class Option(NamedTuple):
+class MarkedLink(NamedTuple):
     """A link that somebody marked."""
 
     link: Link
@@ -45,9 +45,9 @@ class ItemConsensus:
             return 0.0
         return min(self._marked[entity] / len(self._ballots), 0.5)
 
-    def choose(self, options: Sequence[Option]) -> None:
+    def choose(self, options: Sequence[MarkedLink]) -> None:
         """Decide among rival links. A second one stays only if somebody gave both."""
-        layer, kept = len(options[0].link.ends), list[Option]()
+        layer, kept = len(options[0].link.ends), list[MarkedLink]()
         voters = {each.annotator for each in self._ballots if layer in each.layers}
         if experts := {each.annotator for each in self._experts if layer in each.layers}:
             options = [_by_experts(each, experts) for each in options]
@@ -75,6 +75,6 @@ class ItemConsensus:
         return bool(self._ruled) and entity.surface(self._text).casefold() in self._ruled
 
 
-def _by_experts(option: Option, experts: Set[int]) -> Option:
+def _by_experts(option: MarkedLink, experts: Set[int]) -> MarkedLink:
     share = sum(option.backers.get(each, 0) for each in experts) / len(experts)
     return option._replace(chance=round(share, DECIMALS), is_likely=share >= HALF)

@@ -17,7 +17,7 @@ from crowdtk.tasks.relations.entities import Ballot
 Mappings = Sequence[Mapping[Entity, Entity]]  # [ballots] what each of its entities stands for
 
 
-class Candidate(NamedTuple):
+class CandidateLink(NamedTuple):
     item: int
     link: Link
 
@@ -42,7 +42,7 @@ def ballots_by_item(dataset: RelationDataset) -> list[list[Ballot]]:
 class LinkVotes:
     """One layer's candidates, and a row for each vote on one, by candidate and annotator."""
 
-    candidates: Sequence[Candidate]
+    candidates: Sequence[CandidateLink]
     site: Ints
     annotator: Ints
     yes: Ints
@@ -53,7 +53,7 @@ class LinkVotes:
         cls, ballots: Sequence[Sequence[Ballot]], mappings: Sequence[Mappings], layer: int
     ) -> "LinkVotes":
         """Both sequences have an entry for each item."""
-        candidates, rows = list[Candidate](), list[tuple[int, int, bool, float]]()
+        candidates, rows = list[CandidateLink](), list[tuple[int, int, bool, float]]()
         for item, (own, mapped) in enumerate(zip(ballots, mappings, strict=True)):
             voters = [
                 (ballot, set(stands_for.values()), set(_links(ballot, stands_for, layer)))
@@ -66,7 +66,7 @@ class LinkVotes:
                     for ballot, ends, links in voters
                     if ends.issuperset(link.ends)
                 ]
-                candidates.append(Candidate(item, link))
+                candidates.append(CandidateLink(item, link))
         columns = np.array(rows, float).reshape(-1, 4).T
         site, annotator, yes = columns[:3].astype(np.int32)
         return cls(candidates, site, annotator, yes, columns[3])

@@ -3,10 +3,9 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
-from typing_extensions import Self
 
 from crowdtk.data.answers import Answer, Span
 from crowdtk.data.consensus import rounded

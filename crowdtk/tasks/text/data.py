@@ -2,8 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-
-from typing_extensions import Self
+from typing import Self
 
 from crowdtk.data.answers import Answer
 from crowdtk.data.consensus import Consensus

@@ -3,10 +3,9 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import pairwise
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
-from typing_extensions import Self
 
 from crowdtk.data.answers import Answer
 from crowdtk.data.consensus import DECIMALS, rounded

@@ -9,7 +9,7 @@ from crowdtk.data.answer_table import UNSEEN
 from crowdtk.data.corpus import Corpus
 from crowdtk.data.joined import JoinedAnswers
 from crowdtk.data.labels import OUTSIDE, LabelSet, Scheme, Spans, scheme_of
-from crowdtk.data.table_columns import NameColumn, Names
+from crowdtk.data.table_columns import NameColumn, Numbering
 from crowdtk.errors import DataError
 from crowdtk.numeric.arrays import offsets
 from crowdtk.tasks.spans.answer import TextSpans
@@ -20,7 +20,7 @@ from crowdtk.text.alignment import squeezed
 def with_spans_as_tags(joined: JoinedAnswers, corpus: Corpus) -> JoinedAnswers:
     """`joined` with a tag per token in every answer, in the scheme of those that have tags."""
     assert corpus.tokens is not None
-    table, labels = joined.table, Names()
+    table, labels = joined.table, Numbering()
     is_marked = np.array([isinstance(each, TextSpans) for each in table.whole], bool)
     tag = np.where(np.repeat(is_marked, table.size), UNSEEN, table.label)
     pieces = np.split(NameColumn(tag, table.labels).numbers_in(labels), table.starts[1:-1])

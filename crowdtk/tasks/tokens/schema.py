@@ -22,8 +22,8 @@ from crowdtk.models.schema import (
 )
 from crowdtk.numeric.crf import Crf
 from crowdtk.tasks.tokens.model.annotators import AnnotatorModel
-from crowdtk.tasks.tokens.model.calibration import Calibration
-from crowdtk.tasks.tokens.model.confusions import Confusions
+from crowdtk.tasks.tokens.model.calibration import SpanCalibration
+from crowdtk.tasks.tokens.model.confusions import TagConfusions
 from crowdtk.tasks.tokens.model.corrections import Corrections
 from crowdtk.tasks.tokens.model.coverage import Coverage
 from crowdtk.tasks.tokens.model.decoding import Decoder, Fallback
@@ -54,7 +54,7 @@ _TEXT_CRF = Record(
     TextCrf, templates=Names(), attributes=Names("attributes"), crf=_crf("attributes")
 )
 _CONFUSIONS = Record(
-    Confusions,
+    TagConfusions,
     counts=SparseArray("responses, columns", least=0),
     shrinkage=_WEIGHT,
     smoothing=_WEIGHT,
@@ -107,7 +107,9 @@ _DECODER = Record(
     Decoder,
     decode=Option("spans", "path", "crf"),
     threshold=Number(0.01, 1),
-    calibration=Record(Calibration, flattening=Number(0, 0.99), vote_share=_SHARE, reliance=_SHARE),
+    calibration=Record(
+        SpanCalibration, flattening=Number(0, 0.99), vote_share=_SHARE, reliance=_SHARE
+    ),
     recalibration=OrNone(
         Record(
             Recalibration,
@@ -185,7 +187,7 @@ def _sembler_from_format_1(old: dict[str, Any], labels: LabelSet) -> dict[str, A
         Decoder(
             "path" if threshold is None else "spans",
             1.0 if threshold is None else threshold,
-            Calibration(flattening=0.45 * rate, vote_share=0.2 * rate),
+            SpanCalibration(flattening=0.45 * rate, vote_share=0.2 * rate),
         ),
     )
     return {"kind": "sembler", "model": _SEQUENCES.dump(model)}
@@ -205,12 +207,12 @@ def _text_from_format_1(old: dict[str, Any]) -> TextCrf:
 
 def _confusions_from_format_1(
     old: dict[str, Any], shrinkage: float, smoothing: float
-) -> Confusions:
+) -> TagConfusions:
     pair, true = np.nonzero(old["counts"])
     size, n_annotators = old["counts"].shape[1], int(old["annotator"].max(initial=-1)) + 1
     row = (old["annotator"].astype(np.int64) * size + old["given"])[pair]
     counts = csr_array((old["counts"][pair, true], (row, true)), (n_annotators * size, size))
-    return Confusions(counts, shrinkage, smoothing, crowd_prior=2.0)
+    return TagConfusions(counts, shrinkage, smoothing, crowd_prior=2.0)
 
 
 FROM_FORMAT_1 = {"sembler": _sembler_from_format_1, "tagger": _tagger_from_format_1}

@@ -14,7 +14,7 @@ from crowdtk.numeric.arrays import Floats, Ints, normalised
 from crowdtk.simulate.crowd import SimulatedCrowd, as_plain
 from crowdtk.simulate.imitation import CROWD_PRIOR, Drawn, imitation
 from crowdtk.simulate.measurements import TrueLabels
-from crowdtk.simulate.votes import Sheet, Voting
+from crowdtk.simulate.votes import Ballots, Voting
 from crowdtk.tasks.classes.simulator import LabelVoting
 from crowdtk.tasks.interface.simulator import Simulator
 from crowdtk.tasks.interface.training import QuestionModel
@@ -52,7 +52,7 @@ class SpanVoting(Voting):
         return replace(crowd, expertise=crowd.expertise * is_honest)
 
     def votes(
-        self, rows: Ints, sheet: Sheet, crowd: SimulatedCrowd, rng: np.random.Generator
+        self, rows: Ints, sheet: Ballots, crowd: SimulatedCrowd, rng: np.random.Generator
     ) -> Sequence[Ints]:
         assert self.errors is not None
         habits = crowd, self.errors, self.spurious

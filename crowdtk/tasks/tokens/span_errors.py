@@ -9,7 +9,7 @@ from crowdtk.numeric.arrays import Bools, Floats, Ints
 from crowdtk.simulate.crowd import SimulatedCrowd
 from crowdtk.simulate.dice import Dice
 from crowdtk.simulate.settings import SimulateSettings
-from crowdtk.simulate.votes import Sheet
+from crowdtk.simulate.votes import Ballots
 
 SPAN_ERRORS = ("ignore", "boundary", "split", "type")
 _IGNORE, _BOUNDARY, _SPLIT, _TYPE, _RIGHT = range(len(SPAN_ERRORS) + 1)
@@ -23,7 +23,7 @@ class SpanMistakes:
 
     true: Ints
     labels: LabelSet
-    sheet: Sheet
+    sheet: Ballots
     crowd: SimulatedCrowd
     errors: Floats  # [annotators, SPAN_ERRORS] each kind's share of the mistakes
     spurious: Floats  # [annotators] spans invented for each mistake

@@ -17,7 +17,7 @@ from crowdtk.text.times import timestamp
 from crowdtk.tools.argilla.layouts import ArgillaRecord, found_in, is_version_1, transposed
 from crowdtk.tools.export import Export, Submission
 from crowdtk.tools.export.comparisons import Ranking, ranking
-from crowdtk.tools.export.controls import Control, Priority, priority_of
+from crowdtk.tools.export.controls import Control, ControlOrder, priority_of
 from crowdtk.tools.export.fields import label_names, optional_name, status_of
 from crowdtk.tools.export.responses import Marked
 from crowdtk.tools.export.texts import rebase
@@ -96,7 +96,7 @@ def _control(name: str, values: Sequence[object], is_asked: bool, are_ranked: bo
     if any(map(_holds_spans, given)):
         return Control(name, _marked, task=SPANS)
     if _are_rankings(given) or (are_ranked and all(isinstance(x, list) and x[1:] for x in given)):
-        return Control(name, _ranked, Priority.SIDE, COMPARISONS)
+        return Control(name, _ranked, ControlOrder.SIDE, COMPARISONS)
     task = None
     if given and all(type(each) is int for each in given):
         task = RATINGS

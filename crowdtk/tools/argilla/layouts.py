@@ -8,7 +8,7 @@ from crowdtk.errors import DataError, Source
 from crowdtk.reading.sources import json_values
 from crowdtk.reading.sources.inputs import File
 from crowdtk.reading.sources.probe import Probe
-from crowdtk.reading.sources.tables import Table
+from crowdtk.reading.sources.tables import DelimitedText
 from crowdtk.tools.export.fields import objects_in, optional_list, optional_object
 from crowdtk.tools.export.literals import printed_list
 
@@ -36,7 +36,7 @@ def found_in(file: File) -> Iterator[ArgillaRecord]:
             yield _nested(each, within) if is_nested else _flat(each, within)
 
 
-def _rows(table: Table) -> Iterator[tuple[dict[str, Any], Source]]:
+def _rows(table: DelimitedText) -> Iterator[tuple[dict[str, Any], Source]]:
     for row, source in table.records():
         lists = {key: printed_list(row[key], source) for key in row if key.endswith(_LISTS)}
         yield {key: cell or None for key, cell in row.items()} | lists, source

@@ -11,11 +11,11 @@ from crowdtk.reading.layout.names import known_roles
 from crowdtk.reading.sources import json_values
 from crowdtk.reading.sources.inputs import File
 from crowdtk.reading.sources.probe import Probe
-from crowdtk.reading.sources.tables import Table
+from crowdtk.reading.sources.tables import DelimitedText
 from crowdtk.tasks import CHOICES, SPANS
 from crowdtk.tasks.relations.answer import StatedLink
 from crowdtk.tools.export import Export, Submission
-from crowdtk.tools.export.controls import Control, Priority
+from crowdtk.tools.export.controls import Control, ControlOrder
 from crowdtk.tools.export.fields import (
     Rows,
     folded,
@@ -119,7 +119,7 @@ def _metadata(record: dict[str, Any]) -> dict[str, Any]:
 
 
 def _csv_rows(file: File, collector: Collector) -> Iterator[tuple[dict[str, Any], Source]]:
-    table, separator = Table(file), collector.settings.choice_separator or "#"
+    table, separator = DelimitedText(file), collector.settings.choice_separator or "#"
     names = {table.named("label"): "label", optional_column(table, "id"): "id"}
     for row, source in table.records():
         cells = {names.get(name, name): cell for name, cell in row.items()}
@@ -179,7 +179,7 @@ def _controls(submissions: Sequence[Submission], has_shapes: bool) -> list[Contr
             task = CHOICES if several else None
             control = Control(key, label_names, task=task, texts=_TEXT_KEYS)
         is_unused = key not in (filled or present[:1])
-        controls.append(control._replace(priority=Priority.SIDE) if is_unused else control)
+        controls.append(control._replace(priority=ControlOrder.SIDE) if is_unused else control)
     return controls
 
 

@@ -22,7 +22,7 @@ from crowdtk.tasks.comparisons.answer import Comparison
 from crowdtk.tools.export.comparisons import compared
 from crowdtk.tools.export.controls import (
     Control,
-    Priority,
+    ControlOrder,
     likeliest,
     questions_among,
     spelled,
@@ -143,7 +143,7 @@ class Export:
         for given in filter(None, (*settings.questions, settings.label_column)):
             if given not in by_name and (name := spelled(given, list(unusable), self._prefixes)):
                 raise _cannot_aggregate({name: unusable[name]}, source)
-        if unusable and all(each.priority is Priority.OTHER for each in controls):
+        if unusable and all(each.priority is ControlOrder.OTHER for each in controls):
             raise _cannot_aggregate(unusable, source)
         if QUESTION_FIELD not in self.fields:
             if questions := questions_among(controls, self._collector, source, self._prefixes):
@@ -155,7 +155,7 @@ class Export:
             return [by_name[named]]
         if self._collector.stated_task() is COMPARISONS:
             controls = [each for each in controls if self._compares(each)] or controls
-        main = [each for each in controls if each.priority is Priority.MAIN]
+        main = [each for each in controls if each.priority is ControlOrder.MAIN]
         if len(main) > 1 and QUESTION_FIELD not in self.fields and self._are_alike(main):
             self._has_questions = True
             return main

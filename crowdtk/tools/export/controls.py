@@ -18,7 +18,7 @@ _REMARKS = re.compile(r".*(comments?|feedback|remarks?|notes?|explanation|freere
 _ENOUGH_TO_JUDGE = 5  # filled answers
 
 
-class Priority(IntEnum):
+class ControlOrder(IntEnum):
     """Unless a flag names controls, the first in this order is read."""
 
     MAIN = 0
@@ -30,18 +30,18 @@ class Priority(IntEnum):
 class Control(NamedTuple):
     name: str
     value: Callable[[Any, Source], Given]  # from what a submission holds for it, or from None
-    priority: Priority = Priority.MAIN
+    priority: ControlOrder = ControlOrder.MAIN
     task: Task | None = None  # where the export tells
     texts: Sequence[str] = ()  # the fields that it is known to be about
 
 
-def priority_of(name: str, values: Iterable[object]) -> Priority:
+def priority_of(name: str, values: Iterable[object]) -> ControlOrder:
     """Free text is told by its name, or by sentences that hardly repeat."""
     filled = [each.strip() for each in values if isinstance(each, str) and each.strip("{} ")]
     distinct, spaced = set(filled), sum(" " in each for each in filled)
     is_prose = len(distinct) > 0.8 * len(filled) and 2 * spaced > len(filled) >= _ENOUGH_TO_JUDGE
     is_remark = _REMARKS.fullmatch(plain(name)) and 2 * len(distinct) > len(filled)
-    return Priority.UNLIKELY if is_prose or is_remark else Priority.MAIN
+    return ControlOrder.UNLIKELY if is_prose or is_remark else ControlOrder.MAIN
 
 
 def spelled(given: str, names: Sequence[str], prefixes: Sequence[str] = ()) -> str | None:
@@ -64,7 +64,7 @@ def questions_among(
 ) -> list[Control]:
     """The controls that `--questions` names, or that are questions of a model or other input."""
     by_name = {each.name: each for each in controls}
-    usable = [each.name for each in controls if each.priority <= Priority.SIDE]
+    usable = [each.name for each in controls if each.priority <= ControlOrder.SIDE]
     is_chosen = collector.settings.questions or collector.settings.label_column
     known = collector.wanted or (() if is_chosen else collector.questions)
     found = [name for name in known if name in by_name]
@@ -83,7 +83,7 @@ def questions_among(
 
 def likeliest(controls: Sequence[Control], task: str, source: Source) -> list[Control]:
     """The only control of the first priority, among those that fit `--task`; or none at all."""
-    candidates = [each for each in controls if each.priority < Priority.OTHER]
+    candidates = [each for each in controls if each.priority < ControlOrder.OTHER]
     candidates = [each for each in candidates if str(each.task) == task] or candidates
     best = min((each.priority for each in candidates), default=None)
     candidates = [each for each in candidates if each.priority == best]
@@ -100,8 +100,8 @@ def why_unread(controls: Sequence[Control], chosen: Sequence[Control]) -> dict[s
     """For the summary, each control that was not chosen."""
     return {
         each.name: "free text, hidden or empty"
-        if each.priority is Priority.UNLIKELY
+        if each.priority is ControlOrder.UNLIKELY
         else "see --questions"
         for each in controls
-        if each.priority < Priority.OTHER and each not in chosen
+        if each.priority < ControlOrder.OTHER and each not in chosen
     }

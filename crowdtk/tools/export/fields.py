@@ -8,7 +8,7 @@ from crowdtk.data import records
 from crowdtk.data.account import listed
 from crowdtk.errors import DataError, Source
 from crowdtk.reading.join.collector import Collector
-from crowdtk.reading.sources.tables import Table
+from crowdtk.reading.sources.tables import DelimitedText
 
 _BETWEEN_CHOICES = re.compile(r"(?<!\\),(?! |\d{3}\b)")
 
@@ -54,7 +54,7 @@ def prefixed(row: Mapping[str, str], prefix: str) -> dict[str, str]:
     return {name[size:]: cell for name, cell in row.items() if name[:size].lower() == folded}
 
 
-def optional_column(table: Table, name: str) -> str:
+def optional_column(table: DelimitedText, name: str) -> str:
     """The table's own spelling of a column that the tool may have left out."""
     return next((each for each in table.columns if each.lower() == name.lower()), name)
 

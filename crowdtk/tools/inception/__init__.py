@@ -13,7 +13,7 @@ from crowdtk.tasks import RELATIONS, SPANS
 from crowdtk.tasks.tokens.answer import Tags
 from crowdtk.tools.export.controls import (
     Control,
-    Priority,
+    ControlOrder,
     likeliest,
     questions_among,
     unknown,
@@ -129,27 +129,35 @@ class _Features:
 
 def _controls(works: Sequence[UserDocument]) -> list[Control]:
     """A layer whose spans have no labels is read by its first feature, if nothing else is there."""
-    priorities: dict[str, Priority] = {}
+    priorities: dict[str, ControlOrder] = {}
     for document in (work.document for work in works):
         usual = next((name for name, has in document.features().items() if has), None)
         for name, has_values in document.features().items():
             is_side = name in _SIDE_FEATURES or (name in document.tagged and name != usual)
             priority = (
-                Priority.OTHER if not has_values else Priority.SIDE if is_side else Priority.MAIN
+                ControlOrder.OTHER
+                if not has_values
+                else ControlOrder.SIDE
+                if is_side
+                else ControlOrder.MAIN
             )
             priorities[name] = min(priority, priorities.get(name, priority))
     tagged = [name for name in priorities if any(name in work.document.tagged for work in works)]
-    for name in [name for name in tagged if priorities[name] is Priority.MAIN][1:]:
-        priorities[name] = Priority.SIDE
-    for name in _beside_labels(works, [x for x in priorities if priorities[x] is Priority.MAIN]):
-        priorities[name] = Priority.SIDE
+    for name in [name for name in tagged if priorities[name] is ControlOrder.MAIN][1:]:
+        priorities[name] = ControlOrder.SIDE
+    for name in _beside_labels(
+        works, [x for x in priorities if priorities[x] is ControlOrder.MAIN]
+    ):
+        priorities[name] = ControlOrder.SIDE
     labelled = {
-        name.partition(".")[0] for name, priority in priorities.items() if priority < Priority.OTHER
+        name.partition(".")[0]
+        for name, priority in priorities.items()
+        if priority < ControlOrder.OTHER
     }
     for name in [name for work in works for name, own in work.document.marks.items() if own]:
         if name.partition(".")[0] not in labelled:
             labelled.add(name.partition(".")[0])
-            priorities[name] = Priority.SIDE
+            priorities[name] = ControlOrder.SIDE
     return [Control(name, lambda *_: None, priority) for name, priority in priorities.items()]
 
 

@@ -6,7 +6,7 @@ from crowdtk.reading.join.collector import Collector
 from crowdtk.reading.sources import json_values as records
 from crowdtk.reading.sources.inputs import File, Folder, unpacked
 from crowdtk.reading.sources.probe import Probe
-from crowdtk.reading.sources.tables import Table
+from crowdtk.reading.sources.tables import DelimitedText
 from crowdtk.tasks import RELATIONS
 from crowdtk.tools.export.fields import folded
 from crowdtk.tools.imports import IMPORTED_TASKS
@@ -34,7 +34,7 @@ def is_storage(folder: Folder) -> bool:
 def read(file: File, collector: Collector) -> None:
     probe = Probe(file)
     if not probe.is_json:
-        table = Table(file)
+        table = DelimitedText(file)
         table.named("annotator")
         read_rows(list(table.records()), file, collector, is_csv=True)
     elif "annotator" in probe.keys:

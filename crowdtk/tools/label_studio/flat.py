@@ -11,7 +11,7 @@ from crowdtk.reading.join.collector import Collector
 from crowdtk.reading.sources import json_values as records
 from crowdtk.reading.sources.inputs import File
 from crowdtk.tools.export import Export, Submission, controls
-from crowdtk.tools.export.controls import Control, Priority
+from crowdtk.tools.export.controls import Control, ControlOrder
 from crowdtk.tools.export.fields import (
     Rows,
     label_names,
@@ -49,11 +49,11 @@ def read_rows(found: Rows, file: File, collector: Collector, is_csv: bool) -> No
     priorities = _priorities(answered, kinds, export, collector, is_csv) if answered else {}
     usable = [name for name in names if kinds.get(name, CHOICES)]
     found_controls = [
-        _control(name, kinds.get(name) or CHOICES, priorities.get(name, Priority.OTHER))
+        _control(name, kinds.get(name) or CHOICES, priorities.get(name, ControlOrder.OTHER))
         for name in usable
     ]
     if answered and not kinds and not priorities:  # nobody marked anything
-        found_controls.append(_control("label", SPANS, Priority.MAIN))
+        found_controls.append(_control("label", SPANS, ControlOrder.MAIN))
     unusable = {name: "results of another type" for name, kind in kinds.items() if not kind}
     chosen = export.choose(found_controls, unusable)
     export.taken |= {each.name for each in chosen}
@@ -149,7 +149,7 @@ def _unanimous_controls(rows: Rows, export: Export) -> list[str]:
     return [name for name in free if name in between] if between else free
 
 
-def _priority(name: str, kind: str, rows: Rows) -> Priority:
+def _priority(name: str, kind: str, rows: Rows) -> ControlOrder:
     """A TextArea's cell looks like a single choice's, but for its content."""
     cells = (row.get(name) for row, _ in rows)
     labels = (cell for cell in cells if not _RESULTS_IN_CELL.match(str(cell)))
@@ -160,7 +160,7 @@ def _priority(name: str, kind: str, rows: Rows) -> Priority:
     )
 
 
-def _control(name: str, kind: str, priority: Priority) -> Control:
+def _control(name: str, kind: str, priority: ControlOrder) -> Control:
     whole = results.control(name, kind)
 
     def value(cell: object, source: Source) -> Given:
@@ -176,12 +176,12 @@ def _control(name: str, kind: str, priority: Priority) -> Control:
 
 def _priorities(
     rows: Rows, kinds: dict[str, str | None], export: Export, collector: Collector, is_csv: bool
-) -> dict[str, Priority]:
+) -> dict[str, ControlOrder]:
     """A control on which all agree looks like data, unless JSON-MIN puts it after another."""
     priorities = {name: _priority(name, kind, rows) for name, kind in kinds.items() if kind}
     unanimous = _unanimous_controls(rows, export)
-    if None not in kinds.values() and set(priorities.values()) <= {Priority.UNLIKELY}:
-        return priorities | dict.fromkeys(unanimous, Priority.MAIN)
+    if None not in kinds.values() and set(priorities.values()) <= {ControlOrder.UNLIKELY}:
+        return priorities | dict.fromkeys(unanimous, ControlOrder.MAIN)
     orders = () if is_csv else _after_the_id(rows)
     later = {name for keys in orders for name in dropwhile(lambda key: key not in kinds, keys)}
     unclear = [name for name in unanimous if name not in later]
@@ -190,7 +190,7 @@ def _priorities(
             f"no two annotators differ in {listed(unclear)}, which was therefore taken for the "
             "tasks' data; if it is a control, name it in --questions"
         )
-    priority = Priority.SIDE if collector.settings.questions else Priority.UNLIKELY
+    priority = ControlOrder.SIDE if collector.settings.questions else ControlOrder.UNLIKELY
     return priorities | {name: priority for name in unanimous if name in later}
 
 

@@ -11,7 +11,7 @@ from crowdtk.errors import DataError, Source
 from crowdtk.reading.join.collector import Collector
 from crowdtk.text.times import timestamp
 from crowdtk.tools.export import Export, Submission
-from crowdtk.tools.export.controls import Priority
+from crowdtk.tools.export.controls import ControlOrder
 from crowdtk.tools.export.fields import objects_in, optional_list
 from crowdtk.tools.label_studio.project import (
     GUESS_VERSION,
@@ -62,7 +62,7 @@ def read_tasks(found: Sequence[tuple[Record, Source]], where: Source, collector:
     controls = [control(name, kind, [to_name]) for name, (kind, to_name) in tasks.tags.items()]
     if any(kind == SPANS and name not in tasks.on_spans for name, (kind, _) in tasks.tags.items()):
         controls = [
-            each._replace(priority=Priority.OTHER) if each.name in tasks.on_spans else each
+            each._replace(priority=ControlOrder.OTHER) if each.name in tasks.on_spans else each
             for each in controls
         ]
     unusable = {name: holds for name, holds in tasks.unusable.items() if name not in tasks.tags}

@@ -8,7 +8,7 @@ from crowdtk.data import records
 from crowdtk.errors import Source
 from crowdtk.tasks.relations.answer import StatedLink
 from crowdtk.tools.export.comparisons import ranking
-from crowdtk.tools.export.controls import Control, Priority
+from crowdtk.tools.export.controls import Control, ControlOrder
 from crowdtk.tools.export.fields import label_names, optional_list
 from crowdtk.tools.export.links import with_parts_joined
 from crowdtk.tools.export.responses import Given, Marked
@@ -55,7 +55,7 @@ def _is_in_text(value: dict[str, Any]) -> bool:
 
 def control(name: str, kind: str, texts: Sequence[str] = ()) -> Control:
     """A control whose answer is the list of its results' values."""
-    priority = Priority.MAIN if kind in (SPANS, CHOICES) else Priority.SIDE
+    priority = ControlOrder.MAIN if kind in (SPANS, CHOICES) else ControlOrder.SIDE
 
     def value(values: Sequence[dict[str, Any]] | None, source: Source) -> Given:
         if kind == SPANS:

@@ -16,13 +16,13 @@ from crowdtk.reading.sources import json_values
 from crowdtk.reading.sources.columns import plain
 from crowdtk.reading.sources.inputs import File
 from crowdtk.reading.sources.probe import Probe
-from crowdtk.reading.sources.tables import Table
+from crowdtk.reading.sources.tables import DelimitedText
 from crowdtk.text.times import shared_among
 from crowdtk.tools import crowd_forms
 from crowdtk.tools.crowd_forms import Form
 from crowdtk.tools.export import Export, Submission
 from crowdtk.tools.export.assignments import ColumnMap, Content, assignments
-from crowdtk.tools.export.controls import Priority
+from crowdtk.tools.export.controls import ControlOrder
 from crowdtk.tools.export.fields import folded, optional_column, prefixed
 
 _COLUMNS = ColumnMap(
@@ -53,7 +53,7 @@ def is_export(probe: Probe) -> bool:
 
 
 def read(file: File, collector: Collector) -> None:
-    table, settings = Table(file), collector.settings
+    table, settings = DelimitedText(file), collector.settings
     header, rows = file.source(table.header_line), list(_rows(table))
     buttons = _buttons([prefixed(row, "Answer.") for row, _ in rows])
 
@@ -67,7 +67,9 @@ def read(file: File, collector: Collector) -> None:
         collector.account.warn(f"{file.name}: each HIT is read as {len(numbers)} numbered items")
         submissions = [part for each in submissions for part in _split(each, numbers)]
     controls = [
-        each._replace(priority=Priority.UNLIKELY) if _is_hidden(each.name, submissions) else each
+        each._replace(priority=ControlOrder.UNLIKELY)
+        if _is_hidden(each.name, submissions)
+        else each
         for each in crowd_forms.controls(submissions, settings.choice_separator or "|")
     ]
     if submissions and not controls:
@@ -76,7 +78,7 @@ def read(file: File, collector: Collector) -> None:
     Export(submissions, collector, header, prefixes=prefixes, tool_id="HITId").read(controls)
 
 
-def _rows(table: Table) -> Iterator[tuple[dict[str, str], Source]]:
+def _rows(table: DelimitedText) -> Iterator[tuple[dict[str, str], Source]]:
     table.named(_COLUMNS.worker)
     status, reject, note = (
         optional_column(table, name) for name in (_COLUMNS.status, "Reject", _COLUMNS.batch)

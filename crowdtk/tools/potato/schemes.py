@@ -14,7 +14,7 @@ from crowdtk.reading.join.collector import Collector
 from crowdtk.tasks import CLASSES, RATINGS, Task
 from crowdtk.text.times import duration
 from crowdtk.tools.export import Submission
-from crowdtk.tools.export.controls import Control, Priority, priority_of
+from crowdtk.tools.export.controls import Control, ControlOrder, priority_of
 from crowdtk.tools.export.fields import label_names
 from crowdtk.tools.potato.files import Page
 
@@ -50,7 +50,7 @@ def answered(pages: Sequence[Page], collector: Collector) -> tuple[list[Submissi
         Control(
             name,
             label_names,
-            Priority.UNLIKELY if name.endswith(".free_response") else priority_of(name, labels),
+            ControlOrder.UNLIKELY if name.endswith(".free_response") else priority_of(name, labels),
             None if name in ungraded else RATINGS,
         )
         for name, labels in given.items()

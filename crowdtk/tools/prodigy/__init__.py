@@ -15,7 +15,7 @@ from crowdtk.reading.sources.probe import Probe
 from crowdtk.tasks import CHOICES, SPANS
 from crowdtk.text.times import timestamp
 from crowdtk.tools.export import Export, Submission
-from crowdtk.tools.export.controls import Control, Priority, priority_of
+from crowdtk.tools.export.controls import Control, ControlOrder, priority_of
 from crowdtk.tools.export.fields import (
     label_names,
     objects_in,
@@ -189,7 +189,7 @@ def _controls(tasks: Sequence[_Task], asked: set[str]) -> list[Control]:
         return [Control(key, label_names, texts=_TEXT_KEYS) for key in own if key in typed_keys]
     several = CHOICES if any(map(_allows_several, tasks)) else None
     typed = max(
-        Priority.SIDE, priority_of("user_input", (task.get("user_input") for task in tasks))
+        ControlOrder.SIDE, priority_of("user_input", (task.get("user_input") for task in tasks))
     )
     controls = [
         Control("accept", label_names, task=several),
@@ -199,7 +199,7 @@ def _controls(tasks: Sequence[_Task], asked: set[str]) -> list[Control]:
     ]
     return [
         each._replace(
-            priority=each.priority if each.name in (asked or {"answer"}) else Priority.OTHER,
+            priority=each.priority if each.name in (asked or {"answer"}) else ControlOrder.OTHER,
             texts=_TEXT_KEYS,
         )
         for each in controls

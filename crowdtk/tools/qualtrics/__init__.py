@@ -11,10 +11,10 @@ from crowdtk.format import Format
 from crowdtk.reading.join.collector import Collector
 from crowdtk.reading.sources.inputs import File
 from crowdtk.reading.sources.probe import Probe
-from crowdtk.reading.sources.tables import Table
+from crowdtk.reading.sources.tables import DelimitedText
 from crowdtk.tools.export import Export, Submission
 from crowdtk.tools.export.assignments import ColumnMap, Content, assignments
-from crowdtk.tools.export.controls import Control, Priority, spelled, unknown
+from crowdtk.tools.export.controls import Control, ControlOrder, spelled, unknown
 from crowdtk.tools.export.fields import Rows, label_names, split_at_commas, split_choices
 from crowdtk.tools.qualtrics.header import Header, SurveyQuestion, is_header
 from crowdtk.tools.qualtrics.items import choose_items
@@ -55,7 +55,7 @@ def is_export(probe: Probe) -> bool:
 
 def read(file: File, collector: Collector) -> None:
     """Each question of the survey is an item, unless `--item-column` says that each row is."""
-    table, settings = Table(file, header=False), collector.settings
+    table, settings = DelimitedText(file, header=False), collector.settings
     header, rows = _header_and_rows(table)
     fields = header.fields([*settings.columns.values(), *settings.keep_columns])
 
@@ -112,14 +112,16 @@ def _read_rows(
         each.answers = {name: list(own[at]) for name, own in answers.items()}
     taken = {name for role, name in settings.columns.items() if role != "label"}
     controls = [
-        Control(each.name, label_names, Priority.UNLIKELY if each.is_typed else Priority.MAIN)
+        Control(
+            each.name, label_names, ControlOrder.UNLIKELY if each.is_typed else ControlOrder.MAIN
+        )
         for each in header.asked
         if each.name not in taken
     ]
     Export(responses, collector, header.source, metadata=header.names).read(controls)
 
 
-def _header_and_rows(table: Table) -> tuple[Header, Rows]:
+def _header_and_rows(table: DelimitedText) -> tuple[Header, Rows]:
     rows = [(cells, source) for cells, source in table.rows() if any(map(str.strip, cells))]
     starts = (at for at in range(len(rows)) if is_header([cells for cells, _ in rows[at : at + 3]]))
     if (start := next(starts, None)) is None:
@@ -133,7 +135,10 @@ def _header_and_rows(table: Table) -> tuple[Header, Rows]:
 
 
 def _labels(
-    question: SurveyQuestion, responses: Sequence[Submission], table: Table, collector: Collector
+    question: SurveyQuestion,
+    responses: Sequence[Submission],
+    table: DelimitedText,
+    collector: Collector,
 ) -> list[tuple[str, ...]]:
     """What each response chose."""
     rows, settings = [each.answers or {} for each in responses], collector.settings

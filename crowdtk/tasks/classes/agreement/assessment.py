@@ -12,7 +12,7 @@ from crowdtk.data.labels import Spans
 from crowdtk.data.layers import LayeredConsensus
 from crowdtk.metrics.disputes import Dispute, Phrases, Units, clash_rate, ranked_disputes
 from crowdtk.metrics.figures import Figure
-from crowdtk.metrics.marks import Comparison
+from crowdtk.metrics.marks import MarkComparison
 from crowdtk.metrics.roles import Roles
 from crowdtk.metrics.suspects import Profile
 from crowdtk.models.fit import Fit
@@ -45,8 +45,8 @@ class ClassAssessment(LabelAssessment):
         return LabelChecks.of(evidence, self.consensus.posterior, item_of, self.roles)
 
     @cached_property
-    def comparison(self) -> Comparison:
-        return Comparison.of_labels(self.editor.given, self.consensus.posterior.best)
+    def comparison(self) -> MarkComparison:
+        return MarkComparison.of_labels(self.editor.given, self.consensus.posterior.best)
 
     @cached_property
     def chosen(self) -> Spans:

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from crowdtk.data.labels import Spans
 from crowdtk.data.layers import LayeredDataset
-from crowdtk.metrics.marks import Comparison, MarkVotes
+from crowdtk.metrics.marks import MarkComparison, MarkVotes
 from crowdtk.metrics.reliability.marks import F1, MarkChecks
 from crowdtk.numeric.arrays import Floats
 from crowdtk.tasks.classes.agreement.assessment import ClassAssessment
@@ -25,7 +25,7 @@ class SetAssessment(ClassAssessment):
         return MarkChecks.of(marks, confidence, item_of, trusted, self.roles.family)
 
     @cached_property
-    def comparison(self) -> Comparison:
+    def comparison(self) -> MarkComparison:
         return self.mark_votes.compared()
 
     @cached_property

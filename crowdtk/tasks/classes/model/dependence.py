@@ -94,7 +94,7 @@ class Dependence:
 
 
 @dataclass(frozen=True, eq=False)
-class Pairs:
+class AnnotatorPairs:
     """How the busiest annotators agree with each other. Matrices are [chosen, chosen]."""
 
     chosen: Ints
@@ -103,7 +103,7 @@ class Pairs:
     freedom: Floats  # the number of those items, less one; 0 where the correlation is unknown
 
     @classmethod
-    def of(cls, evidence: Evidence, votes: ClassVotes) -> "Pairs":
+    def of(cls, evidence: Evidence, votes: ClassVotes) -> "AnnotatorPairs":
         chosen = busiest(evidence, votes.votes, least=2)
         overlap, agreement, shares = pair_counts(votes.votes, chosen, votes.n_annotators)
         own = shares[np.arange(len(chosen)), np.arange(len(chosen))]

@@ -9,7 +9,7 @@ from crowdtk.data.evidence import Evidence
 from crowdtk.numeric.arrays import Floats, sums
 from crowdtk.numeric.convergence import Trace
 from crowdtk.tasks.classes.model.crowd import CrowdModel
-from crowdtk.tasks.classes.model.dependence import Pairs
+from crowdtk.tasks.classes.model.dependence import AnnotatorPairs
 from crowdtk.tasks.classes.model.item_prior import ItemPrior
 from crowdtk.tasks.classes.model.objective import usual_skill
 from crowdtk.tasks.classes.model.optimisation import ANCHOR, estimate
@@ -32,7 +32,7 @@ def fit_crowd(
 ) -> tuple[CrowdModel, ClassVotes, Trace]:
     """Annotators are taken to be independent, unless that fit fails to explain some pair."""
     plain = ClassVotes.of(evidence, n_items).within(evidence)
-    pairs = Pairs.of(evidence, plain.take(plain.sample(_SAMPLE_VOTES)))
+    pairs = AnnotatorPairs.of(evidence, plain.take(plain.sample(_SAMPLE_VOTES)))
     dependence = pairs.dependence()
     model = replace(_unfitted(evidence, plain, settings), dependence=dependence.declared())
     votes = dependence.declared().weighed(plain, evidence)

@@ -14,7 +14,7 @@ from scipy.special import betainc
 
 from crowdtk.data.corpus import Corpus
 from crowdtk.models.confusion import incidence
-from crowdtk.models.experts import Sample
+from crowdtk.models.experts import ExpertSampling
 from crowdtk.numeric.arrays import Floats, Ints, mid_ranks, softmax, sums
 from crowdtk.numeric.chain import independent
 from crowdtk.numeric.lbfgs import minimise
@@ -26,7 +26,7 @@ from crowdtk.tasks.classes.model.votes import ClassVotes
 class _Account(NamedTuple):
     """The priors' widths. All coefficients but `model_scale` have the mean 0."""
 
-    sample: Sample
+    sample: ExpertSampling
     log_odds: float  # of this account, before the answers
     model_scale: float
     text_scale: float = 0.0
@@ -37,16 +37,18 @@ class _Account(NamedTuple):
 
 
 _ACCOUNTS = (
-    _Account(Sample.RANDOM, 1.5, 0.3),  # the labels are right, and only the confidence may be off
-    _Account(Sample.RANDOM, 0.0, 0.5, 0.3, 0.3, 0.2),
-    _Account(Sample.RANDOM, 0.0, 0.5, 0.3, 0.6, 0.5),
-    _Account(Sample.RANDOM, -1.0, 0.5, 0.3, 0.6, 1.25),
+    _Account(
+        ExpertSampling.RANDOM, 1.5, 0.3
+    ),  # the labels are right, and only the confidence may be off
+    _Account(ExpertSampling.RANDOM, 0.0, 0.5, 0.3, 0.3, 0.2),
+    _Account(ExpertSampling.RANDOM, 0.0, 0.5, 0.3, 0.6, 0.5),
+    _Account(ExpertSampling.RANDOM, -1.0, 0.5, 0.3, 0.6, 1.25),
     # Items that were chosen by their votes say nothing of the labels' shares.
-    _Account(Sample.SELECTED, 1.5, 0.2),
-    _Account(Sample.SELECTED, -1.5, 0.2, 0.2, 0.0, 0.5),
-    _Account(Sample.CORRECTIONS, 1.0, 0.3, overturned=1.5),
-    _Account(Sample.CORRECTIONS, -1.0, 0.3, bias=5.0, overturned=1.0),
-    _Account(Sample.CORRECTIONS, -4.0, 0.5, 0.3, 0.6, 0.2, singled_out=8.0),
+    _Account(ExpertSampling.SELECTED, 1.5, 0.2),
+    _Account(ExpertSampling.SELECTED, -1.5, 0.2, 0.2, 0.0, 0.5),
+    _Account(ExpertSampling.CORRECTIONS, 1.0, 0.3, overturned=1.5),
+    _Account(ExpertSampling.CORRECTIONS, -1.0, 0.3, bias=5.0, overturned=1.0),
+    _Account(ExpertSampling.CORRECTIONS, -4.0, 0.5, 0.3, 0.6, 0.2, singled_out=8.0),
 )
 _RANK_SPREAD = 0.1  # of the mean rank of corrections, beyond the luck of the draw
 _SHARE_SPREAD = 0.1  # the variance of a label's share among chosen items, over its own variance
@@ -65,12 +67,12 @@ _CORRECTIONS = (
 
 class Lesson(NamedTuple):
     calibration: Calibration | None = None
-    sample: Sample | None = None  # the likeliest way in which the items were chosen
+    sample: ExpertSampling | None = None  # the likeliest way in which the items were chosen
     settles: bool = False  # whether there are enough fair answers to say whom to believe
 
     @property
     def notes(self) -> tuple[str, ...]:
-        return (_CORRECTIONS,) * (self.sample is Sample.CORRECTIONS)
+        return (_CORRECTIONS,) * (self.sample is ExpertSampling.CORRECTIONS)
 
 
 def lesson(
@@ -97,14 +99,14 @@ def lesson(
     bias, weight = np.zeros(own.n_labels), np.zeros(own.n_annotators)
     bias[:n_biases], weight[weighed] = np.split(coefficients[2:-3], [n_biases])
     calibration = Calibration(float(coefficients[0]), float(coefficients[1]), bias, weight)
-    sample = max(Sample, key=belief.__getitem__)
-    settles = sample is not Sample.CORRECTIONS and len(items) >= _ENOUGH_ANSWERS
+    sample = max(ExpertSampling, key=belief.__getitem__)
+    settles = sample is not ExpertSampling.CORRECTIONS and len(items) >= _ENOUGH_ANSWERS
     return Lesson(calibration, sample, settles)
 
 
 def _averaged(
-    design: csr_array, truth: Ints, choice: dict[Sample, float], sizes: tuple[int, int]
-) -> tuple[Floats, dict[Sample, float]]:
+    design: csr_array, truth: Ints, choice: dict[ExpertSampling, float], sizes: tuple[int, int]
+) -> tuple[Floats, dict[ExpertSampling, float]]:
     """The accounts' mean coefficients, and the probability of each kind of sample.
 
     An account that keeps the labels must also weigh against their being changed, however unsure it
@@ -117,20 +119,22 @@ def _averaged(
         coefficients, log_evidence = _regress(design, truth, unchanged, width)
         if not width[1:].any():
             coefficients[0] = max(coefficients[0], _LEAST_SCALE)
-        taught.append(unchanged if account.sample is Sample.CORRECTIONS else coefficients)
+        taught.append(unchanged if account.sample is ExpertSampling.CORRECTIONS else coefficients)
         log_odds.append(account.log_odds + choice[account.sample] + log_evidence)
     shares = softmax(np.array(log_odds))
-    belief = {kind: shares[[each.sample is kind for each in _ACCOUNTS]].sum() for kind in Sample}
+    belief = {
+        kind: shares[[each.sample is kind for each in _ACCOUNTS]].sum() for kind in ExpertSampling
+    }
     mean = np.einsum("k,kc->c", shares, np.array(taught))
     scores = csr_array((design @ mean)[:, None])
     (sharpness,), _ = _regress(scores, truth, np.ones(1), np.array([_ACCOUNTS[0].model_scale]))
-    sharpness = 1 + belief[Sample.RANDOM] * (np.clip(sharpness, _LEAST_SHARPNESS, 1) - 1)
+    sharpness = 1 + belief[ExpertSampling.RANDOM] * (np.clip(sharpness, _LEAST_SHARPNESS, 1) - 1)
     return sharpness * mean, belief
 
 
 def _log_evidence_of_choice(
     marginals: Floats, votes: ClassVotes, items: Ints, truth: Ints
-) -> dict[Sample, float]:
+) -> dict[ExpertSampling, float]:
     """How well each kind of sample explains the model's confidence and labels on those items.
 
     The mean rank of the confidence is a half in a random sample, and anything in a review queue.
@@ -153,9 +157,10 @@ def _log_evidence_of_choice(
     hits = np.count_nonzero(best[items] == truth)
     beats_chance = np.log(betainc(size - hits + 1, hits + 1, 1 - 1 / votes.n_labels) + 1e-300)
     return {
-        Sample.RANDOM: beats_chance + _log_normal(found - 0.5, variance),
-        Sample.SELECTED: beats_chance + by_label,
-        Sample.CORRECTIONS: by_label + _log_normal(found - expected, variance + _RANK_SPREAD**2),
+        ExpertSampling.RANDOM: beats_chance + _log_normal(found - 0.5, variance),
+        ExpertSampling.SELECTED: beats_chance + by_label,
+        ExpertSampling.CORRECTIONS: by_label
+        + _log_normal(found - expected, variance + _RANK_SPREAD**2),
     }
 
 

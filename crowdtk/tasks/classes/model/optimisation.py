@@ -31,7 +31,7 @@ _Loss = Callable[[Floats], tuple[float, Floats]]
 
 
 @dataclass(frozen=True, eq=False)
-class Estimate:
+class Optimum:
     parameters: Parameters
     variances: Variances
     seen: Statistics
@@ -40,9 +40,9 @@ class Estimate:
 
 def estimate(
     observed: Observed, start: Parameters, steps: int, anchor: float, stated: Floats | float = 0.0
-) -> Estimate:
+) -> Optimum:
     """Fit to the vote, and then to the votes. The trace is the objective of the last round."""
-    fit = Estimate(start, Variances(), observed.expect(start, 1.0), Trace())
+    fit = Optimum(start, Variances(), observed.expect(start, 1.0), Trace())
     with progress.stage("annotators", 1 + _ROUNDS) as advance:
         for round_ in range(1 + _ROUNDS):
             variances = fit.variances
@@ -66,7 +66,7 @@ def objective(
     return seen.log_likelihood + log_prior, parameters.flat(gradient) + parameters.flat(slope), seen
 
 
-def _maximised(observed: Observed, priors: Priors, steps: int, anchor: float) -> Estimate:
+def _maximised(observed: Observed, priors: Priors, steps: int, anchor: float) -> Optimum:
     start, values, best = priors.before, list[float](), priors.seen
 
     def loss(point: Floats) -> tuple[float, Floats]:
@@ -80,7 +80,7 @@ def _maximised(observed: Observed, priors: Priors, steps: int, anchor: float) ->
     curvature = _curvature(observed.confusions(start), priors)
     point = minimise(_bounded(loss), start.flat(), curvature, steps, _TOLERANCE)
     trace = Trace(tuple(values), "iteration limit" if len(values) > steps else "converged")
-    return Estimate(start.shaped(point), priors.variances, best, trace)
+    return Optimum(start.shaped(point), priors.variances, best, trace)
 
 
 def m_step(priors: Priors) -> Parameters:

@@ -66,7 +66,7 @@ ICC_OF_MEAN = ICC._replace(
 _NO_LABELS = np.zeros(0, np.int64)
 
 
-class Moments(NamedTuple):
+class RatingMoments(NamedTuple):
     """[rows] A rater's rating of an item and its square, as means over their repeats."""
 
     item: Ints
@@ -74,8 +74,8 @@ class Moments(NamedTuple):
     mean: Floats
     square: Floats
 
-    def where(self, keep: Bools | Ints) -> "Moments":
-        return Moments(*(column[keep] for column in self))  # type: ignore[arg-type]
+    def where(self, keep: Bools | Ints) -> "RatingMoments":
+        return RatingMoments(*(column[keep] for column in self))  # type: ignore[arg-type]
 
 
 @dataclass(frozen=True, eq=False)
@@ -119,12 +119,12 @@ class Scores:
         return replace(self.codings, gave=csr_array((len(self.codings.site), 0)))
 
     @cached_property
-    def shared(self) -> Moments:
+    def shared(self) -> RatingMoments:
         """Those on items with two raters or more."""
         return self._all.where(self._is_shared)
 
     @cached_property
-    def _all(self) -> Moments:
+    def _all(self) -> RatingMoments:
         return self._moments(self.values)
 
     @property
@@ -136,14 +136,14 @@ class Scores:
         is_above = np.tri(len(self.values), len(self.values) - 1, k=-1, dtype=np.float32)
         return replace(self.codings, gave=self.codings.gave @ csr_array(is_above))
 
-    def _moments(self, values: Floats) -> Moments:
+    def _moments(self, values: Floats) -> RatingMoments:
         """On a scale from 0 to 1. No coefficient changes, and sums of squares stay precise."""
         codings, scaled = self.codings, (values - values.min()) / (np.ptp(values) or 1)
         mean, square = codings.gave @ scaled, codings.gave @ scaled**2
-        return Moments(codings.site, codings.annotator, mean, square)
+        return RatingMoments(codings.site, codings.annotator, mean, square)
 
 
-def _squares(rows: Moments, bootstrap: Bootstrap) -> tuple[Floats, Floats, Floats]:
+def _squares(rows: RatingMoments, bootstrap: Bootstrap) -> tuple[Floats, Floats, Floats]:
     """The [rows] raters of the item and squared deviation from its mean, and the [draws, 1] total
     sum of squares."""
     item = rows.item
@@ -154,14 +154,14 @@ def _squares(rows: Moments, bootstrap: Bootstrap) -> tuple[Floats, Floats, Float
     return raters, within, (bootstrap.total(item, rows.square) - correction).round(7)
 
 
-def _alpha(rows: Moments, bootstrap: Bootstrap) -> Floats:
+def _alpha(rows: RatingMoments, bootstrap: Bootstrap) -> Floats:
     raters, within, total = _squares(rows, bootstrap)
     count = bootstrap.total(rows.item)
     observed = bootstrap.total(rows.item, within * raters / (raters - 1))
     return coefficient(observed, total * count / (count - 1))
 
 
-def _intraclass(rows: Moments, bootstrap: Bootstrap) -> tuple[Floats, Floats]:
+def _intraclass(rows: RatingMoments, bootstrap: Bootstrap) -> tuple[Floats, Floats]:
     """ICC(1,1) and ICC(1,k), from a one-way analysis of variance."""
     item, (raters, within, total) = rows.item, _squares(rows, bootstrap)
     count, items = bootstrap.total(item), bootstrap.total(item, 1 / raters).round()

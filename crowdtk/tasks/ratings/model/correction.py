@@ -19,7 +19,7 @@ from crowdtk.numeric.arrays import Floats, Ints, softmax, sums
 from crowdtk.tasks.ratings.model.expert_sample import looks_random
 from crowdtk.tasks.ratings.model.raters import Raters
 from crowdtk.tasks.ratings.model.ratings import Ratings
-from crowdtk.tasks.ratings.model.scale import STANDARD_ERRORS, Estimate
+from crowdtk.tasks.ratings.model.scale import STANDARD_ERRORS, TrueValues
 
 # The prior variances that are weighed, as multiples of the noise's, and their prior probabilities.
 _VARIANCES = (0.0, 0.1, 1.0)
@@ -46,7 +46,7 @@ class Correction:
 
 
 def learn_correction(
-    estimate: Estimate, ratings: Ratings, raters: Raters, items: Ints, expert: Floats
+    estimate: TrueValues, ratings: Ratings, raters: Raters, items: Ints, expert: Floats
 ) -> Correction | None:
     """From the `expert`'s values of those `items`, which come in a random order.
 

@@ -8,14 +8,14 @@ import numpy as np
 from scipy.special import ndtr
 
 from crowdtk.numeric.arrays import Floats, Ints, mid_ranks
-from crowdtk.tasks.ratings.model.scale import Estimate
+from crowdtk.tasks.ratings.model.scale import TrueValues
 
 _NEAR = 0.7  # of the crowd's standard error: a gap within this is a near hit
 _LEAST_HITS = 0.75  # of the near hits that a random sample would hold
 _STANDARD_ERRORS = 2.5  # by which their values or their certainty may differ from the rest's
 
 
-def looks_random(estimate: Estimate, items: Ints, gaps: Floats) -> bool:
+def looks_random(estimate: TrueValues, items: Ints, gaps: Floats) -> bool:
     """`gaps` are the expert's ratings of the `items`, less the crowd's values."""
     value, variance, known = estimate
     traits = (mid_ranks(each[known].round(9)) for each in (value, variance))

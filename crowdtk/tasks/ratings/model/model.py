@@ -15,7 +15,7 @@ from crowdtk.tasks.ratings.model.grading import Grading
 from crowdtk.tasks.ratings.model.pooling import disagreement, weighted_location
 from crowdtk.tasks.ratings.model.raters import Raters
 from crowdtk.tasks.ratings.model.ratings import Ratings
-from crowdtk.tasks.ratings.model.scale import Estimate, Scale, expected_grade
+from crowdtk.tasks.ratings.model.scale import Scale, TrueValues, expected_grade
 from crowdtk.tasks.ratings.model.text import TextRegression
 from crowdtk.text.documents import has_text
 
@@ -63,7 +63,7 @@ class RatingModel:
         if self.text is not None and not known.all() and (read := has_text(corpus) & ~known).any():
             value[read], variance[read] = self.text.predict(corpus)[read], self.text.variance
             known = known | read
-        return obeying_experts(evidence, Estimate(value, variance, known), leaning, self.average)
+        return obeying_experts(evidence, TrueValues(value, variance, known), leaning, self.average)
 
     def ratings(self, corpus: Corpus, evidence: Evidence) -> Ratings:
         """The crowd's ratings. A group that is declared now goes before the fit's families."""
@@ -72,7 +72,7 @@ class RatingModel:
         family[: len(alone)][alone] = family[self.family][alone]
         return Ratings.of(evidence, len(corpus), ~evidence.trusted, family)
 
-    def estimate(self, crowd: Ratings) -> Estimate:
+    def estimate(self, crowd: Ratings) -> TrueValues:
         """What the crowd says, before any expert."""
         raters = self.raters.including(crowd.n_raters)
         if self.average == "weighted":
@@ -92,7 +92,7 @@ class RatingModel:
             grade, error = self.grading.graded(crowd, raters)
             value += self.grading.weight * (grade - value)
             variance += self.grading.weight * (error - variance)
-        return Estimate(value, variance + self.shared_variance, crowd.voters > 0)
+        return TrueValues(value, variance + self.shared_variance, crowd.voters > 0)
 
 
 def expert_ratings(evidence: Evidence, n_items: int) -> Ratings:
@@ -100,13 +100,13 @@ def expert_ratings(evidence: Evidence, n_items: int) -> Ratings:
 
 
 def obeying_experts(
-    evidence: Evidence, estimate: Estimate, leaning: Floats, average: Average
+    evidence: Evidence, estimate: TrueValues, leaning: Floats, average: Average
 ) -> RatingPosterior:
     """The posterior, in which an item that experts rated has their average alone."""
     experts = expert_ratings(evidence, len(leaning))
     settled = experts.voters > 0
     scatter = experts.by_item((experts.value - experts.mean[experts.item]) ** 2)
-    obeyed = Estimate(
+    obeyed = TrueValues(
         np.where(settled, experts.median if average == "median" else experts.mean, estimate.value),
         np.where(
             settled, scatter / (experts.voters**2 - experts.voters).clip(1), estimate.variance

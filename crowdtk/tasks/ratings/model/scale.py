@@ -17,7 +17,7 @@ _MOST_STEPS = 10  # that people tell apart; on a finer scale, neighbouring grade
 _ROUNDING = 1e-9  # in steps
 
 
-class Estimate(NamedTuple):
+class TrueValues(NamedTuple):
     """[items] each: a normal belief about the true values."""
 
     value: Floats
@@ -90,7 +90,7 @@ class Scale:
         lower, upper = (np.searchsorted(midpoints, values + shift) for shift in (-slack, slack))
         return np.where(leaning > values + slack, upper, lower), lower != upper
 
-    def posterior(self, estimate: Estimate, leaning: Floats) -> RatingPosterior:
+    def posterior(self, estimate: TrueValues, leaning: Floats) -> RatingPosterior:
         """Values and intervals within the scale. A truth beyond one end counts as that end."""
         bottom, top = self.ends(estimate.value)
         value, deviation = estimate.value.clip(bottom, top), np.sqrt(estimate.variance)

@@ -28,7 +28,7 @@ from crowdtk.models.confusion import Responses
 from crowdtk.models.shared_errors import design_effect
 from crowdtk.numeric.arrays import Bools, Floats, Ints, sums
 from crowdtk.tasks.tokens.model import moves
-from crowdtk.tasks.tokens.model.confusions import ACCURACY_PRIOR, Confusions
+from crowdtk.tasks.tokens.model.confusions import ACCURACY_PRIOR, TagConfusions
 from crowdtk.tasks.tokens.model.coverage import WEAK_SILENCE, Coverage
 from crowdtk.tasks.tokens.model.lattice import Lattice, Role
 from crowdtk.tasks.tokens.model.moves import Moves
@@ -47,7 +47,7 @@ _SUREST = 0.99  # the highest hit rate that attention to a type gives
 
 @dataclass(frozen=True, eq=False)
 class AnnotatorModel:
-    confusions: Confusions  # over labels; with `moves`, over "no span" and then the types
+    confusions: TagConfusions  # over labels; with `moves`, over "no span" and then the types
     moves: Moves | None
     coverage: Coverage
     family: Ints  # [annotators] as in `Evidence.family`, with near-copies too

@@ -13,7 +13,7 @@ _SITES = 1 << 17  # with few labels, it is the votes that take the room
 
 
 @dataclass(frozen=True, eq=False)
-class Batch:
+class ItemBatch:
     """Some items and their votes, numbered from zero. Measurements stay with the whole."""
 
     sites: slice  # in the whole corpus
@@ -21,7 +21,7 @@ class Batch:
     evidence: Evidence
 
 
-def in_batches(corpus: Corpus, evidence: Evidence) -> list[Batch]:
+def in_batches(corpus: Corpus, evidence: Evidence) -> list[ItemBatch]:
     bounds = shards(corpus.starts, min(_CELLS // len(evidence.labels) + 1, _SITES)) or [
         (0, len(corpus))
     ]
@@ -33,5 +33,5 @@ def in_batches(corpus: Corpus, evidence: Evidence) -> list[Batch]:
         own = replace(own, site=own.site - sites.start)
         part = replace(evidence, votes=own, measurements=(), matches=None)
         items = np.arange(first, last)
-        batches.append(Batch(sites, replace(corpus, vectors=None).take(items), part))
+        batches.append(ItemBatch(sites, replace(corpus, vectors=None).take(items), part))
     return batches

@@ -21,7 +21,7 @@ from crowdtk.numeric.arrays import Floats, Ints, distinct, normalised, sums
 from crowdtk.numeric.chain import forward_backward
 from crowdtk.tasks.tokens.model.coverage import WEAK_SILENCE
 from crowdtk.tasks.tokens.model.lattice import Lattice
-from crowdtk.tasks.tokens.model.observations import Part
+from crowdtk.tasks.tokens.model.observations import ObservedBatch
 from crowdtk.tasks.tokens.model.span_probabilities import span_keys, span_probabilities
 from crowdtk.tasks.tokens.model.vote import vote_weights
 
@@ -35,7 +35,7 @@ _LEAST_VOTERS = 4  # among fewer, the consensus is too much each one's own doing
 
 
 @dataclass(frozen=True)
-class Calibration:
+class SpanCalibration:
     flattening: float = 0.0
     vote_share: float = 0.0
     reliance: float = 1.0
@@ -46,11 +46,11 @@ class Confidence:
 
     def __init__(
         self,
-        part: Part,
+        part: ObservedBatch,
         evidence: Evidence,
         scores: Floats,
         transitions: Floats,
-        calibration: Calibration,
+        calibration: SpanCalibration,
     ) -> None:
         corpus = part.corpus
         self.part, self.evidence, self._reliance = part, evidence, calibration.reliance
@@ -99,7 +99,7 @@ class Confidence:
         return sums(index[: len(first)], len(index), weights)[index[len(first) :]]
 
 
-def consensus_hits(part: Part, best: Ints) -> Floats:
+def consensus_hits(part: ObservedBatch, best: Ints) -> Floats:
     """[3, votes] The site and author of each vote on `best`'s decisions, and how far it agrees."""
     corpus, crowd = part.corpus, part.crowd
     votes, labels = crowd.votes, crowd.labels
@@ -119,7 +119,7 @@ def consensus_hits(part: Part, best: Ints) -> Floats:
     return np.array([site + part.sites.start, who, sums(answers, 0, own.weighted(hit[judged]))])
 
 
-def learn_calibration(hits: Floats) -> tuple[Calibration, float]:
+def learn_calibration(hits: Floats) -> tuple[SpanCalibration, float]:
     """And the shared error rate: from 0, where the `consensus_hits` are independent, to 1."""
     (site, who), hit = hits[:2].astype(np.int64), hits[2]
     surprise = hit - sums(who, 0, hit)[who] / sums(who, 0)[who]
@@ -132,4 +132,4 @@ def learn_calibration(hits: Floats) -> tuple[Calibration, float]:
     sharing = float(np.clip(correlation / _USUAL_CORRELATION, 0, 2))
     rate, missed = min(sharing, 1), float(np.sum(1 - hit) + 1) / (len(hit) + 4)
     reliance = 1 - _DISTRUST * sharing * missed
-    return Calibration(FLATTENING * rate, VOTE_SHARE * rate, reliance), rate
+    return SpanCalibration(FLATTENING * rate, VOTE_SHARE * rate, reliance), rate

@@ -14,7 +14,7 @@ ACCURACY_PRIOR = (3.0, 1.0)  # right and wrong pseudo-votes: a stranger beats gu
 
 
 @dataclass(frozen=True, eq=False)
-class Confusions:
+class TagConfusions:
     """P(given | true) = (count + shrinkage * crowd's P(given | true) + smoothing) / total.
 
     Annotators beyond those counted get the crowd's matrix.

@@ -12,9 +12,9 @@ from crowdtk.models.experts import obey_experts
 from crowdtk.numeric.arrays import Bools, Floats, Ints, normalised
 from crowdtk.numeric.chain import forward_backward, viterbi
 from crowdtk.numeric.intervals import best_intervals
-from crowdtk.tasks.tokens.model.calibration import Calibration, Confidence
+from crowdtk.tasks.tokens.model.calibration import Confidence, SpanCalibration
 from crowdtk.tasks.tokens.model.lattice import Lattice
-from crowdtk.tasks.tokens.model.observations import Part
+from crowdtk.tasks.tokens.model.observations import ObservedBatch
 from crowdtk.tasks.tokens.model.recalibration import (
     Recalibration,
     find_candidates,
@@ -53,12 +53,12 @@ class Decoder:
 
     decode: Decode
     threshold: float
-    calibration: Calibration = field(default_factory=Calibration)
+    calibration: SpanCalibration = field(default_factory=SpanCalibration)
     recalibration: Recalibration | None = None
     fallback: Fallback | None = None
 
     def __call__(
-        self, part: Part, scores: Floats, transitions: Floats, text: Floats, settled: Bools
+        self, part: ObservedBatch, scores: Floats, transitions: Floats, text: Floats, settled: Bools
     ) -> Posterior:
         """`scores` are over states, and the `text` scores among them over labels.
 

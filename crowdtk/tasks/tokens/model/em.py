@@ -18,13 +18,13 @@ from crowdtk.numeric.chain import forward_backward, restricted
 from crowdtk.numeric.parallel import release_free_memory
 from crowdtk.tasks.tokens.model import moves
 from crowdtk.tasks.tokens.model.annotators import AnnotatorModel, Statistics
-from crowdtk.tasks.tokens.model.confusions import Confusions
+from crowdtk.tasks.tokens.model.confusions import TagConfusions
 from crowdtk.tasks.tokens.model.corrections import learn_corrections
 from crowdtk.tasks.tokens.model.decoding import LEAST_THRESHOLD, Decoder
 from crowdtk.tasks.tokens.model.lattice import Lattice
 from crowdtk.tasks.tokens.model.measurements import Credibility, TokenMeasurements
 from crowdtk.tasks.tokens.model.model import SequenceModel, expectations, summed
-from crowdtk.tasks.tokens.model.observations import Observations, Part
+from crowdtk.tasks.tokens.model.observations import ObservedBatch, TagObservations
 from crowdtk.tasks.tokens.model.prior import PriorTrainer, Targets, mean_crf
 from crowdtk.tasks.tokens.model.settings import SemblerSettings
 from crowdtk.tasks.tokens.model.silence import learn_silence
@@ -60,7 +60,7 @@ class Em:
         self.coverage = learn_silence(corpus, evidence, family, silence)
         release_free_memory()
         self.by_moves = self.labels.has_spans and settings.annotators == "moves"
-        observed = Observations(corpus, evidence, self.coverage, family, self.by_moves)
+        observed = TagObservations(corpus, evidence, self.coverage, family, self.by_moves)
         self.observed, seen = observed, observed.voted
         marked = np.zeros(corpus.n_sites, bool)
         marked[evidence.votes.site[evidence.votes.label != self.labels.outside]] = True
@@ -78,7 +78,7 @@ class Em:
         settings, vote = self.settings, self.observed.vote
         legal = Lattice(self.labels).transitions(0.0)
 
-        def tally(part: Part) -> Statistics:
+        def tally(part: ObservedBatch) -> Statistics:
             shares = normalised(part.counts(part.overruled)) + _UNVOTED
             scores = _SHARPNESS * np.log(shares)[:, self.lattice.label]
             scores += _TIE_ODDS * (vote[part.sites, None] == self.lattice.label)
@@ -86,7 +86,7 @@ class Em:
             return part.likelihood.statistics(start.marginals)
 
         statistics = summed(self.observed.each(tally))
-        confusions = Confusions(statistics["confusions"], settings.shrinkage, settings.smoothing)
+        confusions = TagConfusions(statistics["confusions"], settings.shrinkage, settings.smoothing)
         own = None
         if self.by_moves:
             shrinkage = settings.shrinkage + settings.smoothing
@@ -127,7 +127,7 @@ class Em:
         assert model.held_out is not None
         transitions = restricted(model.text.crf.transitions, self.labels.legal)
 
-        def text_alone(part: Part) -> float:
+        def text_alone(part: ObservedBatch) -> float:
             scores = text[part.sites]
             return forward_backward(scores, transitions, part.corpus.starts).log_partition
 

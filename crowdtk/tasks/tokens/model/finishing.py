@@ -14,9 +14,9 @@ from crowdtk.tasks.tokens.model.calibration import (
 from crowdtk.tasks.tokens.model.decoding import LEAST_THRESHOLD, Decoder, Fallback, best_threshold
 from crowdtk.tasks.tokens.model.em import Em
 from crowdtk.tasks.tokens.model.model import Chain, SequenceModel
-from crowdtk.tasks.tokens.model.observations import Part
+from crowdtk.tasks.tokens.model.observations import ObservedBatch
 from crowdtk.tasks.tokens.model.recalibration import (
-    Candidates,
+    CandidateSpans,
     Recalibration,
     find_candidates,
     judge,
@@ -36,7 +36,7 @@ def finish(em: Em, model: SequenceModel, text: Floats, chain: Chain) -> tuple[De
         every_type = np.ones(len(em.labels.types), bool)
         decoder = replace(decoder, fallback=Fallback(every_type, sole_annotator=True))
 
-    def examine(part: Part) -> tuple[Floats, Floats, float]:
+    def examine(part: ObservedBatch) -> tuple[Floats, Floats, float]:
         corpus, labels, scores = part.corpus, em.labels, chain.scores[part.sites]
         hits = consensus_hits(
             part, em.lattice.label[viterbi(scores, chain.transitions, corpus.starts)]
@@ -67,7 +67,7 @@ def _recalibration(
     truth = em.observed.vote
     disputed = em.observed.crowd_vote != truth
 
-    def examine(part: Part) -> tuple[Candidates, Bools, Bools] | None:
+    def examine(part: ObservedBatch) -> tuple[CandidateSpans, Bools, Bools] | None:
         if not part.checked.any():
             return None
         corpus, text = part.corpus, all_text[part.sites]

@@ -27,7 +27,7 @@ from crowdtk.tasks.tokens.model.held_out import HeldOutPrior
 from crowdtk.tasks.tokens.model.lattice import Lattice
 from crowdtk.tasks.tokens.model.measurements import Credibility, TokenMeasurements
 from crowdtk.tasks.tokens.model.mention_counts import with_bucket_groups
-from crowdtk.tasks.tokens.model.observations import Observations, Part
+from crowdtk.tasks.tokens.model.observations import ObservedBatch, TagObservations
 from crowdtk.tasks.tokens.model.text_crf import TextCrf
 from crowdtk.tasks.tokens.model.vote import Anchor
 
@@ -64,16 +64,16 @@ class SequenceModel:
     def with_annotators(self, statistics: Statistics) -> "SequenceModel":
         return replace(self, annotators=self.annotators.refitted(statistics))
 
-    def observe(self, corpus: Corpus, evidence: Evidence) -> Observations:
+    def observe(self, corpus: Corpus, evidence: Evidence) -> TagObservations:
         own = self.annotators
         family = own.family_in(evidence)
-        return Observations(corpus, evidence, own.coverage, family, own.moves is not None)
+        return TagObservations(corpus, evidence, own.coverage, family, own.moves is not None)
 
     def design(self, corpus: Corpus) -> Design:
         design, mentions = self.text.design(corpus), self.held_out and self.held_out.mentions
         return with_bucket_groups(design, corpus, mentions.buckets) if mentions else design
 
-    def text_scores(self, observed: Observations, design: Design) -> Floats:
+    def text_scores(self, observed: TagObservations, design: Design) -> Floats:
         """[sites, labels] given the corpus's `design`."""
         corpus, has_votes = observed.corpus, observed.in_voted_item
         if self.held_out is None or not has_votes.any():
@@ -82,13 +82,13 @@ class SequenceModel:
         scores[~has_votes] = self.text.crf.scores(design.take(np.flatnonzero(~has_votes)))
         return scores
 
-    def chain(self, observed: Observations, text: Floats) -> Chain:
+    def chain(self, observed: TagObservations, text: Floats) -> Chain:
         corpus, evidence = observed.corpus, observed.evidence
         lattice = Lattice(evidence.labels, self.touching)
         transitions = lattice.transitions(self.text.crf.transitions)
         scores, settled = np.empty((corpus.n_sites, len(lattice))), observed.checked.copy()
 
-        def fill(part: Part) -> None:
+        def fill(part: ObservedBatch) -> None:
             scores[part.sites] = self.crowd_scores(part, text[part.sites])
 
         observed.each(fill)
@@ -103,7 +103,7 @@ class SequenceModel:
         observed.each(lambda part: part.constrain(scores[part.sites]))
         return Chain(scores, transitions, settled)
 
-    def crowd_scores(self, part: Part, text: Floats) -> Floats:
+    def crowd_scores(self, part: ObservedBatch, text: Floats) -> Floats:
         """[sites, states] What the text and the crowd say, without the experts."""
         label = Lattice(part.crowd.labels).label
         if not len(part.crowd.votes):
@@ -112,11 +112,11 @@ class SequenceModel:
         scores += (text + part.anchor_scores(self.anchor))[:, label]
         return scores
 
-    def posterior(self, observed: Observations, text: Floats) -> Posterior:
+    def posterior(self, observed: TagObservations, text: Floats) -> Posterior:
         corpus, labels = observed.corpus, observed.evidence.labels
         chain, marginals = self.chain(observed, text), np.empty((corpus.n_sites, len(labels)))
 
-        def decode(part: Part) -> Posterior:
+        def decode(part: ObservedBatch) -> Posterior:
             scores, own = chain.scores[part.sites], text[part.sites]
             if self.decoder.decode == "crf":
                 scores = own[:, Lattice(labels).label]
@@ -128,10 +128,10 @@ class SequenceModel:
         return joined(marginals, observed.each(decode))
 
 
-def expectations(observed: Observations, chain: Chain) -> tuple[Statistics, float]:
+def expectations(observed: TagObservations, chain: Chain) -> tuple[Statistics, float]:
     """The annotators' expected counts under `chain`, and its log partition."""
 
-    def expect(part: Part) -> tuple[Statistics, float]:
+    def expect(part: ObservedBatch) -> tuple[Statistics, float]:
         found = forward_backward(chain.scores[part.sites], chain.transitions, part.corpus.starts)
         return part.likelihood.statistics(found.marginals), found.log_partition
 

@@ -14,7 +14,7 @@ from crowdtk.models.confusion import expert_constraints
 from crowdtk.numeric.arrays import Bools, Floats, Ints, sums
 from crowdtk.numeric.parallel import in_parallel
 from crowdtk.tasks.tokens.model.annotators import VoteLikelihood
-from crowdtk.tasks.tokens.model.batches import Batch, in_batches
+from crowdtk.tasks.tokens.model.batches import ItemBatch, in_batches
 from crowdtk.tasks.tokens.model.coverage import Coverage
 from crowdtk.tasks.tokens.model.lattice import Lattice
 from crowdtk.tasks.tokens.model.vote import Anchor, weighted_counts, winners
@@ -22,10 +22,10 @@ from crowdtk.tasks.tokens.model.vote import Anchor, weighted_counts, winners
 Result = TypeVar("Result")
 
 
-class Part:
+class ObservedBatch:
     """One batch. Experts fix the truth, and are no part of the crowd that is modelled."""
 
-    def __init__(self, batch: Batch, coverage: Coverage, family: Ints, by_moves: bool) -> None:
+    def __init__(self, batch: ItemBatch, coverage: Coverage, family: Ints, by_moves: bool) -> None:
         self.sites, self.corpus, self.evidence = batch.sites, batch.corpus, batch.evidence
         self.coverage, self.family = coverage, family
         self.crowd = batch.evidence.without_experts()
@@ -82,15 +82,17 @@ class Part:
             scores[sites] += constraints[:, Lattice(self.evidence.labels).label]
 
 
-class Observations:
+class TagObservations:
     def __init__(
         self, corpus: Corpus, evidence: Evidence, coverage: Coverage, family: Ints, by_moves: bool
     ) -> None:
         self.corpus, self.evidence = corpus, evidence
         batches, coverage = in_batches(corpus, evidence), coverage.given(evidence)
-        self.parts = in_parallel(lambda each: Part(each, coverage, family, by_moves), batches)
+        self.parts = in_parallel(
+            lambda each: ObservedBatch(each, coverage, family, by_moves), batches
+        )
 
-    def each(self, work: Callable[[Part], Result]) -> list[Result]:
+    def each(self, work: Callable[[ObservedBatch], Result]) -> list[Result]:
         return in_parallel(work, self.parts)
 
     @cached_property

@@ -42,7 +42,7 @@ _DEVIATIONS = (0.3, 0.1, 0.05, 0.2, 0.3, 0.3)
 _STEPS = 100
 
 
-class Candidates(NamedTuple):
+class CandidateSpans(NamedTuple):
     """The candidates on tokens that the crowd saw. A plain tag is a span of one token."""
 
     spans: Spans
@@ -61,7 +61,7 @@ class Recalibration:
     floor: float = FLOOR
     certainty: float = CERTAINTY
 
-    def probabilities(self, candidates: Candidates) -> Floats:
+    def probabilities(self, candidates: CandidateSpans) -> Floats:
         known = len(self.marked)
         odds = candidates.shared[:, 1] + np.einsum("ij,j", candidates.shared, self.shared)
         odds += self.by_type[candidates.spans.type]
@@ -73,7 +73,7 @@ class Recalibration:
 
 def find_candidates(
     fit: Confidence, text: ChainPosterior, floor: float = FLOOR, certainty: float = CERTAINTY
-) -> Candidates:
+) -> CandidateSpans:
     corpus, crowd = fit.part.corpus, fit.part.crowd
     votes, labels, n_sites = crowd.votes, crowd.labels, corpus.n_sites
     if labels.has_spans:
@@ -96,13 +96,13 @@ def find_candidates(
     marked = incidence(index[: len(who)], who, (len(first), n_annotators))[kept]
     silent = incidence(bare.site, bare.annotator, (n_sites, n_annotators))[spans.start]
     silent = csr_array(silent.multiply(csr_array(fit.part.coverage.covered.T)[spans.type]))
-    return Candidates(
+    return CandidateSpans(
         spans, odds[0], np.column_stack([np.ones(len(kept)), *logits]), marked, silent
     )
 
 
 def learn_recalibration(
-    examples: list[tuple[Candidates, Bools, Bools]], n_types: int, fairness: float
+    examples: list[tuple[CandidateSpans, Bools, Bools]], n_types: int, fairness: float
 ) -> Recalibration:
     """Each example has some candidates, whether an expert judged each, and whether it is right."""
     rows, offsets, targets = [], [], []

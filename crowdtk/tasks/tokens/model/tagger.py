@@ -13,7 +13,7 @@ from crowdtk.models.experts import obey_experts
 from crowdtk.numeric.chain import forward_backward, restricted, viterbi
 from crowdtk.numeric.crf import Chains, CrfLoss, Examples, blank_crf, count_transitions, train_crf
 from crowdtk.settings import setting
-from crowdtk.tasks.tokens.model.confusions import Confusions
+from crowdtk.tasks.tokens.model.confusions import TagConfusions
 from crowdtk.tasks.tokens.model.span_probabilities import span_probabilities
 from crowdtk.tasks.tokens.model.text_crf import TextCrf, learned_transitions, token_design
 from crowdtk.tasks.tokens.model.vote import vote_weights
@@ -47,7 +47,7 @@ class Tagger:
     """P(labels | text, votes) ~ CRF(labels | text) * prod P(vote | label) ^ vote_weight"""
 
     text: TextCrf
-    confusions: Confusions
+    confusions: TagConfusions
     vote_weight: float
 
     def infer(self, corpus: Corpus, evidence: Evidence) -> Posterior:
@@ -85,7 +85,7 @@ def learn(
     with progress.stage("tagger", settings.iterations) as advance:
         crf = train_crf(loss, settings.iterations, advance)
     responses = _responses(corpus, evidence)
-    confusions = Confusions(responses.spread(responses.counts(certain)), SHRINKAGE)
+    confusions = TagConfusions(responses.spread(responses.counts(certain)), SHRINKAGE)
     return Tagger(
         TextCrf(settings.templates, tuple(attributes), crf), confusions, settings.vote_weight
     )
