@@ -23,6 +23,7 @@ class Roles(NamedTuple):
     blocks: tuple[tuple[int, ...], ...]  # undeclared sets of annotators who err together
     family: Ints  # [annotators] equal for the members of a declared group or a block
     accuracy: Floats | None  # [annotators] by the fit's own annotator model
+    untempered: Floats | None = None  # [sites, labels] see `AnnotatorEstimates`
 
     @classmethod
     def of(

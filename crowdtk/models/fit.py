@@ -38,6 +38,9 @@ class AnnotatorEstimates:
     coverage: Bools | None = None
     error_correlation: float = 0.0  # between the errors of two annotators on one site
     blocks: tuple[tuple[int, ...], ...] = ()  # undeclared sets of annotators who err together
+    # [sites, labels] The marginals before they were flattened for the errors that everyone shares.
+    # Against flattened ones, every annotator would look worse than they are.
+    untempered: Callable[[], Floats] | None = None
 
 
 @dataclass(frozen=True, eq=False)

@@ -41,7 +41,7 @@ def test_cells_and_lines_are_those_of_the_csv_module(rows, end):
         parsed = [(row, reader.line_num) for row in reader]
     except csv.Error:
         parsed = None
-    table = tables.Table(file_of(text))
+    table = tables.DelimitedText(file_of(text))
     regular = regular_rows.regular_cells(table)  # as a large file is read
     if parsed is None or any("".join(row[2:]).strip() for row, _ in parsed):
         assert regular is None
@@ -57,14 +57,16 @@ def test_cells_with_line_breaks_are_read_by_column_across_blocks(monkeypatch):
     monkeypatch.setattr(regular_rows, "BLOCK_BYTES", 16)
     rows = [[f"t{at}", f'a "{at}"\r\nb,\nc'] for at in range(20)]
     csv.writer(text := io.StringIO()).writerows([["Title"], ["item", "text"], *rows])
-    columns, lines = regular_rows.regular_cells(tables.Table(file_of(text.getvalue())))
+    columns, lines = regular_rows.regular_cells(tables.DelimitedText(file_of(text.getvalue())))
     assert (rows_of(columns), lines.tolist()) == (rows, list(range(3, 63, 3)))
 
 
 def test_a_cell_past_the_limit_is_refused(monkeypatch):
     monkeypatch.setattr(regular_rows, "MAX_BLOCK_BYTES", 100)
     monkeypatch.setattr(tables, "MAX_CELL_CHARACTERS", 500)
-    table = tables.Table(file_of("item,text\n" + "a,b\n" * 30_000 + "c," + "x" * 501 + "\n"))
+    table = tables.DelimitedText(
+        file_of("item,text\n" + "a,b\n" * 30_000 + "c," + "x" * 501 + "\n")
+    )
     with pytest.raises(DataError, match="v:30002: a cell may hold 500 characters"):
         cells.read_cells(table)
 

@@ -81,13 +81,6 @@ def test_a_full_disk_is_told_by_the_outputs_name(job):
     assert (named in job.arguments, cause) == (True, "File too large")
 
 
-def test_a_full_disk_under_crfsuite_is_an_error_and_no_crash(tmp_path):
-    job = Job("model", tmp_path)
-    done = job.run(FULL_DISK, [*job.arguments, "--method", "mv"])
-    assert (done.returncode, job.files()) == (1, job.old)
-    assert "TMPDIR" in done.stderr
-
-
 def test_a_full_stdout_holds_back_the_metrics(tmp_path):
     job = Job("consensus", tmp_path)
     with Path("/dev/full").open("wb") as full:

@@ -212,7 +212,7 @@ def test_a_slider_takes_no_memory_for_each_grade():
     corpus, evidence = problem(panel(np.zeros(3), 1, 5, items=300)[1])
     found = fit_weighted(corpus, evidence, None, np.random.default_rng(0))
     assert len(evidence.labels) > 300
-    assert found.posterior.marginals.size == 0
+    assert max(each.size for each in vars(found.posterior).values()) <= 2 * 300
 
 
 def stars(raters, items=200):

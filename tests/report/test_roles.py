@@ -86,6 +86,7 @@ def test_what_the_fit_learned_is_shown(report, crowd):
     found = report(records, "--method", "auto")
     assert found["families"] == [{"group": None, "annotators": ["a3", "copy"]}]
     assert by_name(found)["a0"]["model_accuracy"] == pytest.approx(0.9, abs=0.06)
+    assert by_name(found)["a0"]["reliability"] == pytest.approx(0.9, abs=0.04)
     assert by_name(found)["copy"]["reliability"] == pytest.approx(0.7, abs=0.06)
 
 

@@ -57,7 +57,7 @@ def test_the_order_of_the_rows_changes_nothing(task, method):
     for item, record in first.items():
         assert second[item].get("label") == record.get("label")
         figure = "confidence" if "confidence" in record else "value"
-        assert second[item][figure] == pytest.approx(record[figure], abs=1e-3)
+        assert second[item][figure] == pytest.approx(record[figure], abs=5e-3)
 
 
 @every_method

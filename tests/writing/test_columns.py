@@ -133,7 +133,7 @@ def test_records_that_are_not_about_items_need_only_their_columns(tmp_path):
     dataset = SimpleNamespace(corpus=Corpus(["prompt"], None), kept={})
     for to in ("jsonl", "csv", "parquet"):
         output = Output(task, ())
-        rows = consensus_rows(output, SimpleNamespace(dataset=dataset, tied=None))
+        rows = consensus_rows(output, SimpleNamespace(dataset=dataset, tied=None, shares=None))
         write_answers(replace(output, rows=[rows]), tmp_path / f"out.{to}")
     assert [json.loads((tmp_path / "out.jsonl").read_text())] == ranked
     assert pq.read_table(tmp_path / "out.parquet").to_pylist() == ranked

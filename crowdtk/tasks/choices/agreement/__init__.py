@@ -14,6 +14,7 @@ from crowdtk.metrics.disputes import Units, clash_rate
 from crowdtk.metrics.figures import Figure, Measure
 from crowdtk.metrics.marks import AnswerSpans
 from crowdtk.metrics.roles import Roles
+from crowdtk.models.accuracy import annotator_accuracy
 from crowdtk.models.fit import Fit
 from crowdtk.numeric.arrays import Floats
 from crowdtk.tasks.choices.agreement.masi import MASI_ALPHA, masi_alpha
@@ -67,7 +68,13 @@ class ChoiceAssessment(SetAssessment):
         roles = Roles.of(self.dataset, self.fitted, learned=())
         if not self.fitted:
             return roles
-        return roles._replace(accuracy=np.mean([each.accuracy for each in self.fitted], axis=0))
+        accuracy = [
+            each.accuracy
+            if each.untempered is None
+            else annotator_accuracy(layer, each.untempered())
+            for layer, each in zip(self.dataset.fitted_layers(), self.fitted, strict=True)
+        ]
+        return roles._replace(accuracy=np.mean(accuracy, axis=0))
 
     def _disputed(self, units: Units) -> Units:
         """An item is as disputed as its most disputed choice."""

@@ -52,7 +52,8 @@ class LabelChecks:
         who, cell_votes = votes.annotator, group_totals(cell, checked.weight)
         knows_more = evidence.panel.trusted.any() or roles.covers is not None or roles.blocks
         if roles.accuracy is not None and knows_more:
-            believed = posterior.marginals[votes.site, votes.label].astype(np.float64)
+            marginals = posterior.marginals if roles.untempered is None else roles.untempered
+            believed = marginals[votes.site, votes.label].astype(np.float64)
             right = np.clip(believed, _LEAST_DOUBT, 1 - _LEAST_DOUBT)
             weight, shares = _weights(evidence, checked, right, cell_votes, roles.accuracy)
             odds = np.exp(logit(right) - weight)

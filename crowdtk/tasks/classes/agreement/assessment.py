@@ -15,6 +15,7 @@ from crowdtk.metrics.figures import Figure
 from crowdtk.metrics.marks import MarkComparison
 from crowdtk.metrics.roles import Roles
 from crowdtk.metrics.suspects import Profile
+from crowdtk.models.accuracy import annotator_accuracy
 from crowdtk.models.fit import Fit
 from crowdtk.numeric.arrays import Floats, Ints, sums
 from crowdtk.tasks.classes.agreement.accuracy import ACCURACY, LabelChecks
@@ -37,7 +38,7 @@ class ClassAssessment(LabelAssessment):
         self.consensus, self.dataset, self.editor = consensus, consensus.dataset, editor
         self.fitted: list[Any] = [fit.annotators for fit in fits if fit.annotators is not None]
         self.roles = self._roles()
-        self.covers, self.blocks, _, self.model_accuracy = self.roles
+        self.covers, self.blocks, _, self.model_accuracy, _ = self.roles
 
     @cached_property
     def checks(self) -> Checks:
@@ -105,7 +106,12 @@ class ClassAssessment(LabelAssessment):
 
     def _roles(self) -> Roles:
         learned = [each.coverage for each in self.fitted if each.coverage is not None]
-        return Roles.of(self.dataset, self.fitted, learned)
+        roles = Roles.of(self.dataset, self.fitted, learned)
+        if not self.fitted or self.fitted[0].untempered is None:
+            return roles
+        marginals = self.fitted[0].untempered()
+        accuracy = annotator_accuracy(self.dataset.evidence, marginals)
+        return roles._replace(accuracy=accuracy, untempered=marginals)
 
     def _disputed(self, units: Units) -> Units:
         """The sites, with the disagreement on each as this task measures it."""

@@ -54,6 +54,9 @@ def estimates(
         coverage,
         settings.error_correlation,
         tuple(block.members for block in blocks),
+        cache(
+            lambda: normalised(marginals.astype(np.float64) ** crowd.design_effect(votes)[:, None])
+        ),
     )
 
 
