@@ -109,7 +109,7 @@ def in_turn(plans: Sequence[Plan]) -> list[Request]:
 
 
 def _rough(number: float) -> str:
-    return f"{number:,.0f}" if number >= 20 else f"{number:.1f}"
+    return f"{number:,.{0 if number >= 20 else 1 if number >= 0.1 else 2}f}"
 
 
 def _notes(market: Market, batch: Batch, limits: Limits) -> Iterator[str]:

@@ -64,6 +64,17 @@ def test_second_opinions_on_one_label_alone_do_not_overturn_lone_votes(crowd):
     assert accuracy(labels_of(crowd(first + second[:100])), truth) > 0.77
 
 
+def test_being_sent_for_more_votes_is_no_evidence(crowd):
+    """The first vote decided it, and has been counted. A plain vote is right on 82%."""
+    rng = np.random.default_rng(1)
+    is_rare, skill, votes = rng.random(2000) < 0.2, rng.uniform(0.5, 0.9, 40), []
+    for item, true in enumerate(is_rare):
+        who = rng.permutation(40)[:3]
+        said = ((rng.random(3) < skill[who]) == true).tolist()
+        votes += [(item, f"w{who[n]}", "ab"[said[n]]) for n in range(3 if said[0] else 1)]
+    assert accuracy(labels_of(crowd(votes)), ["ab"[each] for each in is_rare.tolist()]) > 0.85
+
+
 def test_independent_errors_give_calibrated_probabilities(crowd):
     truth = ["abc"[item % 3] for item in range(1500)]
     problem = crowd(noisy(truth, {"1": 0.8, "2": 0.7, "3": 0.6, "4": 0.5}))

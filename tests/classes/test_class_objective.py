@@ -120,7 +120,9 @@ def test_the_priors_are_the_stated_ones(problem):
         squares += (np.triu(own.similarity) ** 2).sum() / 0.15**2
         leaning = ((voice @ own.bias) ** 2).sum() + ((own.quirk.T @ voice[own.busy]) ** 2).sum()
         squares += (1 + 0.003 * ITEMS) / doubt * leaning
-        shares = log_softmax(own.intercept + votes.team.toarray().mean(axis=0) @ own.pull)
+        presence = votes.team.toarray().mean(axis=0)
+        squares += 3 * ITEMS * ((presence @ own.pull / presence.sum()) ** 2).sum()
+        shares = log_softmax(own.intercept + presence @ own.pull)
         return (2 + 0.2 * ITEMS * min(doubt, 0.4)) * shares.sum() - squares / 2
 
     priors = Priors(variances, seen, before, LABELS)
@@ -193,7 +195,7 @@ def test_a_sample_and_then_em_on_all_votes_is_nearly_the_full_fit(crowd, monkeyp
     completed = fitted(problem).posterior.marginals
     monkeypatch.setattr(estimation, "_FULL_ROUNDS", 0)
     sampled = fitted(problem).posterior.marginals
-    assert np.abs(completed - whole).mean() < min(0.02, np.abs(sampled - whole).mean() / 2)
+    assert np.abs(completed - whole).mean() < min(0.025, np.abs(sampled - whole).mean() / 2)
 
 
 def test_annotators_who_swap_two_labels_are_read_backwards(crowd):

@@ -20,6 +20,7 @@ _SHARE_PRIOR = 2.0  # items of each label
 # with the data.
 _CROWD_BIAS_READINGS, _CROWD_BIAS_PER_ITEM = 1.0, 0.003  # of the crowd's mean bias as zero
 _EVEN_SHARES_PER_ITEM = 0.2  # items of each label, times the variance of the crowd's mean bias
+_CROWD_PULL_PER_ITEM = 3.0  # the precision of the crowd's mean pull as zero
 _MOST_CROWD_BIAS = 0.4  # of that variance, since a rule's bias has no bound
 _LEAST_SPREAD = 0.2  # of the biases, as if one more annotator had shown it
 _LEAST_SKILL = 0.05  # so that even a crowd of guessers has a voice
@@ -116,8 +117,8 @@ class Priors:
             value += (gradient[name] * distance).sum() / 2
         for name, voice in self._voices.items():
             mean = _mean(voice, getattr(parameters, name))
-            value -= self._crowd_precision * (mean**2).sum() / 2
-            gradient[name] -= self._crowd_precision * np.multiply.outer(voice, mean)
+            value -= self._mean_precision(name) * (mean**2).sum() / 2
+            gradient[name] -= self._mean_precision(name) * np.multiply.outer(voice, mean)
         if parameters.intercept is not None and parameters.pull is not None:
             logs = log_shares(parameters, self.seen)
             value += (self._items * logs).sum()
@@ -128,7 +129,7 @@ class Priors:
 
     def curvature(self, name: str) -> Floats | float:
         if name in self._voices:
-            shared = self._crowd_precision * self._voices[name] ** 2
+            shared = self._mean_precision(name) * self._voices[name] ** 2
             return (np.transpose(self._precision[name]) + shared).T
         return self._items if name == "intercept" else self._precision[name]
 
@@ -141,7 +142,7 @@ class Priors:
             "skill": weight / variances.skill,
             "bias": weight[:, None] / variances.bias,
             "similarity": 0.5 / _SIMILARITY_VARIANCE,  # each value stands twice
-            "pull": 1 / variances.pull,
+            "pull": np.full((len(weight), 1), 1 / variances.pull),
             "intercept": 0.0,
             "quirk": weight[self.before.busy, None, None] / variances.quirk,
         }
@@ -156,7 +157,11 @@ class Priors:
     @cached_property
     def _voices(self) -> dict[str, Floats]:
         """Of the annotators in each block whose mean is the whole crowd's leaning."""
-        voices = {"bias": self._voice, "quirk": self._voice[self.before.busy]}
+        voices = {
+            "bias": self._voice,
+            "quirk": self._voice[self.before.busy],
+            "pull": normalised(self.seen.presence),
+        }
         return {name: voice for name, voice in voices.items() if name in self.before.blocks()}
 
     @cached_property
@@ -173,8 +178,10 @@ class Priors:
         spread = (self._voice * squares).sum() / max(self.n_labels - 1, 1) + _LEAST_SPREAD / size
         return float(spread / size)
 
-    @cached_property
-    def _crowd_precision(self) -> float:
+    def _mean_precision(self, name: str) -> float:
+        """A mean pull would make evidence of how many answered, which their votes often decided."""
+        if name == "pull":
+            return _CROWD_PULL_PER_ITEM * self.seen.n_items
         return (_CROWD_BIAS_READINGS + _CROWD_BIAS_PER_ITEM * self.seen.n_items) / self._crowd_bias
 
     @cached_property
