@@ -3,7 +3,7 @@
 import codecs
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
 
 from crowdtk.errors import UsageError
@@ -88,10 +88,6 @@ class InputSettings:
     rename: Mapping[str, str] = setting(
         {}, "New names for labels or span types. Equal names merge; an empty name drops the label."
     )
-
-    def for_tags(self, are_spans: bool) -> "InputSettings":
-        """For new votes on a model's tags: a plain `B` or `I` must not be read as a span's."""
-        return self if are_spans or self.scheme != "auto" else replace(self, scheme="plain")
 
     @property
     def columns(self) -> dict[str, str]:

@@ -1,5 +1,6 @@
 """The votes that someone else can check, and the interval of a share."""
 
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -72,3 +73,16 @@ def _alike_merged(votes: Votes) -> Votes:
     _, first, merged = np.unique(keyed(voter, votes.label), return_index=True, return_inverse=True)
     share = np.bincount(merged) / np.bincount(voter)[voter[first]]
     return Votes(votes.site[first], votes.annotator[first], votes.label[first], share)
+
+
+@dataclass(frozen=True, eq=False)
+class ShareChecks:
+    """[checks] each, where a check scores an answer from 0 to 1."""
+
+    item: Ints
+    annotator: Ints
+    score: Floats
+    weight: Floats
+
+    def estimate(self, group: Ints, size: int) -> Estimate:
+        return clustered_share(self.weight * self.score, self.weight, self.item, group, size)

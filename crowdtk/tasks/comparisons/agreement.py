@@ -1,7 +1,6 @@
 """How far annotators agree on pairs, and how each stands to the others' leaderboard."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -12,7 +11,7 @@ from crowdtk.metrics.agreement.bootstrap import coefficient
 from crowdtk.metrics.agreement.measures import ALPHA
 from crowdtk.metrics.agreement.pairs import Pairing
 from crowdtk.metrics.figures import Estimate, Measure
-from crowdtk.metrics.reliability.checks import clustered_share, group_totals
+from crowdtk.metrics.reliability.checks import ShareChecks, group_totals
 from crowdtk.metrics.resampling import share
 from crowdtk.metrics.sections import Section
 from crowdtk.metrics.suspects import Profile, surely_poor
@@ -48,19 +47,6 @@ TIES = Measure("ties", "ties", "share", "is how often they called a pair a tie")
 _CLEAR_LEAN = 0.05
 
 
-@dataclass(frozen=True, eq=False)
-class PairChecks:
-    """[checked pairs] each."""
-
-    item: Ints
-    annotator: Ints
-    hit: Floats
-    weight: Floats
-
-    def estimate(self, group: Ints, size: int) -> Estimate:
-        return clustered_share(self.weight * self.hit, self.weight, self.item, group, size)
-
-
 class ComparisonAssessment(Assessment):
     """It rests on plain Bradley-Terry, so that it is the same whatever the method."""
 
@@ -86,7 +72,7 @@ class ComparisonAssessment(Assessment):
         return is_checked
 
     @cached_property
-    def checks(self) -> PairChecks:
+    def checks(self) -> ShareChecks:
         hit = (1 + np.sign(self._gap) * np.sign(self._pairs.won - 0.5)) / 2
         return self._checks(hit, self._is_checked)
 
@@ -123,10 +109,10 @@ class ComparisonAssessment(Assessment):
     def sections(self) -> Sequence[Section]:
         return list(leaderboard_sections(self.consensus))
 
-    def _checks(self, hit: Floats, keep: Bools) -> PairChecks:
+    def _checks(self, hit: Floats, keep: Bools) -> ShareChecks:
         dataset, answer = self.consensus.dataset, self._pairs.answer[keep]
         weight = self._pairs.weight[keep]
-        return PairChecks(dataset.item[answer], dataset.annotator[answer], hit[keep], weight)
+        return ShareChecks(dataset.item[answer], dataset.annotator[answer], hit[keep], weight)
 
 
 class ComparisonCrowd(Crowd):

@@ -1,7 +1,6 @@
 """How far answers in free text agree, word by word."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -10,10 +9,10 @@ from crowdtk.data.consensus import Consensus
 from crowdtk.metrics.agreement.bootstrap import coefficient
 from crowdtk.metrics.agreement.measures import ALPHA
 from crowdtk.metrics.agreement.pairs import Pairing
-from crowdtk.metrics.figures import Estimate, Measure
-from crowdtk.metrics.reliability.checks import clustered_share
+from crowdtk.metrics.figures import Measure
+from crowdtk.metrics.reliability.checks import ShareChecks
 from crowdtk.models.fit import Fit
-from crowdtk.numeric.arrays import Floats, Ints, sums
+from crowdtk.numeric.arrays import sums
 from crowdtk.tasks.interface.agreement import Agreement, Assessment, Coefficients, Crowd
 from crowdtk.tasks.text.data import TextDataset
 from crowdtk.tasks.text.words import AnswerPairs, Vocabulary
@@ -27,27 +26,14 @@ WORD_AGREEMENT = Measure(
 _CHANCE_PAIRS = 20_000
 
 
-@dataclass(frozen=True, eq=False)
-class WordChecks:
-    """[checked answers] Each one's mean agreement with the other annotators' answers."""
-
-    item: Ints
-    annotator: Ints
-    agreement: Floats
-    share: Floats
-
-    def estimate(self, group: Ints, size: int) -> Estimate:
-        return clustered_share(self.share * self.agreement, self.share, self.item, group, size)
-
-
 class TextAssessment(Assessment):
     measure, vote = WORD_AGREEMENT, "most central answer"
 
-    def __init__(self, consensus: Consensus, checks: WordChecks) -> None:
+    def __init__(self, consensus: Consensus, checks: ShareChecks) -> None:
         self.consensus, self._checks = consensus, checks
 
     @property
-    def checks(self) -> WordChecks:
+    def checks(self) -> ShareChecks:
         return self._checks
 
 
@@ -63,12 +49,12 @@ class TextCrowd(Crowd):
         own = np.flatnonzero(total)
         agreement = 1 - apart[own] / total[own]
         self.answers = own
-        self.checks = WordChecks(votes.site[own], votes.annotator[own], agreement, share[own])
+        self.checks = ShareChecks(votes.site[own], votes.annotator[own], agreement, share[own])
 
     def coefficients(self, pairing: Pairing) -> Coefficients:
         """Alpha takes the edit distance for its metric, and chance from a sample of all pairs."""
         checks, bootstrap = self.checks, pairing.bootstrap
-        parts = checks.share * checks.agreement, checks.share
+        parts = checks.weight * checks.score, checks.weight
         agreed, answers = (bootstrap.total(checks.item, each) for each in parts)
         agreement, chance = agreed / np.where(answers > 0, answers, np.nan), np.zeros(1)
         if (count := len(self.answers)) > 1:

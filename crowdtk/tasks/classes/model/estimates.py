@@ -54,9 +54,7 @@ def estimates(
         coverage,
         settings.error_correlation,
         tuple(block.members for block in blocks),
-        cache(
-            lambda: normalised(marginals.astype(np.float64) ** crowd.design_effect(votes)[:, None])
-        ),
+        lambda: normalised(marginals.astype(np.float64) ** crowd.design_effect(votes)[:, None]),
     )
 
 
